@@ -8,7 +8,7 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["steplint.resolve", "steplint.frontends", "steplint.model"]):
-    from steplint.resolve.comments import read_comments
+    from steplint.runs.facts.comments import read_comments
     from steplint.text.source import Document
 
 # Random bytes would never spell a directive, so an input is made of these and free text.

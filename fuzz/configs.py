@@ -12,10 +12,10 @@ import atheris
 import yaml
 
 with atheris.instrument_imports(include=["steplint.evaluate", "steplint.frontends"]):
-    from steplint.evaluate.configs import config_roots
-    from steplint.evaluate.interpolation import interpolated
-    from steplint.frontends.json_parser import parse_json
-    from steplint.frontends.yaml_parser import parse_yaml
+    from steplint.configs.interpolation import interpolated
+    from steplint.configs.loading import config_roots
+    from steplint.syntax.config.json_parser import parse_json
+    from steplint.syntax.config.yaml_parser import parse_yaml
     from steplint.text.source import Document
 
 

@@ -11,12 +11,12 @@ from io import BytesIO
 import atheris
 
 with atheris.instrument_imports(include=["steplint.host", "steplint.frontends"]):
-    from steplint.frontends.notebook import parse_notebook
-    from steplint.frontends.notebook_edits import with_cells
     from steplint.host.counting.blocks import Uncountable
     from steplint.host.counting.formats import count_rows
-    from steplint.host.reading import document_of
+    from steplint.host.files.reading import document_of
     from steplint.model.files import DataFile
+    from steplint.syntax.notebook.edits import with_cells
+    from steplint.syntax.notebook.parser import parse_notebook
     from steplint.text.source import Document
 
 READINGS = (

@@ -11,7 +11,7 @@ import atheris
 with atheris.instrument_imports(include=["steplint.evaluate", "steplint.frontends", "steplint.text"]):
     from python import Nothing
 
-    from steplint.evaluate.python.program import evaluate_python
+    from steplint.python.program import evaluate_python
     from steplint.text.source import Document
 
 SCRIPT = """\

@@ -7,9 +7,9 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["steplint.frontends.log", "steplint.ide"]):
-    from steplint.frontends.log import read_log
-    from steplint.ide.why import why_markdown
+with atheris.instrument_imports(include=["steplint.syntax.log", "steplint.ide"]):
+    from steplint.syntax.log import read_log
+    from steplint.why.search import why_markdown
 
 # Random bytes would never spell a label, so an input is made of these, numbers and free text.
 PIECES = (

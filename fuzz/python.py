@@ -10,10 +10,11 @@ import atheris
 
 with atheris.instrument_imports(include=["steplint.evaluate", "steplint.frontends"]):
     from steplint.evaluate.python import notebook, outputs  # noqa: F401 (imported lazily, so instrumented here)
-    from steplint.evaluate.python.program import evaluate_python
     from steplint.frontends import python_recovery  # noqa: F401
+
     from steplint.model.files import Unreadable
     from steplint.model.value import unknown
+    from steplint.python.program import evaluate_python
     from steplint.text.source import Document, Language, Source
 
 PATH = "/project/train.ipynb"

@@ -9,7 +9,7 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["steplint.evaluate", "steplint.frontends"]):
-    from steplint.evaluate.commands import documented_launches, find_launches, shell_faults
+    from steplint.launch.commands import documented_launches, find_launches, shell_faults
     from steplint.model.files import Unreadable
     from steplint.text.source import Document, Language
 

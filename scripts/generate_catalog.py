@@ -14,9 +14,9 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from zipfile import ZipFile
 
-from steplint.discovery.reference_package import Package
+from steplint.environment.package_source import Package
 from steplint.model.release import Release
-from steplint.semantics.catalog import TABLES, describe
+from steplint.trainer.catalog import TABLES, describe
 
 OLDEST = {"transformers": Release(4, 17, 0), "trl": Release(0, 7, 0)}
 TRL_METHODS = ("SFT", "DPO", "KTO", "ORPO", "CPO", "Reward", "GRPO", "RLOO", "GKD", "OnlineDPO")

@@ -2,7 +2,7 @@
 
     python scripts/generate_vocabulary.py
 
-Each table is that of the newest release in `steplint.semantics.releases`.
+Each table is that of the newest release in `steplint.trainer.releases`.
 """
 
 import ast
@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from zipfile import ZipFile
 
-from steplint.discovery import reference_syntax as syntax
+from steplint.environment import parameters as syntax
 from steplint.frameworks.vocabulary import TABLES
-from steplint.semantics.releases import newest
+from steplint.trainer.releases import newest
 
 # For each library: the classes that its parser is given, and the folders that define them and their bases.
 ROOTS = {

@@ -78,9 +78,9 @@ class Workspace:
 
     def analyse(self, name="train.py", chosen=None):
         """The analysis of one file with the whole project indexed, and the files to go with it."""
-        from steplint.host.disk import Disk
-        from steplint.host.walk import walk
-        from steplint.resolve.project import Project
+        from steplint.host.files.disk import Disk
+        from steplint.host.files.walk import walk
+        from steplint.project.project import Project
 
         disk = Disk()
         project = Project(disk)

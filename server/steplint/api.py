@@ -9,10 +9,10 @@ from steplint.model.facts import LIBRARIES, Facts
 from steplint.model.plan import Plan
 from steplint.model.release import Release
 from steplint.model.value import Certainty, Value, assumed, exact, unknown
-from steplint.semantics.inputs import read_spec
-from steplint.semantics.planner import plan_run
-from steplint.semantics.releases import settle
 from steplint.text.phrases import closest, listed
+from steplint.trainer.inputs import read_spec
+from steplint.trainer.planner import plan_run
+from steplint.trainer.releases import settle
 
 __all__ = ["Certainty", "Plan", "Value", "plan"]
 

@@ -8,7 +8,7 @@ from steplint.model.facts import Facts
 from steplint.model.release import Release
 from steplint.model.spec import Loader
 from steplint.model.value import exact, unknown
-from steplint.semantics.inputs import read_spec
+from steplint.trainer.inputs import read_spec
 
 ROWS = read_folder("trainer")
 RELEASES = sorted({row["transformers"] for row in ROWS}, key=Release.parse)

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from steplint.semantics.behaviour import ERAS
-from steplint.semantics.planner import plan_run
-from steplint.semantics.timeline import MOST_MARKS, timeline
+from steplint.trainer.behaviour import ERAS
+from steplint.trainer.planner import plan_run
+from steplint.trainer.timeline import MOST_MARKS, timeline
 from tests.arithmetic.recorded import spec_of
 
 

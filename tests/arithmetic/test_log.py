@@ -2,7 +2,7 @@
 
 import pytest
 
-from steplint.frontends.log import read_log
+from steplint.syntax.log import read_log
 
 BANNER = """\
 ***** Running training *****

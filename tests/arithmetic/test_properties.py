@@ -7,9 +7,9 @@ import pytest
 
 from steplint.model.release import Release
 from steplint.model.value import Certainty, Value, assumed, unknown
-from steplint.semantics.behaviour import ERAS
-from steplint.semantics.planner import plan_run
-from steplint.semantics.timeline import timeline
+from steplint.trainer.behaviour import ERAS
+from steplint.trainer.planner import plan_run
+from steplint.trainer.timeline import timeline
 from tests.arithmetic.playback import can_play, play
 from tests.arithmetic.recorded import fields_of, spec_of
 

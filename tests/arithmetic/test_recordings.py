@@ -5,10 +5,10 @@ from itertools import pairwise
 import pytest
 
 from steplint.model.release import Release
-from steplint.semantics.behaviour import ERAS
-from steplint.semantics.planner import plan_run
-from steplint.semantics.releases import newest
-from steplint.semantics.timeline import timeline
+from steplint.trainer.behaviour import ERAS
+from steplint.trainer.planner import plan_run
+from steplint.trainer.releases import newest
+from steplint.trainer.timeline import timeline
 from tests.arithmetic.playback import can_play, play
 from tests.arithmetic.recorded import RELEASES, ROWS, completed, fields_of, spec_of
 

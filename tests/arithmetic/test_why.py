@@ -6,8 +6,8 @@ import random
 import pytest
 
 import steplint
-from steplint.ide.why import why_markdown
 from steplint.model.plan import FIELDS
+from steplint.why.search import why_markdown
 
 FORUM_RUN = "--examples 7000 --batch-size 4 --accumulation 16 --epochs 5"
 

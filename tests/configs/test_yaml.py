@@ -1,9 +1,9 @@
 import pytest
 import yaml
 
-from steplint.evaluate.configs import load_config
-from steplint.frontends.yaml_parser import parse_yaml
-from steplint.host.disk import Disk
+from steplint.configs.loading import load_config
+from steplint.host.files.disk import Disk
+from steplint.syntax.config.yaml_parser import parse_yaml
 
 BATCH = "per_device_train_batch_size: 4\n"
 RECIPE = BATCH + "gradient_accumulation_steps: 8\nmax_steps: 100\n"

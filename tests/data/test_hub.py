@@ -8,8 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from steplint.host import hub, viewer
-from steplint.host.disk import Disk
+from steplint.host.files.disk import Disk
+from steplint.host.hub import sizes as hub
+from steplint.host.hub import viewer
 from steplint.model.dataset import HubSplit
 
 REVIEWS = HubSplit("acme/reviews", None, "train")

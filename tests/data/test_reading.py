@@ -7,8 +7,8 @@ import os
 import pytest
 import yaml
 
-from steplint.host import documents, reading
-from steplint.host.disk import Disk
+from steplint.host.files import documents, reading
+from steplint.host.files.disk import Disk
 from steplint.model.files import Unreadable
 from steplint.text.source import Document, Language
 

@@ -1,11 +1,11 @@
 import pytest
 
-from steplint.discovery.environment import package_folder
-from steplint.discovery.versions import installed_by, project_version, script_version
-from steplint.host.disk import Disk
+from steplint.environment.installed import package_folder
+from steplint.environment.versions import installed_by, project_version, script_version
+from steplint.host.files.disk import Disk
 from steplint.model.value import exact
-from steplint.semantics.releases import newest
 from steplint.text.source import Document
+from steplint.trainer.releases import newest
 
 NEWEST = f"{newest('transformers')} assumed"
 LOCK = 'version = 1\n[[package]]\nname = "sentence-transformers"\nversion = "3.0.0"\n'

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from steplint.host.walk import walk
+from steplint.host.files.walk import walk
 
 PATTERNS = "* */ /* a a/ /a /b/ a/* a/** **/b a/**/ a/b a/**/x.py *.py x.* /x.py [xy].sh ?.py */*.py ** b/*/"
 

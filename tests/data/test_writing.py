@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from steplint.host.disk import Disk
-from steplint.host.writing import rewrite
+from steplint.host.files.disk import Disk
+from steplint.host.files.writing import rewrite
 from steplint.text.source import Edit
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs modes and links")

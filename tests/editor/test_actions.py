@@ -1,6 +1,6 @@
 import pytest
 
-from steplint.ide.offers import Task
+from steplint.ide.commands import Task
 from tests.editor.samples import FORUM, PARSING_SCRIPT, RECIPE, script
 from tests.editor.views import actions, apply
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from steplint.ide.completion import completions
-from steplint.resolve.project import Project
+from steplint.ide.completion.items import completions
+from steplint.project.project import Project
 from steplint.text.span import Span
 from tests.editor.samples import FORUM, PARSING_SCRIPT, RECIPE
 

@@ -3,7 +3,7 @@
 import pytest
 from lsprotocol import types
 
-from steplint.host.stamps import StampedDisk
+from steplint.host.files.stamps import StampedDisk
 from steplint.lsp.buffers import Buffers
 from steplint.lsp.loop import Loop
 from steplint.lsp.workspace import Workspace

@@ -4,9 +4,9 @@ import os
 import re
 from textwrap import dedent
 
-from steplint.ide.actions import RunActions, fixes
-from steplint.ide.hints import hints
-from steplint.ide.hover import Hovers
+from steplint.ide.actions.available import RunActions, fixes
+from steplint.ide.hints.layout import hints
+from steplint.ide.hover.content import Hovers
 from steplint.rules.registry import check
 from steplint.text.span import Span
 
@@ -62,8 +62,8 @@ def actions(workspace, word, name="train.py", prompts=()):
 
 
 def apply(workspace, action):
-    from steplint.host.disk import Disk
-    from steplint.host.writing import rewrite
+    from steplint.host.files.disk import Disk
+    from steplint.host.files.writing import rewrite
 
     for path in {edit.span.path for edit in action.edits}:
         rewrite(Disk().read(path), [edit for edit in action.edits if edit.span.path == path])

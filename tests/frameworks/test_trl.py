@@ -3,7 +3,7 @@
 import pytest
 
 from steplint.frameworks.registry import framework_for
-from steplint.resolve.runs import replan
+from steplint.runs.planning import replan
 
 TRAINER = """
 from datasets import load_dataset

@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 import pytest
 
 from steplint.cli.timeline import timeline_lines
-from steplint.ide import picture
-from steplint.ide.panel import panel_html
+from steplint.ide.plan import picture
+from steplint.ide.plan.panel import panel_html
 
 SVG = "{http://www.w3.org/2000/svg}"
 FORUM = "per_device_train_batch_size=4, gradient_accumulation_steps=16, num_train_epochs=5"

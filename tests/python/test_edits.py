@@ -7,9 +7,9 @@ from textwrap import dedent
 
 import pytest
 
-from steplint.evaluate.python import program
-from steplint.frontends.python import parse_python
-from steplint.host.disk import Disk
+from steplint.host.files.disk import Disk
+from steplint.python import program
+from steplint.syntax.python.parser import parse_python
 from steplint.text.source import Document, Language, Source
 from tests.python.programs import Writer
 

@@ -4,8 +4,8 @@ import random
 import sys
 from types import SimpleNamespace
 
-from steplint.evaluate.python.program import evaluate_python
-from steplint.host.disk import Disk
+from steplint.host.files.disk import Disk
+from steplint.python.program import evaluate_python
 from steplint.text.source import Document
 from tests.python.programs import Writer
 

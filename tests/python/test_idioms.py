@@ -2,8 +2,8 @@
 
 import pytest
 
-from steplint.evaluate.python.library_signatures import POSITIONAL
-from steplint.semantics.catalog import LIBRARIES, parameters, releases
+from steplint.python.libraries.huggingface.signatures import POSITIONAL
+from steplint.trainer.catalog import LIBRARIES, parameters, releases
 
 FILTERED = """
     import dataclasses, inspect

@@ -1,6 +1,6 @@
 import pytest
 
-from steplint.resolve.comments import fact_edit
+from steplint.runs.facts.comments import fact_edit
 
 IMPORT = "from transformers import Trainer, TrainingArguments\n"
 CALL = "args = TrainingArguments('out')\n"

@@ -1,7 +1,7 @@
 import pytest
 
-from steplint.host.disk import Disk
-from steplint.resolve.project import Project
+from steplint.host.files.disk import Disk
+from steplint.project.project import Project
 from steplint.text.source import Document
 
 SCRIPT = """
@@ -188,7 +188,7 @@ def test_a_notebooks_command_finds_the_files_that_its_cells_write(workspace):
     ids=["a long config", "a script that does not train"],
 )
 def test_past_the_limit_the_later_commands_are_left_out_and_reported(workspace, monkeypatch, first, lines):
-    monkeypatch.setattr("steplint.resolve.launching.MOST_STEPS", 50)
+    monkeypatch.setattr("steplint.runs.link.launching.MOST_STEPS", 50)
     workspace.save("long.yaml", "output_dir: o\n" + "# a remark\n" * 600).save("prepare.py", "n = 1\n" * 60)
     workspace.save("run.sh", f"{first}\n" + "trl sft --output_dir o --max_steps 2\n" * 2)
     report = workspace.report("check", "run.sh", "--select", "unreadable-file")
@@ -278,7 +278,7 @@ def test_a_reader_that_fails_costs_only_its_own_file(workspace, monkeypatch, cap
     def fail(*_):
         raise RuntimeError("broken")
 
-    monkeypatch.setattr("steplint.evaluate.recipes.find_recipes", fail)
+    monkeypatch.setattr("steplint.configs.recipes.find_recipes", fail)
     workspace.write(SCRIPT).save("a.yaml", "per_device_train_batch_size: 2\n")
     report = workspace.report("check", "--select", "unreadable-file")
     assert [run["path"] for run in report["runs"]] == ["train.py"]

@@ -3,12 +3,12 @@
 from textwrap import dedent
 
 from scripts.generate_catalog import merge
-from steplint.discovery.reference import reference
-from steplint.host.disk import Disk
+from steplint.environment.signatures import reference
+from steplint.host.files.disk import Disk
 from steplint.model.release import Release
-from steplint.semantics import catalog
-from steplint.semantics.catalog import Lifetime, lifetime, parameters
-from steplint.semantics.releases import newest
+from steplint.trainer import catalog
+from steplint.trainer.catalog import Lifetime, lifetime, parameters
+from steplint.trainer.releases import newest
 
 ARGUMENTS = "transformers.TrainingArguments"
 

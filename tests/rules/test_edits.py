@@ -4,7 +4,7 @@ from textwrap import dedent
 
 import pytest
 
-from steplint.rules import edits
+from steplint.rules.support import edits
 
 BATCH, ACCUMULATION = "per_device_train_batch_size", "gradient_accumulation_steps"
 IMPORT = "from transformers import TrainingArguments\n"

@@ -4,7 +4,7 @@ import pytest
 
 from steplint.model.release import Release
 from steplint.rules.registry import check
-from steplint.semantics.catalog import parameters
+from steplint.trainer.catalog import parameters
 
 BATCH, ACCUMULATION = "per_device_train_batch_size", "gradient_accumulation_steps"
 LENGTHS = (ACCUMULATION, "max_steps", "num_train_epochs", "do_train")

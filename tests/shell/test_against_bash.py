@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from steplint.evaluate.commands import find_launches
-from steplint.host.disk import Disk
+from steplint.host.files.disk import Disk
+from steplint.launch.commands import find_launches
 from steplint.text.source import Document
 
 SCRIPTS = 80

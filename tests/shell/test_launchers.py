@@ -1,7 +1,7 @@
 import pytest
 
-from steplint.evaluate.commands import documented_launches, find_launches
-from steplint.host.disk import Disk
+from steplint.host.files.disk import Disk
+from steplint.launch.commands import documented_launches, find_launches
 
 FLAGS = "--per_device_train_batch_size 2 --max_steps 10"
 CONFIGS = """

@@ -4,7 +4,7 @@ import argparse
 from functools import partial, reduce
 
 from steplint.model.facts import LIBRARIES, Supplied
-from steplint.resolve.supplied import FACTS, InvalidFactError, read_fact
+from steplint.runs.facts.supplied import FACTS, InvalidFactError, read_fact
 
 _HELP = {
     "examples": ("N", "the length of the dataset that the Trainer iterates"),

@@ -6,7 +6,7 @@ from typing import NamedTuple, TextIO
 
 from steplint.cli.main import complain
 from steplint.cli.report import shown_path
-from steplint.host.writing import rewrite
+from steplint.host.files.writing import rewrite
 from steplint.model.files import Files
 from steplint.model.finding import Finding
 from steplint.text.escape import printable

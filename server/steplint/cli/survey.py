@@ -9,15 +9,15 @@ from typing import NamedTuple
 from steplint.cli.main import complain
 from steplint.cli.report import shown_path
 from steplint.cli.terminal import Progress
-from steplint.host.disk import Disk
+from steplint.host.files.disk import Disk
 from steplint.model.files import Unreadable
 from steplint.model.finding import Finding
 from steplint.model.run import Analysis, Run
 from steplint.model.settings import Settings
-from steplint.resolve.project import Project
-from steplint.resolve.settings import SETTINGS_FILE
-from steplint.resolve.users import files_used
+from steplint.project.dependencies import files_used
+from steplint.project.project import Project
 from steplint.rules.registry import check, files_at_fault
+from steplint.runs.facts.settings import SETTINGS_FILE
 from steplint.text.source import Document, Language
 from steplint.text.span import Span
 
@@ -98,7 +98,7 @@ def _expanded(paths: Sequence[str], disk: Disk, project: Project) -> Iterator[st
         if not disk.is_folder(path):
             yield path
             continue
-        from steplint.host.walk import walk
+        from steplint.host.files.walk import walk
 
         for found in walk(path, project.settings(path).exclude):
             if (

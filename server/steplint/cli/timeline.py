@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from steplint.ide.figures import figure, needs_devices
 from steplint.model.run import Run
-from steplint.semantics.timeline import Timeline, timeline
+from steplint.trainer.timeline import Timeline, timeline
 
 WIDEST = 60  # columns of the timeline itself
 NARROWEST = 20

@@ -12,16 +12,16 @@ from steplint.cli.main import FAILURE, complain
 from steplint.cli.report import plan_json, print_report
 from steplint.cli.summary import plan_lines
 from steplint.cli.terminal import BOLD, DIM, styled, wrapped
-from steplint.frontends.log import LONGEST_LOG, Log, read_log
-from steplint.host.reading import cause_of, decode
-from steplint.ide.why import NO_TOTAL, NOTHING_FITS, Explanation, explain_total
-from steplint.ide.why_question import ACCUMULATION, BATCH, Question, from_flags, from_log
+from steplint.host.files.reading import cause_of, decode
 from steplint.model.plan import Plan
 from steplint.model.value import Certainty, exact
-from steplint.semantics.planner import plan_run
-from steplint.semantics.releases import ROUNDS_DOWN, ROUNDS_UP
+from steplint.syntax.log import LONGEST_LOG, Log, read_log
 from steplint.text.phrases import counted, number, shortened
 from steplint.text.source import Language
+from steplint.trainer.planner import plan_run
+from steplint.trainer.releases import ROUNDS_DOWN, ROUNDS_UP
+from steplint.why.question import ACCUMULATION, BATCH, Question, from_flags, from_log
+from steplint.why.search import NO_TOTAL, NOTHING_FITS, Explanation, explain_total
 
 LARGEST_NUMBER = 10**18
 

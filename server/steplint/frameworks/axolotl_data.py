@@ -1,6 +1,6 @@
 """The rows that an Axolotl recipe trains on."""
 
-from steplint.discovery import operations
+from steplint.datasets import operations
 from steplint.frameworks import rows
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
@@ -52,8 +52,8 @@ def _entry(entry: rows.Entry, declaration: Declaration, files: Files, span: Span
 
 
 def _stored(entry: rows.Entry, declaration: Declaration, files: Files, span: Span | None) -> Dataset:
-    from steplint.discovery.datasets import load_from_disk
-    from steplint.discovery.places import locate
+    from steplint.datasets.loaders import load_from_disk
+    from steplint.model.paths import locate
 
     path = str(entry.get("path") or "")
     place = locate(path, declaration.directory, files)

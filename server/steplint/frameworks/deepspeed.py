@@ -55,8 +55,8 @@ def config(declaration: Declaration, files: Files) -> Arguments:
     path = holder.get(name).value
     if not isinstance(path, str):
         return holder.section(name)
-    from steplint.discovery.places import locate
-    from steplint.evaluate.configs import load_config
+    from steplint.configs.loading import load_config
+    from steplint.model.paths import locate
 
     return load_config(locate(path, declaration.directory, files), files, "json").nested or Arguments()
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
-from steplint.discovery import operations
+from steplint.datasets import operations
 from steplint.frameworks import rows
 from steplint.frameworks.framework import Invocation, Remark, Versions, Vocabulary
 from steplint.frameworks.recognition import LENGTH_KEYS, command_of, only_evaluates, recipe_operand
@@ -211,7 +211,7 @@ def _has_own_keys(arguments: Arguments) -> bool:
 
 def _overrides(launch: Launch) -> Arguments:
     """`key=value` after the recipe, as OmegaConf reads it."""
-    from steplint.evaluate.overrides import overridden
+    from steplint.configs.overrides import overridden
 
     words = [word for word in launch.operands if word != recipe_operand(launch)]
     empty = Argument("", exact({}, "the command"), Syntax.FLAG, nested=Arguments())
@@ -228,8 +228,8 @@ def _with_commas(argument: Argument) -> Argument:
 
 
 def _tokenised(declaration: Declaration, files: Files) -> Dataset | None:
-    from steplint.discovery.datasets import load_from_disk
-    from steplint.discovery.places import locate
+    from steplint.datasets.loaders import load_from_disk
+    from steplint.model.paths import locate
 
     path = declaration.arguments.text("tokenized_path")
     if not path.value or not files.is_folder(locate(path.value, declaration.directory, files)):
@@ -239,8 +239,8 @@ def _tokenised(declaration: Declaration, files: Files) -> Dataset | None:
 
 
 def _named(name: str, declaration: Declaration, files: Files, span: Span | None) -> Dataset:
-    from steplint.discovery.places import locate
-    from steplint.evaluate.configs import load_config
+    from steplint.configs.loading import load_config
+    from steplint.model.paths import locate
 
     arguments = declaration.arguments
     folder, cap = arguments.text("dataset_dir", "data"), arguments.integer("max_samples")
@@ -266,7 +266,7 @@ def _named(name: str, declaration: Declaration, files: Files, span: Span | None)
 
 
 def _described(described: Argument, folder: str, declaration: Declaration, files: Files) -> Dataset:
-    from steplint.discovery.datasets import load_files
+    from steplint.datasets.loaders import load_files
 
     entry, span = described.nested or Arguments(), described.key
     environment = declaration.launch.environment if declaration.launch else {}

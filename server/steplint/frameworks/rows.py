@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from steplint.discovery import operations
+from steplint.datasets import operations
 from steplint.model.arguments import Arguments
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
@@ -49,7 +49,7 @@ def each_entry(listed: Value[object], load: Callable[[Entry], Dataset]) -> list[
 
 def loaded(entry: Entry, declaration: Declaration, files: Files, span: Span | None) -> Dataset:
     """`load_dataset`, given the entry's `path`, `name`, `split`, `data_files` and `data_dir`."""
-    from steplint.discovery.datasets import load_split
+    from steplint.datasets.loaders import load_split
 
     path, name, split, folder = (entry.get(key) for key in ("path", "name", "split", "data_dir"))
     if not isinstance(path, str) or not all(isinstance(text, str | None) for text in (name, split, folder)):

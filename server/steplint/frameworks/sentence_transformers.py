@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from steplint.discovery.operations import concatenate
+from steplint.datasets.operations import concatenate
 from steplint.frameworks.framework import Remark, Versions, Vocabulary
 from steplint.frameworks.recognition import BATCH
 from steplint.frameworks.remarks import remark

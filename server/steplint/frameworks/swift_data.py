@@ -2,7 +2,7 @@
 
 import re
 
-from steplint.discovery import operations
+from steplint.datasets import operations
 from steplint.frameworks import rows
 from steplint.frameworks.remarks import is_unset
 from steplint.frameworks.transformers import NO_DATASET, at_least
@@ -85,8 +85,8 @@ def _named(
 
 
 def _stored(name: str, declaration: Declaration, files: Files, span: Span | None) -> Dataset:
-    from steplint.discovery.datasets import load_files
-    from steplint.discovery.places import locate
+    from steplint.datasets.loaders import load_files
+    from steplint.model.paths import locate
 
     path = locate(name, declaration.directory, files)
     if files.is_file(path) or name.endswith((".json", ".jsonl", ".csv", ".txt", ".parquet")):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from steplint.discovery.operations import capped, obscured
+from steplint.datasets.operations import capped, obscured
 from steplint.frameworks.framework import Framework, Versions, Vocabulary
 from steplint.frameworks.recognition import is_trainer_recipe, without_false_defaults
 from steplint.frameworks.workers import sequence_parallel_size, trainer_workers
@@ -19,9 +19,9 @@ from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.spec import Loader, RunSpec
 from steplint.model.value import Certainty, Opaque, Value, assumed, derived, exact, unknown
-from steplint.semantics.inputs import read_spec
-from steplint.semantics.planner import plan_run, unknown_plan
 from steplint.text.phrases import counted
+from steplint.trainer.inputs import read_spec
+from steplint.trainer.planner import plan_run, unknown_plan
 
 NO_DATASET = Dataset(unknown("the number of examples is not known"))
 NOT_SET: Value[Any] = exact(None, DEFAULT)

@@ -24,7 +24,7 @@ from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.spec import RunSpec
 from steplint.model.value import Value, derived, exact, unknown
-from steplint.semantics.releases import newest
+from steplint.trainer.releases import newest
 
 RLOO_FOLLOWS_GRPO = Release(0, 22, 0)
 REFUSES_STREAMS = (Release(0, 17, 0), Release(1, 9, 0))
@@ -101,7 +101,7 @@ class Trl(Transformers):
         return settings.integer("max_seq_length" if "max_seq_length" in settings else "max_length", 1024)
 
     def defaults(self, declaration: Declaration, facts: Facts) -> Mapping[str, Value[object]]:
-        from steplint.semantics.catalog import parameters
+        from steplint.trainer.catalog import parameters
 
         release, class_name = (
             facts.versions["trl"],
@@ -217,7 +217,7 @@ def _command_workers(declaration: Declaration, files: Files) -> Workers:
         return Workers(product(*sizes, origin="--nproc_per_node × --nnodes"), "ddp", several_likely=True)
     if "accelerate_config" not in arguments:
         return every_gpu(declaration)
-    from steplint.evaluate.configs import load_config
+    from steplint.configs.loading import load_config
 
     config = arguments.text("accelerate_config")
     if config.value in PRESET_PROCESSES:

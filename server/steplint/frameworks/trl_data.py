@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from steplint.discovery import operations
+from steplint.datasets import operations
 from steplint.frameworks import rows
 from steplint.frameworks.transformers import at_least
 from steplint.model.arguments import Arguments

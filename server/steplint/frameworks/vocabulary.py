@@ -7,7 +7,7 @@ from functools import cache
 from steplint.frameworks.framework import Option
 from steplint.model.release import Release
 from steplint.model.value import Certainty, Value
-from steplint.semantics.releases import newest
+from steplint.trainer.releases import newest
 
 TABLES = os.path.join(os.path.dirname(__file__), "vocabulary_data")
 

@@ -39,7 +39,7 @@ def visible_gpus(declaration: Declaration) -> Value[int] | None:
     environment = {**launched, **declaration.environment}
     if "CUDA_VISIBLE_DEVICES" not in environment:
         return None
-    from steplint.evaluate.workers import visible_devices
+    from steplint.launch.workers import visible_devices
 
     return visible_devices(environment)
 

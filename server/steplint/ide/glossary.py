@@ -1,7 +1,7 @@
 """What the common arguments mean, for when the library's own text is not installed or says too little."""
 
 from steplint.model.run import Run
-from steplint.semantics.behaviour import Warmup, behaviour_of
+from steplint.trainer.behaviour import Warmup, behaviour_of
 
 MEANINGS = {
     "per_device_train_batch_size": "Examples that each device takes through one forward and backward pass.",

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from steplint.ide.offers import Offer
+from steplint.ide.commands import Offer
 from steplint.model.value import Value
 from steplint.text.escape import markdown, printable
 from steplint.text.span import Span

@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-from steplint.discovery.reference import reference
+from steplint.environment.signatures import reference
 from steplint.frameworks.registry import framework_for
 from steplint.ide.glossary import meaning
 from steplint.ide.markup import code, paragraphs, reference_text
 from steplint.model.files import Files
 from steplint.model.run import Run
 from steplint.model.settings import Settings
-from steplint.rules.accepted import parameters_of
-from steplint.semantics.catalog import ANY_KEYWORD, COMPUTED
+from steplint.rules.support.accepted import parameters_of
+from steplint.trainer.catalog import ANY_KEYWORD, COMPUTED
 
 MAX_LISTED_CHOICES = 16
 

@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from lsprotocol import types
 
-from steplint.ide.facts import PLACEHOLDER
+from steplint.ide.actions.facts import PLACEHOLDER
+from steplint.ide.commands import Offer, Task
 from steplint.ide.markup import plain_text
-from steplint.ide.offers import Offer, Task
 from steplint.lsp.buffers import Buffers
 from steplint.text.span import Span
 

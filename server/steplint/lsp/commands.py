@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from steplint.ide.facts import PLACEHOLDER, fact_edits
-from steplint.ide.offers import can_look_up
+from steplint.ide.actions.facts import PLACEHOLDER, fact_edits
+from steplint.ide.commands import can_look_up
 from steplint.ide.places import anchor_of, choice_of, run_at
 from steplint.lsp.connection import Connection
 from steplint.lsp.features import Features
@@ -17,7 +17,7 @@ from steplint.lsp.loop import Loop
 from steplint.lsp.workspace import Workspace
 from steplint.model.dataset import HubSplit
 from steplint.model.run import Analysis, Run
-from steplint.resolve.supplied import InvalidFactError, known_name, read_fact
+from steplint.runs.facts.supplied import InvalidFactError, known_name, read_fact
 from steplint.text.source import Edit
 
 T = TypeVar("T")
@@ -80,7 +80,7 @@ class Commands:
 
     def _run_plan(self, place: Json) -> Json | None:
         from steplint.ide.markup import place_name
-        from steplint.ide.panel import panel_html
+        from steplint.ide.plan.panel import panel_html
 
         analysis, run = self._find(place)
         if not run:
@@ -88,7 +88,7 @@ class Commands:
         return {"title": place_name(anchor_of(run, analysis.document.path)), "html": panel_html(run)}
 
     def _why(self, params: Json) -> Json:
-        from steplint.ide.why import why_markdown
+        from steplint.why.search import why_markdown
 
         text = _field(params, "text", str)
         return {
@@ -118,7 +118,7 @@ class Commands:
         )
 
     def _rescale(self, analysis: Analysis, run: Run, argument: Json) -> None:
-        from steplint.ide.rescale import CannotRescaleError, rescale
+        from steplint.ide.actions.rescale import CannotRescaleError, rescale
 
         try:
             fix = rescale(analysis, run, _field(argument, "devices", int), self._workspace.disk)

@@ -11,7 +11,7 @@ from steplint.lsp.client import Client
 from steplint.lsp.connection import Connection
 from steplint.lsp.workspace import Workspace
 from steplint.model.settings import Settings
-from steplint.resolve.settings import read_settings
+from steplint.runs.facts.settings import read_settings
 
 SECTION = "steplint"
 ORIGIN = "editor settings"

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
-from steplint.ide.hints import Hint
+from steplint.ide.hints.layout import Hint
 from steplint.lsp.client import Client
 from steplint.lsp.loop import logging_failure
 from steplint.lsp.publishing import Publisher
@@ -15,8 +15,8 @@ from steplint.text.span import Position, Span
 
 # Each feature but the hints is imported when it is first used, so that the first hints come sooner.
 if TYPE_CHECKING:
-    from steplint.ide.actions import Action
-    from steplint.ide.completion import Completion
+    from steplint.ide.actions.available import Action
+    from steplint.ide.completion.items import Completion
 
 ACTION_KINDS = ("quickfix", "refactor.rewrite", "source.fixAll.steplint")
 
@@ -50,7 +50,7 @@ class Features:
         return types.InlayHint(end, label, padding_left=True, data=uri)
 
     def resolve_hint(self, hint: types.InlayHint) -> types.InlayHint:
-        from steplint.ide.hover import Hovers
+        from steplint.ide.hover.content import Hovers
 
         path, cell = self._buffers.locate(str(hint.data))
         if path in self._buffers:
@@ -60,7 +60,7 @@ class Features:
         return hint
 
     def hover(self, params: types.HoverParams) -> types.Hover | None:
-        from steplint.ide.hover import Hovers
+        from steplint.ide.hover.content import Hovers
 
         cursor = self._buffers.span(params.text_document.uri, params.position, params.position)
         hover = None
@@ -72,7 +72,7 @@ class Features:
         return hover and types.Hover(self._client.hover_text(hover.markdown), self._buffers.range(hover.span))
 
     def completion(self, params: types.CompletionParams) -> list[types.CompletionItem]:
-        from steplint.ide.completion import completions
+        from steplint.ide.completion.items import completions
 
         workspace = self._workspace
         cursor = self._buffers.span(params.text_document.uri, params.position, params.position)
@@ -107,7 +107,7 @@ class Features:
         return list(actions.values())
 
     def _actions(self, selection: Span, only: Iterable[str] | None) -> Iterator[Iterator["Action"]]:
-        from steplint.ide.actions import Kind, RunActions, fix_all, fixes
+        from steplint.ide.actions.available import Kind, RunActions, fix_all, fixes
 
         def wanted(kind: Kind) -> bool:
             prefixes = (getattr(prefix, "value", prefix) for prefix in only or ())

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from lsprotocol import types
 
-from steplint.ide.hints import Hint
+from steplint.ide.hints.layout import Hint
 from steplint.lsp.buffers import file_uri
 from steplint.lsp.client import Client
 from steplint.lsp.connection import Connection
@@ -158,7 +158,7 @@ class Publisher:
 
 def _written_page(rule: str) -> str | None:
     """For an editor that can open only files."""
-    from steplint.host.pages import write_page
+    from steplint.host.files.pages import write_page
     from steplint.rules.pages import page
 
     path = write_page(f"{rule}.md", page(rule))

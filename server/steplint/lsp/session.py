@@ -7,8 +7,8 @@ from typing import get_args
 
 from lsprotocol import types
 
+from steplint.host.files.stamps import StampedDisk
 from steplint.host.process import is_alive
-from steplint.host.stamps import StampedDisk
 from steplint.lsp.buffers import Buffers, file_path, file_uri
 from steplint.lsp.client import Client
 from steplint.lsp.commands import Commands

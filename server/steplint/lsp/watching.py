@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from lsprotocol import types
 
-from steplint.host.walk import walk
+from steplint.host.files.walk import walk
 from steplint.lsp.buffers import file_path
 from steplint.lsp.loop import Loop, logging_failure
 from steplint.lsp.workspace import Workspace

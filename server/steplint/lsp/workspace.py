@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from steplint.host.disk import Disk
-from steplint.host.stamps import StampedDisk
-from steplint.ide.hints import Hint, hints
+from steplint.host.files.disk import Disk
+from steplint.host.files.stamps import StampedDisk
+from steplint.ide.hints.layout import Hint, hints
 from steplint.lsp.buffers import Buffers
 from steplint.lsp.loop import logging_failure
 from steplint.model.finding import Finding
 from steplint.model.interruption import Interrupted
 from steplint.model.run import Analysis
-from steplint.resolve.project import Project
+from steplint.project.project import Project
 from steplint.text.source import Document
 
 

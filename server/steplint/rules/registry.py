@@ -13,7 +13,7 @@ from steplint.rules.rule import Rule
 from steplint.rules.suppression import mistyped_names, unsuppressed
 
 if TYPE_CHECKING:
-    from steplint.rules.subject import Fault, Subject
+    from steplint.rules.support.context import Fault, Subject
 
 _GROUPS = {
     "crashes": """
@@ -71,7 +71,7 @@ def _of_runs(analysis: Analysis, files: Files) -> Iterator[Finding]:
 
 
 def _of_run(run: Run, names: set[str], settings: Settings, files: Files) -> Iterator[Finding]:
-    from steplint.rules.subject import Subject
+    from steplint.rules.support.context import Subject
 
     try:
         subject = Subject(run, settings, files)

@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from steplint.rules.subject import Fault, Subject
+    from steplint.rules.support.context import Fault, Subject
 
 
 class Rule(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from steplint.host.counting.blocks import Blocks, Count, Options, refused
-from steplint.host.reading import MEGABYTE
+from steplint.host.files.reading import MEGABYTE
 
 MAX_HEADER_BYTES = 16 * MEGABYTE
 

@@ -9,7 +9,7 @@ from importlib import import_module
 from io import IncrementalNewlineDecoder
 from typing import IO, Any, NamedTuple
 
-from steplint.host.reading import MEGABYTE, byte_order_mark
+from steplint.host.files.reading import MEGABYTE, byte_order_mark
 
 # Each read lets other threads run, so a block must take well under a millisecond to count.
 BLOCK_BYTES = 32_768

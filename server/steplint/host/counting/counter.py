@@ -9,12 +9,12 @@ from io import BytesIO
 from typing import IO, NamedTuple
 
 from steplint import __version__
+from steplint.host.cache import Store
 from steplint.host.counting.blocks import Count, Uncountable
 from steplint.host.counting.formats import count_rows
-from steplint.host.documents import Stamp
+from steplint.host.files.documents import Stamp
+from steplint.host.files.reading import cause_of, open_regular
 from steplint.host.listener import Listener, Progress
-from steplint.host.reading import cause_of, open_regular
-from steplint.host.store import Store
 from steplint.model.files import DataFile
 from steplint.text.source import Document
 

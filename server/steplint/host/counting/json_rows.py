@@ -10,7 +10,7 @@ from io import BytesIO
 
 from steplint.host.counting.blocks import BLOCK_BYTES, Blocks, Count, Options, Uncountable, refused
 from steplint.host.counting.json_stream import JsonStream
-from steplint.host.reading import MEGABYTE
+from steplint.host.files.reading import MEGABYTE
 from steplint.text.phrases import number, shortened
 
 # In a larger JSON Lines file, rows are told by how their lines start and only sampled for validity.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from steplint.host.counting.blocks import Blocks, Count, Options, Uncountable, refused
-from steplint.host.reading import MEGABYTE
+from steplint.host.files.reading import MEGABYTE
 
 # The count follows the schema, and comes before the row groups that make a footer large.
 MAX_SCHEMA_BYTES = 2 * MEGABYTE

@@ -22,8 +22,8 @@ deepspeed --include localhost:2,3 train.py --per_device_train_batch_size 4
 from collections.abc import Iterator
 
 from steplint.model.arguments import Arguments, Syntax
-from steplint.rules.subject import Fault, Subject
-from steplint.rules.successors import removal
+from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.replacements import removal
 from steplint.text.phrases import listed
 
 STOPS = "so the run stops as it starts"

@@ -22,8 +22,8 @@ args = TrainingArguments("out", fp16=False, bf16=True)
 
 from collections.abc import Iterator
 
-from steplint.rules.subject import Fault, Subject
-from steplint.semantics.checks import APEX_LACKS_BF16, EVERY_RELEASE, FULL_EVAL_PRECISION_CHECKED
+from steplint.rules.support.context import Fault, Subject
+from steplint.trainer.checks import APEX_LACKS_BF16, EVERY_RELEASE, FULL_EVAL_PRECISION_CHECKED
 
 _PAIRS = (("fp16", "bf16", EVERY_RELEASE), ("fp16_full_eval", "bf16_full_eval", FULL_EVAL_PRECISION_CHECKED))
 

@@ -41,9 +41,9 @@ from collections.abc import Iterator
 
 from steplint.frameworks import deepspeed
 from steplint.model.arguments import Argument, Arguments
-from steplint.rules.subject import Fault, Subject
-from steplint.semantics import checks
+from steplint.rules.support.context import Fault, Subject
 from steplint.text.phrases import listed
+from steplint.trainer import checks
 
 STOPS = "so the run stops as it starts"
 

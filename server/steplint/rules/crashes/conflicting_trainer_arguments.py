@@ -36,10 +36,10 @@ trainer = Trainer(model=model, args=args, optimizers=(optimizer, None))
 from collections.abc import Iterator
 
 from steplint.model.value import Opaque
-from steplint.rules.subject import Fault, Subject
-from steplint.rules.successors import removal
-from steplint.semantics import checks
-from steplint.semantics.checks import EVERY_RELEASE
+from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.replacements import removal
+from steplint.trainer import checks
+from steplint.trainer.checks import EVERY_RELEASE
 
 RAISES = "so the Trainer raises"
 

@@ -31,8 +31,8 @@ from collections.abc import Iterator
 
 from steplint.frameworks.deepspeed import AUTO, links
 from steplint.model.finding import Fix
-from steplint.rules import edits
-from steplint.rules.subject import Fault, Subject
+from steplint.rules.support import edits
+from steplint.rules.support.context import Fault, Subject
 from steplint.text.phrases import shortened
 
 

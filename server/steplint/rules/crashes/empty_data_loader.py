@@ -27,9 +27,9 @@ Trainer(model=model, args=args, train_dataset=train).train()
 
 from collections.abc import Iterator
 
-from steplint.rules.subject import Fault, Subject
-from steplint.semantics.checks import EMPTY_LOADER_ALWAYS_RAISES, EVERY_RELEASE
+from steplint.rules.support.context import Fault, Subject
 from steplint.text.phrases import counted
+from steplint.trainer.checks import EMPTY_LOADER_ALWAYS_RAISES, EVERY_RELEASE
 
 
 def raises(subject: Subject) -> bool:

@@ -26,8 +26,8 @@ args = GRPOConfig("out", generation_batch_size=16)
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.remarks import GENERATIONS, fault_of, refusals
-from steplint.rules.subject import Fault, Subject
+from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.remarks import GENERATIONS, fault_of, refusals
 
 
 def check(subject: Subject) -> Iterator[Fault]:

@@ -26,9 +26,9 @@ Trainer(model=model, args=args, train_dataset=train, eval_dataset=test, callback
 
 from collections.abc import Iterator
 
-from steplint.rules.subject import Fault, Subject
-from steplint.semantics.checks import EARLY_STOPPING_NEEDS_BEST_MODEL, EVERY_RELEASE
+from steplint.rules.support.context import Fault, Subject
 from steplint.text.phrases import listed
+from steplint.trainer.checks import EARLY_STOPPING_NEEDS_BEST_MODEL, EVERY_RELEASE
 
 
 def check(subject: Subject) -> Iterator[Fault]:

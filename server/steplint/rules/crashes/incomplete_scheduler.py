@@ -23,10 +23,10 @@ args = TrainingArguments("out", lr_scheduler_type="reduce_lr_on_plateau", eval_s
 
 from collections.abc import Iterator
 
-from steplint.rules.subject import Fault, Subject
-from steplint.semantics.checks import EVERY_RELEASE, INVERSE_SQRT_NEEDS_WARMUP, STABLE_STEPS_REQUIRED
-from steplint.semantics.schedulers import ADAPTIVE
+from steplint.rules.support.context import Fault, Subject
 from steplint.text.phrases import listed
+from steplint.trainer.checks import EVERY_RELEASE, INVERSE_SQRT_NEEDS_WARMUP, STABLE_STEPS_REQUIRED
+from steplint.trainer.schedulers import ADAPTIVE
 
 # Each needs one of these options.
 _NEEDS = (

@@ -28,8 +28,8 @@ args = GRPOConfig("out", per_device_train_batch_size=8, num_generations=4)
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.remarks import GENERATIONS, fault_of, refusals
-from steplint.rules.subject import Fault, Subject
+from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.remarks import GENERATIONS, fault_of, refusals
 
 
 def check(subject: Subject) -> Iterator[Fault]:

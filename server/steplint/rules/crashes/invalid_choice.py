@@ -29,10 +29,10 @@ from collections.abc import Iterator
 
 from steplint.model.arguments import Argument, Syntax
 from steplint.model.finding import Fix, Severity
-from steplint.rules.subject import Fault, Subject
-from steplint.semantics import catalog
-from steplint.semantics.catalog import Parameter
+from steplint.rules.support.context import Fault, Subject
 from steplint.text.phrases import closest, listed, shortened
+from steplint.trainer import catalog
+from steplint.trainer.catalog import Parameter
 
 MOST_CHOICES_SHOWN = 8
 

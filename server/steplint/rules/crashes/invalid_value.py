@@ -32,9 +32,9 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from steplint.model.arguments import Arguments
-from steplint.rules.subject import Fault, Subject
-from steplint.semantics import checks
-from steplint.semantics.checks import EVERY_RELEASE, Era
+from steplint.rules.support.context import Fault, Subject
+from steplint.trainer import checks
+from steplint.trainer.checks import EVERY_RELEASE, Era
 
 
 class _Breach(NamedTuple):

@@ -22,7 +22,7 @@ args = TrainingArguments("out", dataloader_prefetch_factor=2, dataloader_num_wor
 
 from collections.abc import Iterator
 
-from steplint.rules.subject import Fault, Subject
+from steplint.rules.support.context import Fault, Subject
 
 WORKERS = "dataloader_num_workers"
 

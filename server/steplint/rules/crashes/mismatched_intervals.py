@@ -23,9 +23,9 @@ args = TrainingArguments("out", load_best_model_at_end=True, eval_strategy="step
 
 from collections.abc import Iterator
 
-from steplint.rules.subject import Fault, Subject
-from steplint.semantics.checks import EVERY_RELEASE, SHARES_MAY_BE_MULTIPLES, Era
+from steplint.rules.support.context import Fault, Subject
 from steplint.text.phrases import number
+from steplint.trainer.checks import EVERY_RELEASE, SHARES_MAY_BE_MULTIPLES, Era
 
 _SCALE = 1_000_000  # the library's own way around rounding
 

@@ -24,8 +24,8 @@ args = TrainingArguments("out", load_best_model_at_end=True, eval_strategy="epoc
 from collections.abc import Iterator
 
 from steplint.model.finding import Fix
-from steplint.rules.subject import Fault, Subject
-from steplint.semantics.checks import BEST_STRATEGY_EXEMPT
+from steplint.rules.support.context import Fault, Subject
+from steplint.trainer.checks import BEST_STRATEGY_EXEMPT
 
 _SHARED = ("steps", "epoch")
 

@@ -24,8 +24,8 @@ args = TrainingArguments(output_dir="out", num_train_epochs=1)
 
 from collections.abc import Iterator
 
-from steplint.rules.subject import Fault, Subject
-from steplint.semantics.checks import OUTPUT_DIR_REQUIRED
+from steplint.rules.support.context import Fault, Subject
+from steplint.trainer.checks import OUTPUT_DIR_REQUIRED
 
 
 def check(subject: Subject) -> Iterator[Fault]:

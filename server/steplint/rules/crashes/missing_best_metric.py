@@ -31,10 +31,10 @@ Trainer(model=model, args=args, train_dataset=train, eval_dataset=test).train()
 from collections.abc import Iterator
 
 from steplint.model.value import Opaque
-from steplint.rules.evaluating import at_first_evaluation
-from steplint.rules.subject import Fault, Subject
-from steplint.semantics.checks import METRIC_READ_AT_EVERY_EVALUATION
+from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.evaluating import at_first_evaluation
 from steplint.text.phrases import closest, listed, shortened
+from steplint.trainer.checks import METRIC_READ_AT_EVERY_EVALUATION
 
 METRIC = "metric_for_best_model"
 _TIMINGS = ("runtime", "samples_per_second", "steps_per_second", "model_preparation_time")

@@ -28,9 +28,9 @@ from collections.abc import Iterator
 
 from steplint.model.arguments import Moment
 from steplint.model.finding import Severity
-from steplint.rules.evaluating import at_first_evaluation, evaluates
-from steplint.rules.subject import Fault, Subject, graded
-from steplint.semantics.checks import EVAL_DATASET_CHECKED_AT_START
+from steplint.rules.support.context import Fault, Subject, graded
+from steplint.rules.support.evaluating import at_first_evaluation, evaluates
+from steplint.trainer.checks import EVAL_DATASET_CHECKED_AT_START
 
 
 def check(subject: Subject) -> Iterator[Fault]:

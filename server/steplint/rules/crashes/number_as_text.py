@@ -31,9 +31,9 @@ from collections.abc import Iterator
 from steplint.model.arguments import Argument, Syntax
 from steplint.model.files import Unreadable
 from steplint.model.finding import Fix, Severity
-from steplint.rules import edits
-from steplint.rules.subject import Fault, Subject
-from steplint.semantics.checks import RECIPES_KEEP_TEXT
+from steplint.rules.support import edits
+from steplint.rules.support.context import Fault, Subject
+from steplint.trainer.checks import RECIPES_KEEP_TEXT
 
 _OPTIMIZER = ("learning_rate", "weight_decay", "adam_beta1", "adam_beta2", "adam_epsilon")
 _COUNTS = ("per_device_train_batch_size", "gradient_accumulation_steps", "max_steps", "warmup_steps")
@@ -75,7 +75,7 @@ def _as_text(argument: Argument, subject: Subject, *, by_pyyaml: bool) -> str | 
     """A framework's recipe is read before its release is settled, so by the newest release's loader."""
     value, literal = argument.value.value, argument.literal
     if by_pyyaml and isinstance(value, float) and argument.syntax is Syntax.YAML and literal:
-        from steplint.evaluate.scalars import scalar_value
+        from steplint.configs.scalars import scalar_value
 
         if not isinstance(document := subject.files.read(literal.path), Unreadable):
             value = scalar_value(document.source().slice(literal), "", "pyyaml")

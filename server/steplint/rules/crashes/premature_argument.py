@@ -24,10 +24,10 @@ args = TrainingArguments("out", evaluation_strategy="epoch")
 
 from collections.abc import Iterator
 
-from steplint.rules.strays import strays
-from steplint.rules.subject import Fault, Subject
-from steplint.rules.successors import removal, renaming
-from steplint.semantics.checks import SUCCESSORS
+from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.replacements import removal, renaming
+from steplint.rules.support.unknown_names import strays
+from steplint.trainer.checks import SUCCESSORS
 
 
 def check(subject: Subject) -> Iterator[Fault]:

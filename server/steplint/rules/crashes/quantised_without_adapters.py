@@ -31,7 +31,7 @@ from collections.abc import Iterator
 
 from steplint.model.finding import Severity
 from steplint.model.value import Opaque
-from steplint.rules.subject import Fault, Subject
+from steplint.rules.support.context import Fault, Subject
 
 
 def check(subject: Subject) -> Iterator[Fault]:

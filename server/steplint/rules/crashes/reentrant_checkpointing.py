@@ -30,8 +30,8 @@ from collections.abc import Iterator
 
 from steplint.frameworks.workers import is_sharded
 from steplint.model.finding import Severity
-from steplint.rules.subject import Fault, Subject, graded
-from steplint.semantics.checks import REENTRANT_BY_DEFAULT
+from steplint.rules.support.context import Fault, Subject, graded
+from steplint.trainer.checks import REENTRANT_BY_DEFAULT
 
 SEARCH = "ddp_find_unused_parameters"
 

@@ -35,9 +35,9 @@ args = TrainingArguments("out", eval_strategy="epoch")
 
 from collections.abc import Iterator
 
-from steplint.rules.strays import strays
-from steplint.rules.subject import Fault, Subject
-from steplint.rules.successors import succession
+from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.replacements import succession
+from steplint.rules.support.unknown_names import strays
 
 
 def check(subject: Subject) -> Iterator[Fault]:

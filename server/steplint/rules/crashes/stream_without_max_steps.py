@@ -27,8 +27,8 @@ trainer = Trainer(model=model, args=args, train_dataset=stream)
 
 from collections.abc import Iterator
 
-from steplint.rules.remarks import refusals
-from steplint.rules.subject import Fault, Subject
+from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.remarks import refusals
 
 
 def check(subject: Subject) -> Iterator[Fault]:

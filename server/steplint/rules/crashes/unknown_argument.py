@@ -26,11 +26,11 @@ args = TrainingArguments("out", learning_rate=1e-4)
 
 from collections.abc import Iterator
 
-from steplint.rules.strays import Stray, slip_of, strays
-from steplint.rules.subject import Fault, Subject
-from steplint.rules.successors import Remedy, moving, removal, renaming
-from steplint.semantics import catalog
+from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.replacements import Remedy, moving, removal, renaming
+from steplint.rules.support.unknown_names import Stray, slip_of, strays
 from steplint.text.phrases import closest, shortened
+from steplint.trainer import catalog
 
 # What other training loops call them.
 _MEANT = {

@@ -29,7 +29,7 @@ args = TrainingArguments(
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.subject import Fault, Subject, at_longest
+from steplint.rules.support.context import Fault, Subject, at_longest
 from steplint.text.phrases import counted
 
 KEPT = "so load_best_model_at_end has nothing to choose from and the last model is kept"

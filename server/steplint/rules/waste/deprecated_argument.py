@@ -27,10 +27,10 @@ from collections.abc import Iterator, Mapping
 from steplint.model.arguments import Arguments
 from steplint.model.finding import Severity
 from steplint.model.value import Certainty
-from steplint.rules.subject import Fault, Subject
-from steplint.rules.successors import succession
-from steplint.semantics.catalog import Parameter
-from steplint.semantics.checks import SUCCESSORS
+from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.replacements import succession
+from steplint.trainer.catalog import Parameter
+from steplint.trainer.checks import SUCCESSORS
 
 
 def check(subject: Subject) -> Iterator[Fault]:

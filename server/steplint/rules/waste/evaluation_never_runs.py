@@ -29,8 +29,8 @@ Trainer(model=model, args=args, train_dataset=train, eval_dataset=test).train()
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.evaluating import evaluates
-from steplint.rules.subject import Fault, Subject, at_longest
+from steplint.rules.support.context import Fault, Subject, at_longest
+from steplint.rules.support.evaluating import evaluates
 from steplint.text.phrases import counted, number
 
 

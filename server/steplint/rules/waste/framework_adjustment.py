@@ -26,8 +26,8 @@ args = SentenceTransformerTrainingArguments("out", dataloader_drop_last=True)
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.remarks import REPLACED_BATCH, adjustments, fault_of
-from steplint.rules.subject import Fault, Subject
+from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.remarks import REPLACED_BATCH, adjustments, fault_of
 
 
 def check(subject: Subject) -> Iterator[Fault]:

@@ -27,11 +27,11 @@ from collections.abc import Iterator
 
 from steplint.model.arguments import Argument, Moment, Syntax
 from steplint.model.finding import Severity
-from steplint.rules.strays import slip_of
-from steplint.rules.subject import Fault, Subject
-from steplint.rules.successors import renaming
-from steplint.semantics.checks import FROZEN_ARGUMENTS, SUCCESSORS
-from steplint.semantics.inputs import is_ignored
+from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.replacements import renaming
+from steplint.rules.support.unknown_names import slip_of
+from steplint.trainer.checks import FROZEN_ARGUMENTS, SUCCESSORS
+from steplint.trainer.inputs import is_ignored
 
 
 def check(subject: Subject) -> Iterator[Fault]:

@@ -25,7 +25,7 @@ Trainer(model=model, args=args, train_dataset=train).train(args.resume_from_chec
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.subject import Fault, Subject
+from steplint.rules.support.context import Fault, Subject
 
 RESUME = "resume_from_checkpoint"
 

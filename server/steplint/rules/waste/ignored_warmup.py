@@ -25,10 +25,10 @@ from collections.abc import Iterator
 
 from steplint.model.arguments import Argument
 from steplint.model.finding import Severity
-from steplint.rules.subject import Fault, Subject
-from steplint.semantics.checks import WARMUP_STEPS_ARE_WHOLE, WARMUP_STEPS_MAY_BE_A_SHARE
-from steplint.semantics.schedulers import IGNORE_WARMUP
+from steplint.rules.support.context import Fault, Subject
 from steplint.text.phrases import number
+from steplint.trainer.checks import WARMUP_STEPS_ARE_WHOLE, WARMUP_STEPS_MAY_BE_A_SHARE
+from steplint.trainer.schedulers import IGNORE_WARMUP
 
 
 def check(subject: Subject) -> Iterator[Fault]:

@@ -27,7 +27,7 @@ args = TrainingArguments("out", per_device_train_batch_size=8)
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.subject import Fault, Subject
+from steplint.rules.support.context import Fault, Subject
 from steplint.text.phrases import number
 
 

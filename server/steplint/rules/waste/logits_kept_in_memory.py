@@ -36,8 +36,8 @@ trainer = Trainer(
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.evaluating import evaluates
-from steplint.rules.subject import Fault, Subject
+from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.evaluating import evaluates
 
 _LANGUAGE_MODELS = ("ForCausalLM", "ForMaskedLM", "LMHeadModel", "ForSeq2SeqLM", "FastLanguageModel")
 _SHRINKING = ("predict_with_generate", "batch_eval_metrics", "prediction_loss_only")

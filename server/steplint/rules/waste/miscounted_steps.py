@@ -37,7 +37,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from steplint.model.finding import Severity
-from steplint.rules.subject import Fault, Subject
+from steplint.rules.support.context import Fault, Subject
 from steplint.text.phrases import counted, number
 
 FEWEST_STEPS = 20  # smaller numbers agree by chance

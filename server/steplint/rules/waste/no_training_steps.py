@@ -27,7 +27,7 @@ from collections.abc import Iterator
 
 from steplint.model.finding import Severity
 from steplint.rules.crashes.empty_data_loader import raises
-from steplint.rules.subject import Fault, Subject, graded
+from steplint.rules.support.context import Fault, Subject, graded
 from steplint.text.phrases import counted, number
 
 

@@ -29,8 +29,8 @@ args = GRPOConfig("out", per_device_train_batch_size=2, gradient_accumulation_st
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.remarks import REPLACED_BATCH, adjustments, fault_of
-from steplint.rules.subject import Fault, Subject
+from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.remarks import REPLACED_BATCH, adjustments, fault_of
 
 
 def check(subject: Subject) -> Iterator[Fault]:

@@ -42,9 +42,9 @@ from math import log
 from steplint.model.finding import Fix, Severity
 from steplint.model.plan import Leftover, Plan, Remainder
 from steplint.model.value import Certainty
-from steplint.resolve.runs import replan
-from steplint.rules.remarks import refusals
-from steplint.rules.subject import Fault, Subject, graded
+from steplint.rules.support.context import Fault, Subject, graded
+from steplint.rules.support.remarks import refusals
+from steplint.runs.planning import replan
 from steplint.text.phrases import counted, listed, number
 
 MATERIAL_SHARE = 0.01  # of the planned examples, never trained on

@@ -23,7 +23,7 @@ args = TrainingArguments("out", save_strategy="epoch")
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.subject import Fault, Subject
+from steplint.rules.support.context import Fault, Subject
 
 
 def check(subject: Subject) -> Iterator[Fault]:

@@ -26,9 +26,9 @@ args = TrainingArguments("out", num_train_epochs=1, warmup_steps=13)
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.subject import Fault, Subject, at_longest
-from steplint.semantics.schedulers import IGNORE_WARMUP
+from steplint.rules.support.context import Fault, Subject, at_longest
 from steplint.text.phrases import counted
+from steplint.trainer.schedulers import IGNORE_WARMUP
 
 USUAL_SHARE = 0.1
 TRIAL_STEPS = 2

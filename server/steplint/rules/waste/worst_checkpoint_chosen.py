@@ -38,8 +38,8 @@ import re
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.subject import Fault, Subject
-from steplint.semantics.checks import LOSS_SUFFIX_MEANS_LOWER
+from steplint.rules.support.context import Fault, Subject
+from steplint.trainer.checks import LOSS_SUFFIX_MEANS_LOWER
 
 _LOWER = {
     "loss",

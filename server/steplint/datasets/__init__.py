@@ -1,0 +1,1 @@
+"""The sizes of datasets, by the conventions of `datasets`."""

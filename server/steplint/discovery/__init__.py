@@ -1,1 +1,0 @@
-"""Dataset sizes, library versions and installed library source."""

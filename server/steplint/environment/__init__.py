@@ -1,0 +1,1 @@
+"""The releases that a project uses, and the signatures of its installed libraries."""

@@ -1,1 +1,0 @@
-"""Syntax to values, across files, without running anything."""

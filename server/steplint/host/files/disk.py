@@ -1,0 +1,108 @@
+"""The real world behind `Files`."""
+
+import os
+import time
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from steplint.host.files.documents import SavedDocuments
+from steplint.host.files.reading import within_limits
+from steplint.host.listener import Listener as Listener
+from steplint.host.listener import Progress
+from steplint.model.dataset import HubSplit
+from steplint.model.files import DataFile, Unreadable
+from steplint.model.value import Value, exact, unknown
+from steplint.text.phrases import counted, shortened
+from steplint.text.source import Document
+
+if TYPE_CHECKING:
+    from steplint.host.counting.counter import Counter
+    from steplint.host.hub.sizes import HubSizes
+
+
+class Disk:
+    """With a `listener`, slow work goes to the background. Else it is done at once, telling `progress`."""
+
+    def __init__(self, listener: Listener | None = None, *, progress: Progress | None = None) -> None:
+        self.look_up_hub = False  # the user's opt-in to look-ups that nobody asked for singly
+        self._listener = listener
+        self._progress = progress
+        self._saved = SavedDocuments()
+        self._unsaved: dict[str, Document] = {}
+        self._shown: dict[str, Document | Unreadable] = {}  # the same, unless past a limit
+        self._last_used = 0.0
+
+    def open(self, document: Document) -> None:
+        """Lays an editor's text over the saved file, until it is closed."""
+        self._last_used = time.monotonic()
+        self._unsaved[document.path] = document
+        self._shown[document.path] = within_limits(document)
+
+    def close(self, path: str) -> None:
+        self._unsaved.pop(path, None)
+        self._shown.pop(path, None)
+
+    def read(self, path: str) -> Document | Unreadable:
+        self._last_used = time.monotonic()
+        return self._shown.get(path) or self._saved.read(path)
+
+    def is_file(self, path: str) -> bool:
+        """True of a pipe or a device too, so that reading it can give the cause."""
+        return path in self._unsaved or (os.path.exists(path) and not os.path.isdir(path))
+
+    def is_folder(self, path: str) -> bool:
+        return os.path.isdir(path)
+
+    def entries(self, folder: str) -> tuple[str, ...]:
+        try:
+            names = set(os.listdir(folder))
+        except (OSError, ValueError):
+            names = set()
+        names.update(name for parent, name in map(os.path.split, self._unsaved) if parent == folder)
+        return tuple(sorted(names))
+
+    def glob(self, pattern: str) -> tuple[str, ...]:
+        from steplint.host.files.globbing import glob
+
+        return glob(pattern)
+
+    def variable(self, name: str) -> str | None:
+        return os.environ.get(name)
+
+    def rows(self, file: DataFile) -> Value[int]:
+        outcome = self._counter.outcome(file, self._unsaved.get(file.path))
+        name = shortened(os.path.basename(file.path))
+        if isinstance(outcome, str):
+            return unknown(f"{name} {outcome}")
+        remark = f" ({outcome.remark})" if outcome.remark else ""
+        return exact(outcome.rows, f"{counted(outcome.rows, 'row')} in {name}{remark}")
+
+    def columns(self, file: DataFile) -> frozenset[str] | None:
+        outcome = self._counter.outcome(file, self._unsaved.get(file.path))
+        return None if isinstance(outcome, str) else outcome.columns
+
+    def is_counting(self, path: str) -> bool:
+        return "_counter" in vars(self) and self._counter.is_counting(path)
+
+    def cancel(self, path: str) -> None:
+        self._counter.cancel(path)
+
+    def hub_rows(self, split: HubSplit) -> Value[int]:
+        return self._hub.rows(split, self.look_up_hub)
+
+    def look_up(self, split: HubSplit) -> Value[int]:
+        """Asks the Hub now, because the user did. Blocks."""
+        return self._hub.look_up(split)
+
+    # Most runs need neither of these, so they are not imported at the start.
+    @cached_property
+    def _counter(self) -> "Counter":
+        from steplint.host.counting.counter import Counter
+
+        return Counter(self._listener, self._progress, lambda: self._last_used)
+
+    @cached_property
+    def _hub(self) -> "HubSizes":
+        from steplint.host.hub.sizes import HubSizes
+
+        return HubSizes(self._listener)

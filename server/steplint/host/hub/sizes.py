@@ -1,0 +1,105 @@
+"""Sizes of Hub datasets: looked up only when the user asks or has opted in, and remembered."""
+
+import threading
+import time
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from steplint.host.cache import Store
+from steplint.host.listener import Listener
+from steplint.model.dataset import HubSplit
+from steplint.model.value import Value, exact, unknown
+from steplint.text.phrases import counted, listed, shortened
+
+if TYPE_CHECKING:
+    from steplint.host.hub.viewer import Viewer
+
+# A name must outlast this before it is sent, so that half-typed ones are not.
+SETTLING_SECONDS = 1.0
+REFRESH_SECONDS = 7 * 24 * 3600
+
+
+class HubSizes:
+    def __init__(self, listener: Listener | None) -> None:
+        self._listener = listener
+        self._store = Store("hub")
+        self._answers: dict[str, object] = {}  # also serves when the store cannot be written
+        self._failures: dict[str, str] = {}
+        self._first_seen: dict[str, float] = {}
+        self._tried: set[str] = set()
+        self._one_at_a_time = threading.Lock()
+
+    def rows(self, split: HubSplit, opted_in: bool) -> Value[int]:
+        key = _key(split)
+        known, looked_up_at = self._recalled(split)
+        if opted_in and key not in self._tried and time.time() - looked_up_at > REFRESH_SECONDS:
+            if self._listener is None:
+                return self.look_up(split)
+            self._look_up_soon(split, self._listener)
+        if known:
+            return known
+        if key in self._failures:
+            return unknown(f"the size of {split.name} could not be looked up: {self._failures[key]}")
+        state = "is being looked up" if opted_in else "has not been looked up"
+        return unknown(f"{split.name} is not on this disk, and its size on the Hub {state}")
+
+    def look_up(self, split: HubSplit) -> Value[int]:
+        """Blocks while it asks."""
+        from steplint.host.hub.viewer import LookUpFailed
+
+        key = _key(split)
+        self._tried.add(key)
+        with self._one_at_a_time:
+            try:
+                self._answers[key] = [time.time(), *self._viewer.sizes(split.name, split.config)]
+                self._store.put(key, self._answers[key])
+            except LookUpFailed as failure:
+                self._failures[key] = str(failure)
+        return self.rows(split, opted_in=False)
+
+    @cached_property
+    def _viewer(self) -> "Viewer":
+        from steplint.host.hub.viewer import Viewer
+
+        return Viewer()
+
+    def _look_up_soon(self, split: HubSplit, listener: Listener) -> None:
+        """The first wish only has the question put again later. If it is, the name has stayed."""
+        key, now = _key(split), time.monotonic()
+
+        def remind() -> None:
+            time.sleep(SETTLING_SECONDS)
+            listener.finished(split.key)
+
+        def ask() -> None:
+            self.look_up(split)
+            listener.finished(split.key)
+
+        if key not in self._first_seen:
+            self._first_seen[key] = now
+            threading.Thread(target=remind, name="look-up", daemon=True).start()
+        elif now - self._first_seen[key] >= SETTLING_SECONDS * 0.9:  # clocks tick coarsely on Windows
+            self._tried.add(key)
+            threading.Thread(target=ask, name="look-up", daemon=True).start()
+
+    def _recalled(self, split: HubSplit) -> tuple[Value[int] | None, float]:
+        match self._answers.get(_key(split)) or self._store.get(_key(split)):
+            case [float(when), dict(sizes), bool(partial)] if 0 < when < 2**32:
+                return _described(split, sizes, partial, when), when
+        return None, 0
+
+
+def _key(split: HubSplit) -> str:
+    return f"{split.name} {split.config or ''}"
+
+
+def _described(split: HubSplit, sizes: dict[str, object], partial: bool, when: float) -> Value[int]:
+    rows = sizes.get(split.split)
+    if not isinstance(rows, int):
+        return unknown(
+            f"{split.name} has no split {shortened(split.split)}, only {shortened(listed(sizes), 100)}"
+        )
+    what = f"{counted(rows, 'row')} in the {split.split} split of {split.name}"
+    if partial:
+        return unknown(f"there are at least {what}, of which the dataset viewer counted only a part")
+    return exact(rows, f"{what}, by the dataset viewer on {time.strftime('%Y-%m-%d', time.localtime(when))}")

@@ -1,0 +1,190 @@
+"""Asks the Hub's dataset viewer for a dataset's sizes. This is steplint's only use of the network."""
+
+import json
+import os
+import re
+import time
+from email.message import Message
+from http.client import HTTPException
+from typing import Any, NamedTuple
+from urllib.error import HTTPError
+from urllib.parse import quote, urlencode, urlsplit
+from urllib.request import HTTPRedirectHandler, Request, build_opener
+
+from steplint import __version__
+from steplint.datasets.hub import is_hub_name
+from steplint.host.files.reading import MEGABYTE, read_bytes
+from steplint.syntax.metadata import entry
+
+TIMEOUT_SECONDS = 20
+MAX_REPLY_BYTES = 20 * MEGABYTE
+_RATE_LIMIT_SECONDS = 300  # the length of the Hub's windows, for a reply that names no time
+
+_FAILURES = {
+    401: "it does not exist, or it is gated or private and needs a token that may read it",
+    403: "the token may not read it",
+    404: "the dataset viewer does not have it, or the token may not read it",
+    422: "the dataset viewer does not accept its name",
+    501: "the dataset viewer does not serve it",
+}
+
+
+class Addresses(NamedTuple):
+    viewer: str
+    hub: str
+
+
+HUB = Addresses("https://datasets-server.huggingface.co", "https://huggingface.co")
+
+
+class Sizes(NamedTuple):
+    """Of one configuration."""
+
+    rows: dict[str, int]  # by split
+    partial: bool  # only the start of the data was counted
+
+
+class LookUpFailed(Exception):
+    """The message says why."""
+
+
+class _Reply(NamedTuple):
+    status: int
+    headers: Message
+    body: Any
+
+
+class _NoRedirects(HTTPRedirectHandler):
+    def redirect_request(self, *_: object, **__: object) -> None:
+        """The token would go along."""
+
+
+class Viewer:
+    def __init__(self) -> None:
+        self._quiet_until = 0.0
+
+    def sizes(self, name: str, config: str | None) -> Sizes:
+        """Blocks. Raises LookUpFailed."""
+        if any(
+            _is_on(variable) for variable in ("HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE", "TRANSFORMERS_OFFLINE")
+        ):
+            raise LookUpFailed("offline mode is on")
+        if _addresses() == HUB and (os.environ.get("HF_ENDPOINT") or HUB.hub).rstrip("/") != HUB.hub:
+            raise LookUpFailed("HF_ENDPOINT names another hub, whose datasets and token are its own")
+        reply = self._size(name, config)
+        if reply.headers.get("X-Error-Code") == "RenamedDatasetError" and (
+            renamed := self._current_name(name)
+        ):
+            name, reply = renamed, self._size(renamed, config)
+        chosen = config or _default_config(_checked(reply))
+        if config is None and entry(reply.body, "partial") and len(_configs(reply.body)) > 1:
+            reply = self._size(name, chosen)  # it may be another configuration that is partial
+        return _sizes_of(_checked(reply), chosen)
+
+    def _size(self, name: str, config: str | None) -> _Reply:
+        query = {"dataset": name} | ({"config": config} if config else {})
+        return self._get(f"{_addresses().viewer}/size?{urlencode(query, errors='replace')}")
+
+    def _current_name(self, name: str) -> str | None:
+        """The viewer does not know old names such as `imdb`, which the Hub redirects."""
+        reply = self._get(f"{_addresses().hub}/api/datasets/{quote(name)}")
+        moved = re.search(r"/api/datasets/([^?#]+)", reply.headers.get("Location", ""))
+        current = moved.group(1) if moved else entry(reply.body, "id")
+        return current if isinstance(current, str) and is_hub_name(current) else None
+
+    def _get(self, address: str) -> _Reply:
+        if (left := self._quiet_until - time.monotonic()) > 0:
+            raise _rate_limited(left)
+        headers = {"User-Agent": f"steplint/{__version__}", "Accept": "application/json"}
+        if _addresses() == HUB and (token := _token()):
+            headers["Authorization"] = f"Bearer {token}"
+        try:
+            reply = _fetch(Request(address, headers=headers))
+        except (OSError, HTTPException, ValueError):
+            raise LookUpFailed("the dataset viewer could not be reached") from None
+        if reply.status == 429:
+            asked = re.fullmatch(r"\d{1,5}", reply.headers.get("Retry-After", ""), re.ASCII)
+            seconds = int(asked.group()) if asked else _RATE_LIMIT_SECONDS
+            self._quiet_until = time.monotonic() + seconds
+            raise _rate_limited(seconds)
+        return reply
+
+
+def _addresses() -> Addresses:
+    """A viewer of the user's own stands in for both, and is never sent the token."""
+    own = os.environ.get("STEPLINT_DATASET_VIEWER", "").rstrip("/")
+    if own and urlsplit(own).scheme not in ("http", "https"):
+        raise LookUpFailed("STEPLINT_DATASET_VIEWER is not an http or https address")
+    return Addresses(own, own) if own else HUB
+
+
+def _fetch(request: Request) -> _Reply:
+    try:
+        response = build_opener(_NoRedirects).open(request, timeout=TIMEOUT_SECONDS)
+    except HTTPError as error:
+        response = error
+    with response:
+        data = response.read(MAX_REPLY_BYTES)
+    try:
+        return _Reply(response.status, response.headers, json.loads(data))
+    except (ValueError, RecursionError):
+        return _Reply(response.status, response.headers, None)
+
+
+def _checked(reply: _Reply) -> object:
+    if reply.status == 200 and isinstance(entry(reply.body, "size", "splits"), list):
+        return reply.body
+    if reply.headers.get("X-Error-Code") == "ResponseNotReady":
+        raise LookUpFailed("the dataset viewer has not counted it yet; try again later")
+    if reply.status == 200:
+        raise LookUpFailed("the dataset viewer's reply makes no sense")
+    raise LookUpFailed(_FAILURES.get(reply.status, f"the dataset viewer answered with status {reply.status}"))
+
+
+def _configs(body: object) -> set[str]:
+    lists = (entry(body, "size", "splits"), entry(body, "pending"), entry(body, "failed"))
+    names = (entry(item, "config") for items in lists if isinstance(items, list) for item in items)
+    return {name for name in names if isinstance(name, str)}
+
+
+def _default_config(body: object) -> str:
+    configs = _configs(body)
+    if len(configs) > 1 and "default" not in configs:
+        raise LookUpFailed("it has several configurations, and the viewer does not tell which is the default")
+    return configs.pop() if len(configs) == 1 else "default"
+
+
+def _sizes_of(body: object, config: str) -> Sizes:
+    splits = [split for split in entry(body, "size", "splits") if entry(split, "config") == config]
+    rows = {str(entry(split, "split")): entry(split, "num_rows") for split in splits}
+    if not rows:
+        raise LookUpFailed("the dataset viewer has not counted it yet, or failed to")
+    if not all(type(count) is int and 0 <= count < 2**63 for count in rows.values()):
+        raise LookUpFailed("the dataset viewer's reply makes no sense")
+    return Sizes(rows, entry(body, "partial") is not False)
+
+
+def _rate_limited(seconds: float) -> LookUpFailed:
+    return LookUpFailed(f"the Hub limits the rate of requests; try again in {max(round(seconds), 1)} s")
+
+
+def _is_on(variable: str) -> bool:
+    return os.environ.get(variable, "").upper() in ("1", "ON", "YES", "TRUE")
+
+
+def _token() -> str | None:
+    """Where `huggingface_hub` keeps it."""
+    if _is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"):
+        return None
+    token = os.environ.get("HF_TOKEN") or os.environ.get("HUGGING_FACE_HUB_TOKEN")
+    if not token:
+        home = os.environ.get("HF_HOME") or os.path.join(
+            os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface"
+        )
+        try:
+            token = read_bytes(
+                os.path.expanduser(os.environ.get("HF_TOKEN_PATH") or os.path.join(home, "token"))
+            ).decode()
+        except (OSError, ValueError):
+            return None
+    return token.strip() if re.fullmatch(r"\s*[\w.-]+\s*", token, re.ASCII) else None

@@ -1,0 +1,148 @@
+"""Code actions: fixes for findings, missing facts, and the sums that people do on paper."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from enum import Enum
+from typing import NamedTuple
+
+from steplint.ide import commands as offers
+from steplint.ide.actions.conversions import conversions
+from steplint.ide.actions.facts import PLACEHOLDER, fact_edits
+from steplint.ide.actions.rescale import CannotRescaleError, rescale
+from steplint.ide.commands import Offer, Task
+from steplint.ide.figures import is_answer
+from steplint.ide.places import BATCH, anchor_of, home_of, on_line, runs_on_line, spans_of
+from steplint.ide.vocabulary import terms, trainer_name
+from steplint.model.files import Files
+from steplint.model.finding import Finding
+from steplint.model.run import Analysis, Run
+from steplint.rules.suppression import ignore_edit
+from steplint.text.phrases import number
+from steplint.text.source import Edit
+from steplint.text.span import Span
+
+USUAL_DEVICES = (1, 2, 4, 8)
+
+
+class Kind(Enum):
+    QUICK_FIX = "quickfix"
+    REWRITE = "refactor.rewrite"
+    FIX_ALL = "source.fixAll.steplint"
+
+
+class Action(NamedTuple):
+    """Either edits, or an offer that the editor or the server takes up."""
+
+    title: str
+    kind: Kind
+    edits: tuple[Edit, ...] = ()
+    offer: Offer | None = None
+    finding: Finding | None = None
+    preferred: bool = False
+
+
+def fixes(analysis: Analysis, findings: Sequence[Finding], selection: Span) -> Iterator[Action]:
+    touched = [
+        finding
+        for finding in findings
+        if finding.span.cell == selection.cell
+        and finding.span.line <= selection.end_line
+        and selection.line <= finding.span.end_line
+    ]
+    for finding in touched:
+        for fix in finding.fixes:
+            yield Action(fix.title, Kind.QUICK_FIX, fix.edits, finding=finding, preferred=fix.safe)
+    for finding in touched:
+        if edit := ignore_edit(analysis.document, finding):
+            yield Action(f"Ignore {finding.rule} here", Kind.QUICK_FIX, (edit,), finding=finding)
+
+
+def fix_all(findings: Sequence[Finding], path: str) -> Iterator[Action]:
+    """It can run on every save, so it keeps to the file, and to fixes that keep the run's meaning."""
+    edits: list[Edit] = []
+    for finding in findings:
+        fix = next((fix for fix in finding.fixes if fix.safe), None)
+        if fix and all(new.span.path == path and not _clashes(new, edits) for new in fix.edits):
+            edits += fix.edits
+    if edits:
+        yield Action("Apply steplint's safe fixes", Kind.FIX_ALL, tuple(edits))
+
+
+def _clashes(new: Edit, others: Sequence[Edit]) -> bool:
+    span = new.span
+    return any(
+        other.cell == span.cell and (other == span or (other.start < span.end and span.start < other.end))
+        for other, _ in others
+    )
+
+
+class RunActions:
+    """For the run on a line. `prompts` are the tasks for which the editor can ask the user a question."""
+
+    def __init__(self, analysis: Analysis, selection: Span, files: Files, prompts: Collection[Task]) -> None:
+        self._analysis, self._files, self._prompts = analysis, files, prompts
+        self._cell, self._line = selection.cell, selection.line
+        self._runs = runs_on_line(analysis, self._cell, self._line)
+
+    def facts(self) -> Iterator[Action]:
+        for run in self._runs[:1]:
+            home = home_of(self._analysis, run)
+            if offers.can_look_up(run):
+                yield _offering(offers.look_up(home), Kind.QUICK_FIX)
+            for fact in offers.missing_facts(run):
+                offer = offers.set_fact(fact, home)
+                if Task.SET_FACT in self._prompts:
+                    yield _offering(offer._replace(title=f"{offer.title}…"), Kind.QUICK_FIX)
+                else:
+                    yield from self._comments(run, offer.title, fact)
+
+    def rewrites(self) -> Iterator[Action]:
+        for run in self._runs[:1]:
+            path, home = self._analysis.document.path, home_of(self._analysis, run)
+            names = [
+                trainer_name(run, argument.name)
+                for argument in run.declaration.arguments.given.values()
+                if any(on_line(span, self._cell, self._line) for span in spans_of(run, argument, path))
+            ]
+            at_start = on_line(anchor_of(run, path), self._cell, self._line)
+            if at_start or not set(BATCH).isdisjoint(names):
+                yield from self._rescalings(run, home)
+            if at_start and run.argument("num_train_epochs") is None and run.argument("max_steps") is None:
+                names.append("num_train_epochs")
+            accepted = terms(run, self._analysis.settings, self._files) if names else {}
+            for name in names:
+                for fix in conversions(run, name, accepted, self._files):
+                    yield Action(fix.title, Kind.REWRITE, fix.edits)
+            if Task.CHOOSE_LAUNCH in self._prompts and offers.has_choice(self._analysis):
+                yield _offering(offers.choose_launch(home), Kind.REWRITE)
+            elif offers.has_choice(self._analysis):
+                for choice in self._analysis.choices:
+                    offer = Offer(Task.USE_LAUNCH, f"Use launch: {choice.label}", home, choice.id)
+                    yield _offering(offer, Kind.REWRITE)
+
+    def _comments(self, run: Run, title: str, fact: str) -> Iterator[Action]:
+        """An editor that cannot ask gets the likely values, or a comment to fill in."""
+        release = run.facts.versions.get(fact)
+        values = [str(release.value)] if release and release.value else [PLACEHOLDER]
+        if fact == "devices":
+            values = [str(count) for count in USUAL_DEVICES]
+        for value in values:
+            if edits := fact_edits(self._analysis, run, fact, value, self._files):
+                yield Action(f"{title}: {fact}={value}", Kind.QUICK_FIX, edits)
+
+    def _rescalings(self, run: Run, home: Span) -> Iterator[Action]:
+        batch = run.plan.effective_batch_size
+        if not batch.value or not is_answer(run, batch):
+            return
+        for devices in USUAL_DEVICES:
+            if devices != run.facts.devices.value:
+                with suppress(CannotRescaleError):
+                    fix = rescale(self._analysis, run, devices, self._files)
+                    yield Action(fix.title, Kind.REWRITE, fix.edits)
+        if Task.KEEP_BATCH in self._prompts:
+            title = f"Keep batch {number(batch.value)} on another number of GPUs…"
+            yield _offering(Offer(Task.KEEP_BATCH, title, home), Kind.REWRITE)
+
+
+def _offering(offer: Offer, kind: Kind) -> Action:
+    return Action(offer.title, kind, offer=offer)

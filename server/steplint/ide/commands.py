@@ -1,0 +1,76 @@
+"""What a hint, a hover or an action invites the user to do."""
+
+from enum import Enum
+from typing import NamedTuple
+
+from steplint.model.run import Analysis, Run
+from steplint.model.value import Certainty
+from steplint.runs.planning import replan
+from steplint.text.span import Span
+
+
+class Task(Enum):
+    SET_FACT = "setFact"
+    LOOK_UP_DATASET = "lookUpDataset"
+    CHOOSE_LAUNCH = "chooseLaunch"
+    USE_LAUNCH = "useLaunch"
+    KEEP_BATCH = "keepBatchOnDevices"
+    SHOW_PLAN = "showRunPlan"
+
+
+class Offer(NamedTuple):
+    task: Task
+    title: str
+    place: Span  # leads back to the run, through `places.run_at`
+    subject: str | None = None  # the fact to set, or the id of the launch to use
+
+
+_ANY_SIZE = 1_000_000
+_FACT_TITLES = {"examples": "Set the dataset size", "devices": "Set the number of GPUs"}
+
+
+def set_fact(fact: str, place: Span) -> Offer:
+    return Offer(Task.SET_FACT, _FACT_TITLES.get(fact, f"Set the {fact} version"), place, fact)
+
+
+def look_up(place: Span) -> Offer:
+    return Offer(Task.LOOK_UP_DATASET, "Look up the dataset size on the Hub", place)
+
+
+def choose_launch(place: Span) -> Offer:
+    return Offer(Task.CHOOSE_LAUNCH, "Choose the launch command", place)
+
+
+def lacks_examples(run: Run) -> bool:
+    return not run.facts.examples.known and not run.spec.stream
+
+
+def total_awaits_examples(run: Run) -> bool:
+    """Whether the dataset's size, with the devices, is all that the total lacks."""
+    if run.plan.total_steps.known or not lacks_examples(run):
+        return False
+    if run.plan.total_steps.origin == run.facts.examples.origin and run.plan.effective_batch_size.known:
+        return True
+    return replan(run, examples=_ANY_SIZE, devices=run.facts.devices.value or 1).plan.total_steps.known
+
+
+def can_look_up(run: Run) -> bool:
+    return lacks_examples(run) and bool(run.dataset.lookups)
+
+
+def missing_facts(run: Run) -> list[str]:
+    """The facts that would make the run's numbers more certain, most useful first."""
+    facts = {"examples": run.facts.examples, "devices": run.facts.devices, **run.facts.versions}
+    if run.spec.stream:
+        del facts["examples"]
+    assumed = run.plan.total_steps.assumes | run.plan.effective_batch_size.assumes | {"transformers"}
+    return [
+        name
+        for name, value in facts.items()
+        if value.certainty is not Certainty.EXACT and (name in assumed or name not in run.facts.versions)
+    ]
+
+
+def has_choice(analysis: Analysis) -> bool:
+    """Whether choosing a launch command could change what the file shows."""
+    return len(analysis.choices) > 1 or any(choice.documented for choice in analysis.choices)

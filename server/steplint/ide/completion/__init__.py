@@ -1,0 +1,1 @@
+"""Completion in recipes and launch commands."""

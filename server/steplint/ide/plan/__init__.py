@@ -1,0 +1,1 @@
+"""The run plan panel and its picture."""

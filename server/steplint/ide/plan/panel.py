@@ -1,0 +1,122 @@
+"""The run plan panel as HTML: the picture, the run on other device counts, and its inputs."""
+
+import html
+from collections.abc import Sequence
+
+from steplint.ide.figures import devices_in_doubt, figure, is_answer, is_capped
+from steplint.ide.markup import place_name
+from steplint.ide.plan.picture import PANEL, schedule_svg
+from steplint.model.run import Run
+from steplint.model.value import Certainty, Value
+from steplint.runs.planning import replan
+from steplint.text.escape import printable
+from steplint.text.phrases import counted
+
+DEVICE_COUNTS = (1, 2, 4, 8)
+
+_RESULTS = {
+    "effective_batch_size": "Effective batch",
+    "prompts_per_step": "Prompts per step",
+    "tokens_per_step": "Tokens per step",
+    "steps_per_epoch": "Steps per epoch",
+    "total_steps": "Total steps",
+    "steps_run": "Steps really run",
+    "smallest_step": "Smallest step",
+    "largest_step": "Largest step",
+    "examples_seen": "Examples seen",
+    "warmup_steps": "Warmup steps",
+    "evaluations": "Evaluations",
+    "checkpoints": "Checkpoints",
+}
+_MARKS = {
+    Certainty.ASSUMED: "~ rests on an assumption",
+    Certainty.AT_MOST: "≤ is an upper bound",
+    Certainty.UNKNOWN: "? is unknown",
+}
+
+
+def panel_html(run: Run) -> str:
+    """The body of the page. It has no scripts, and all text from files is escaped."""
+    missing = run.plan.total_steps.origin if run.plan.total_steps.value is None else "the run takes no step"
+    return "\n".join(
+        [
+            f"<h1>{_escaped(_headline(run))}</h1>",
+            _note(" · ".join([*(place_name(site.anchor) for site in run.declaration.sites), run.framework])),
+            schedule_svg(run, PANEL) or _note(f"There is no picture: {missing}."),
+            "<h2>The same arguments on other device counts</h2>",
+            _device_table(run),
+            "<h2>Inputs</h2>",
+            _input_table(run),
+        ]
+    )
+
+
+def _headline(run: Run) -> str:
+    batch, total = run.plan.effective_batch_size, run.plan.total_steps
+    parts = [
+        figure(total, "step") if is_answer(run, total) else "",
+        f"effective batch {figure(batch)}" if is_answer(run, batch) else "",
+    ]
+    return " · ".join(filter(None, parts)).capitalize() or "Run plan"
+
+
+def _device_table(run: Run) -> str:
+    own = None if devices_in_doubt(run) else run.facts.devices.value
+    counts = sorted({*DEVICE_COUNTS, own or 1})
+    plans = [replan(run, devices=count).plan for count in counts]
+    styles = [' class="current"' if count == own else "" for count in counts]
+    heads = (
+        f"<th{style}>{counted(count, 'device')}</th>" for count, style in zip(counts, styles, strict=True)
+    )
+    rows = [f"<tr><td></td>{''.join(heads)}</tr>"]
+    certainties: set[Certainty] = set()
+    for field, label in _RESULTS.items():
+        values = [getattr(plan, field) for plan in plans]
+        if None not in values:
+            certainties.update(value.certainty for value in values)
+            rows.append(
+                _row(label, [_cell(value, style) for value, style in zip(values, styles, strict=True)])
+            )
+    marks = "; ".join(text for certainty, text in _MARKS.items() if certainty in certainties)
+    legend = _note(f"{marks}. Hover a number for its origin.") if marks else ""
+    return f'<table id="devices">{"".join(rows)}</table>{legend}'
+
+
+def _input_table(run: Run) -> str:
+    plan = run.plan
+    numbers: dict[str, Value[float]] = {
+        "Batch per device": plan.per_device_batch_size,
+        "Accumulation": plan.gradient_accumulation_steps,
+        "Devices": plan.devices,
+        "Examples": plan.examples,
+        **({"max_steps": plan.max_steps} if is_capped(run) else {"Epochs": plan.epochs}),
+    }
+    inputs: list[tuple[str, str, Value[object]]] = [
+        *((label, figure(value), value) for label, value in numbers.items()),
+        *((library, str(value.value or "?"), value) for library, value in run.facts.versions.items()),
+    ]
+    rows = (
+        _row(label, [f"<td>{_escaped(shown)}</td>", f'<td class="note">{_escaped(_origin(value))}</td>'])
+        for label, shown, value in inputs
+    )
+    return f'<table id="inputs">{"".join(rows)}</table>'
+
+
+def _origin(value: Value[object]) -> str:
+    return f"{value.origin} ({place_name(value.span)})" if value.span else value.origin
+
+
+def _row(label: str, cells: Sequence[str]) -> str:
+    return f'<tr><th scope="row">{_escaped(label)}</th> {" ".join(cells)}</tr>'
+
+
+def _cell(value: Value[float], style: str) -> str:
+    return f'<td{style} title="{_escaped(value.origin)}">{figure(value)}</td>'
+
+
+def _note(text: str) -> str:
+    return f'<p class="note">{_escaped(text)}</p>'
+
+
+def _escaped(text: str) -> str:
+    return html.escape(printable(text))

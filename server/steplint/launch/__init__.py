@@ -1,0 +1,1 @@
+"""Commands that start a run: launchers, their options and their workers."""

@@ -1,0 +1,1 @@
+"""The files that are analysed together: their cache and their index."""

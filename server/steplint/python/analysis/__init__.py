@@ -1,0 +1,1 @@
+"""What can be told of code from its syntax alone."""

@@ -1,0 +1,1 @@
+"""Follows statements and expressions. It names no library."""

@@ -1,0 +1,107 @@
+"""Comprehensions, followed as the loops that they stand for."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from steplint.model.arguments import Syntax
+from steplint.python.analysis.summaries import summary
+from steplint.python.interpreter.flow import for_each, fork, listed_members
+from steplint.python.interpreter.scopes import Frame, Scope
+from steplint.python.libraries.huggingface.introspection import ParameterNames
+from steplint.python.values.base import Thing, Unknown
+from steplint.python.values.calls import Entry
+from steplint.python.values.mappings import Dictionary, entry_for
+from steplint.python.values.sequences import Items
+from steplint.syntax.python.parser import Unit
+
+
+class Comprehension:
+    def __init__(
+        self,
+        node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp,
+        outer: Frame,
+        evaluate: Callable[[ast.expr, Frame], Thing],
+        assign: Callable[[ast.expr, Thing, None, Frame], None],
+    ) -> None:
+        self.node, self.evaluate, self.assign = node, evaluate, assign
+        self.source = evaluate(node.generators[0].iter, outer)
+        self.span = outer.unit.span(node)
+        self.frame = outer.inner(Scope(outer.world, outer.scope))
+        if ":=" in outer.unit.lines(node):
+            names = [inner.target.id for inner in ast.walk(node) if isinstance(inner, ast.NamedExpr)]
+            self.frame.scope.outer_names = {
+                name: outer.scope.outer_names.get(name, outer.scope) for name in names
+            }
+
+    def result(self) -> Thing:
+        node, world = self.node, self.frame.world
+        world.place = (self.frame.unit, node)
+        if isinstance(node, ast.DictComp):
+            mapping = Dictionary(world)
+            self._generate(0, lambda: self._set(mapping, node))
+            return mapping
+        one_for_one = len(node.generators) == 1 and not node.generators[0].ifs
+        if (
+            one_for_one
+            and isinstance(self.source, ParameterNames)
+            and getattr(node.elt, "attr", "") == "name"
+        ):
+            return self.source
+        unlisted = one_for_one and listed_members(self.source, world) is None
+        if (unlisted or type(self.source) is Unknown) and _only_reads(node, self.frame.unit):
+            self.source.any_member(world)
+            items = Items.sized(world, self.source.length(world))
+        else:
+            items = Items(world, (), span=self.span)
+            self._generate(0, lambda: items.append(self.evaluate(node.elt, self.frame), self.span))
+        if items.members() is None and not self.source.vague:
+            items.identity = self.source.dataset(world).identity
+        return items.as_set(world) if isinstance(node, ast.SetComp) else items
+
+    def _set(self, mapping: Dictionary, node: ast.DictComp) -> None:
+        key, value = self.evaluate(node.key, self.frame), self.evaluate(node.value, self.frame)
+        mapping.set_item(key, entry_for(key, Entry(value, Syntax.DICT)), self.frame.world)
+
+    def _generate(self, index: int, produce: Callable[[], None]) -> bool:
+        if index == len(self.node.generators):
+            produce()
+            return True
+        generator = self.node.generators[index]
+
+        def turn(member: Thing) -> bool:
+            self.assign(generator.target, member, None, self.frame)
+            return self._passing(generator.ifs, lambda: self._generate(index + 1, produce))
+
+        iterable = self.evaluate(generator.iter, self.frame) if index else self.source
+        return for_each(self.frame, iterable, turn, self.span, lambda: True)
+
+    def _passing(self, tests: list[ast.expr], then: Callable[[], bool]) -> bool:
+        if not tests:
+            return then()
+        if (truth := self.evaluate(tests[0], self.frame).truth()) is None:
+            return fork(self.frame, [lambda: self._passing(tests[1:], then), lambda: True], self.span)
+        return not truth or self._passing(tests[1:], then)
+
+
+@summary
+def _only_reads(node: Any, _: Unit) -> bool:
+    """Whether every call in it names nothing but the comprehension's own variables.
+
+    Then there is nothing to learn from a turn, if the members are out of sight anyway.
+    """
+    if len(node.generators) > 1:
+        return False
+    generator = node.generators[0]
+    own = _names_in(generator.target)
+    inner = [each for part in (node.elt, *generator.ifs) for each in ast.walk(part)]
+    if any(isinstance(each, ast.NamedExpr) for each in inner):
+        return False
+    calls = [each for each in inner if isinstance(each, ast.Call)]
+    return all(isinstance(call.func, ast.Attribute) and _names_in(call) <= own for call in calls)
+
+
+def _names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}

@@ -1,0 +1,192 @@
+"""Names from outside the project, and what calling them gives."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from steplint.model.value import Opaque, Value, exact
+from steplint.python.libraries.huggingface.classes import enum_value, library_class
+from steplint.python.libraries.registry import function_named, value_named
+from steplint.python.values.base import WRITTEN, Known, Thing, Unknown, constant_of
+from steplint.python.values.calls import Call, Entry
+from steplint.python.values.mappings import Dictionary
+from steplint.python.values.sequences import Items
+from steplint.text.span import Span
+
+if TYPE_CHECKING:
+    from steplint.python.interpreter.state import World
+
+# Libraries that do not change the dicts and arguments that they are given. A folder of one of these
+# names is that library, even in its own repository.
+_LIBRARIES = """
+absl accelerate albumentations axolotl bitsandbytes box clearml click comet_ml cv2 datasets deepspeed
+diffusers dotenv easydict einops evaluate fire google gradio huggingface_hub hydra IPython joblib
+jsonlines kaggle_secrets kagglehub librosa lightning llamafactory loguru marimo matplotlib mlflow modal
+modelscope munch neptune nltk numpy omegaconf optimum optuna pandas peft PIL plotly polars psutil pyarrow
+pydantic pytorch_lightning requests rich ruamel safetensors sagemaker scipy seaborn sentence_transformers
+setfit sklearn spacy streamlit structlog swanlab swift tabulate tensorflow termcolor timm tokenizers toml
+tomli tomllib torch torchaudio torchvision tqdm trackio transformers trl typer typing_extensions tyro
+unsloth unsloth_zoo vllm wandb yaml
+"""
+LIBRARIES = frozenset(_LIBRARIES.split())
+
+_FACTORIES = ("from_", "load_model", "get_peft_model", "prepare_model", "prepare", "compile", "create_")
+_KEEPS_THE_MODEL = ("get_peft_model", "prepare_model_for_kbit_training", "prepare_model_for_int8_training")
+_SAME_MODEL = ("to", "cuda", "half", "bfloat16", "float", "train", "eval", "merge_and_unload")
+
+
+def is_trusted(name: str) -> bool:
+    package = name.partition(".")[0]
+    return package in LIBRARIES or package in sys.stdlib_module_names
+
+
+def external(name: str, world: World) -> Thing:
+    if behaviour := value_named(name):
+        return behaviour(world)
+    if (member := enum_value(name)) is not None:
+        return Known(member, WRITTEN, world.span)
+    return External(name)
+
+
+class External(Thing):
+    """A module, class, function or constant by its dotted name. `missing` says why it was not read."""
+
+    __slots__ = ("missing", "name")
+
+    def __init__(self, name: str, missing: str = "") -> None:
+        self.name = name
+        self.missing = missing
+
+    @property
+    def present(self) -> bool:  # type: ignore[override]
+        return is_trusted(self.name)
+
+    def attribute(self, name: str, world: World) -> Thing:
+        lists_parameters = name in ("__dataclass_fields__", "co_varnames")
+        if lists_parameters and (kind := library_class(self.name.removesuffix(".__init__.__code__"))):
+            from steplint.python.libraries.huggingface.introspection import ParameterNames
+
+            return ParameterNames(kind.name)
+        dotted = f"{self.name}.{name}"[:300]
+        if name.endswith("Config") and dotted.startswith("trl.") and library_class(dotted):
+            # Unsloth replaces TRL's classes, so it matters whether this look-up comes after its import.
+            world.imports["trl"] = world.imports.pop("trl", None)
+        return External(dotted, self.missing) if self.missing else external(dotted, world)
+
+    def set_attribute(self, name: str, entry: Entry, world: World) -> None:
+        if (self.name, name) == ("sys", "argv"):
+            from steplint.python.libraries.stdlib.system import set_argv
+
+            set_argv(entry.thing, world)
+
+    def call(self, call: Call) -> Thing:
+        if behaviour := function_named(self.name):
+            return behaviour(call)
+        if kind := library_class(self.name):
+            from steplint.python.libraries.huggingface.training import construct
+
+            return construct(kind, call)
+        # A Trainer from elsewhere may train in its own way, but takes the arguments as they are.
+        if not is_trusted(self.name) and not self.name.endswith("Trainer"):
+            call.out_of_sight(f"{self.name}()")
+            return Foreign(self.name, call)
+        call.lend_functions()
+        made = Foreign(self.name, call)
+        if self.name.endswith(_KEEPS_THE_MODEL) and isinstance(model := call.get(0, "model"), Foreign):
+            made.keywords = model.keywords  # it stays on the devices that it was loaded onto
+        return made
+
+    def item(self, key: Thing, world: World) -> Thing:
+        return self if self.name.startswith(("typing", "builtins")) else self.unknown("", world.span)
+
+    def length(self, world: World) -> Value[int]:
+        return self.unknown("", world.span).value()
+
+    def joined(self, other: Thing) -> Thing | None:
+        return self if isinstance(other, External) and other.name == self.name else None
+
+    def value(self) -> Value[Any]:
+        return exact(Opaque(self.name), WRITTEN) if self.present else self.unknown("").value()
+
+    def unknown(self, why: str, span: Span | None = None) -> Unknown:
+        cause = self.missing or f"{self.name.partition('.')[0]} is not a file of this project"
+        return Unknown(f"{self.name} cannot be read: {cause}", span, self.present)
+
+
+class Foreign(Thing):
+    """What a library's function returned. A class or a factory surely gives an object."""
+
+    __slots__ = ("args", "hidden", "keywords", "name", "span")
+
+    vague = True
+
+    def __init__(self, name: str, call: Call) -> None:
+        self.name = name
+        self.args = call.args
+        self.keywords: Mapping[str, Entry] = call.keywords
+        self.hidden = call.hidden
+        self.span = call.span
+
+    @property
+    def present(self) -> bool:  # type: ignore[override]
+        last = self.name.rpartition(".")[2]
+        return last[:1].isupper() or last.startswith(_FACTORIES) or last == "load"
+
+    def attribute(self, name: str, world: World) -> Thing:
+        if name in _SAME_MODEL or name == "batch_encode_plus":
+            return super().attribute(name, world)
+        return self.unknown("")
+
+    def method(self, name: str, call: Call) -> Thing:
+        if name == "batch_encode_plus":
+            return self.call(call)
+        return self if name in _SAME_MODEL else self.unknown("").call(call)
+
+    def call(self, call: Call) -> Thing:
+        if ("Tokenizer" in self.name or "FeatureExtractor" in self.name) and is_trusted(self.name):
+            return Encoding.of(call)
+        return self.unknown("").call(call)
+
+    def item(self, key: Thing, world: World) -> Thing:
+        if self.name.startswith("unsloth.") and self.name.endswith("Model.from_pretrained"):
+            tokenizer = Foreign("transformers.AutoTokenizer.from_pretrained", Call(world, self.span, [], {}))
+            return self if constant_of(key) == 0 else tokenizer
+        return self.unknown("")
+
+    def set_attribute(self, name: str, entry: Entry, world: World) -> None:
+        self.unknown("").set_attribute(name, entry, world)
+
+    def any_member(self, world: World) -> Thing:
+        return self.unknown("")
+
+    def length(self, world: World) -> Value[int]:
+        return self.unknown("").value()
+
+    def value(self) -> Value[Any]:
+        return exact(Opaque(self.name), WRITTEN, self.span) if self.present else self.unknown("").value()
+
+    def unknown(self, why: str, span: Span | None = None) -> Unknown:
+        name = self.name.removeprefix("builtins.")
+        return Unknown(f"what {name}() gives is only known at run time", self.span, is_trusted(self.name))
+
+
+class Encoding(Dictionary):
+    """What a tokenizer makes of a batch: a list for each of its keys, as long as the batch."""
+
+    __slots__ = ()
+
+    @classmethod
+    def of(cls, call: Call) -> Thing:
+        texts = call.find(0, "text") or call.get(None, "text_target")
+        overflows = call.get(None, "return_overflowing_tokens").truth()
+        if not isinstance(texts, Items) or overflows is not False:
+            return call.unknown("what the tokenizer gives is only known at run time")
+        keys = ("input_ids", "attention_mask")
+        length, identity = texts.length(call.world), texts.dataset(call.world).identity
+        entries = {key: Entry(Items.sized(call.world, length, identity)) for key in keys}
+        return cls(call.world, entries, dotted=True)
+
+    def has(self, key: Thing) -> bool | None:
+        return super().has(key) or None

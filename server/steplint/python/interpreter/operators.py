@@ -1,0 +1,190 @@
+"""Arithmetic and comparisons, with limits on how large a result may grow."""
+
+from __future__ import annotations
+
+import ast
+import operator
+import re
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from steplint.python.interpreter.classes import Member
+from steplint.python.interpreter.external import External
+from steplint.python.values.base import Either, Known, Thing, computed, is_none, result_of
+from steplint.python.values.mappings import Dictionary
+from steplint.python.values.sequences import Items, Range
+from steplint.text.span import Span
+
+if TYPE_CHECKING:
+    from steplint.python.interpreter.state import World
+
+LARGEST_NUMBER_BITS = 1_024
+LONGEST_STRING = 100_000
+
+SYMBOLS: dict[type, str] = {
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.FloorDiv: "//",
+    ast.Mod: "%",
+    ast.Pow: "**",
+    ast.LShift: "<<",
+    ast.RShift: ">>",
+    ast.BitOr: "|",
+    ast.BitAnd: "&",
+    ast.BitXor: "^",
+    ast.MatMult: "@",
+}
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "**": operator.pow,
+    "<<": operator.lshift,
+    ">>": operator.rshift,
+    "|": operator.or_,
+    "&": operator.and_,
+    "^": operator.xor,
+    "@": operator.matmul,
+}
+_ORDER: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+# Of any other two names, one may be an alias of the other.
+_TYPES = {f"builtins.{name}" for name in ("bool", "int", "float", "str", "list", "tuple", "dict", "set")}
+
+
+def is_plain_number(constant: object) -> bool:
+    return type(constant) is float or (type(constant) is int and constant.bit_length() <= LARGEST_NUMBER_BITS)
+
+
+def within_limits(result: Any) -> Any:
+    if isinstance(result, str | bytes) and len(result) > LONGEST_STRING:
+        raise OverflowError
+    if isinstance(result, int) and result.bit_length() > LARGEST_NUMBER_BITS:
+        raise OverflowError
+    if isinstance(result, complex):
+        raise ValueError
+    return result
+
+
+def refuse_wide_fields(template: str) -> None:
+    """A format's width is a way to ask for a huge string."""
+    if re.search(r"\d{5}|%[^a-z]*\*|\{[^}]*\{", template):
+        raise OverflowError
+
+
+def _arithmetic(symbol: str, left: Any, right: Any) -> Any:
+    if symbol in ("**", "<<") and isinstance(left, int) and isinstance(right, int):
+        if right > LARGEST_NUMBER_BITS and abs(left) > (symbol == "**"):
+            raise OverflowError
+    elif symbol == "*":
+        for text, times in ((left, right), (right, left)):
+            if (
+                isinstance(text, str | bytes)
+                and isinstance(times, int)
+                and len(text) * times > LONGEST_STRING
+            ):
+                raise OverflowError
+    elif symbol == "%" and isinstance(left, str | bytes):
+        refuse_wide_fields(str(left))
+    return within_limits(_ARITHMETIC[symbol](left, right))
+
+
+def binary(symbol: str, left: Thing, right: Thing, world: World) -> Thing:
+    span = world.span
+    if isinstance(left, Known):
+        if isinstance(right, Items) and symbol == "*":
+            left, right = right, left
+        elif isinstance(right, Items) and symbol == "%" and (parts := right.members()) is not None:
+            return computed(lambda text, *values: _arithmetic("%", text, values), (left, *parts), span)
+    if found := left.operate(symbol, right, world):
+        return found
+    # A smaller count gives a smaller result, so the result of the bound is a bound.
+    rises = {"+": (0, 1), "*": (0, 1), "-": (0,), "/": (0,), "//": (0,)}.get(symbol, ())
+    return monotonic(lambda a, b: _arithmetic(symbol, a, b), (left, right), rises, span)
+
+
+def monotonic(
+    function: Callable[..., Any], operands: Sequence[Thing], rises: Sequence[int], span: Span
+) -> Thing:
+    """As `computed`, for a function that never falls as the operands at `rises` grow."""
+    known = [operand for operand in operands if isinstance(operand, Known)]
+    bounded = [index for index, operand in enumerate(known) if operand.bounded]
+    numbers = all(isinstance(operand.constant, int | float) and operand.constant >= 0 for operand in known)
+    if bounded and numbers and len(known) == len(operands) and set(bounded) <= set(rises):
+        result = computed(function, [Known(operand.constant) for operand in known], span)
+        return result_of(result.constant, known, span) if isinstance(result, Known) else result
+    return computed(function, operands, span)
+
+
+def compare(kind: type, left: Thing, right: Thing, world: World) -> Thing:
+    span = world.span
+    if kind in _ORDER:
+        return computed(_ORDER[kind], (left, right), span)
+    if isinstance(left, Either):
+        return left.each(lambda option: compare(kind, option, right, world))
+    if kind in (ast.In, ast.NotIn):
+        answer = _contains(right, left, world)
+    else:
+        answer = _identical(left, right) if kind in (ast.Is, ast.IsNot) else equal(left, right)
+    if answer is None:
+        return (right if isinstance(left, Known) else left).unknown("it is only decided at run time", span)
+    known = [operand for operand in (left, right) if isinstance(operand, Known) and not operand.bounded]
+    return result_of(answer == (kind in (ast.In, ast.Is, ast.Eq)), known, span)
+
+
+def _identical(left: Thing, right: Thing) -> bool | None:
+    if is_none(left) or is_none(right):
+        other = right if is_none(left) else left
+        return is_none(other) or (False if other.present else None)
+    if isinstance(left, Known) and isinstance(right, Known):
+        is_bool = isinstance(left.constant, bool) or isinstance(right.constant, bool)
+        return left.constant is right.constant if is_bool else None
+    if isinstance(left, External) and isinstance(right, External) and {left.name, right.name} <= _TYPES:
+        return left.name == right.name
+    return True if left is right and not left.vague else None
+
+
+def equal(left: Thing, right: Thing, depth: int = 0) -> bool | None:
+    if is_none(left) or is_none(right):
+        return _identical(left, right)
+    if isinstance(left, Known) and isinstance(right, Known):
+        return None if left.bounded or right.bounded else bool(left.constant == right.constant)
+    if isinstance(left, Member) and isinstance(right, Member) and left.of_enum is right.of_enum:
+        names, values = ((left.parts[part], right.parts[part]) for part in ("name", "value"))
+        return equal(*names) or equal(*values)
+    if isinstance(left, External) and isinstance(right, External):
+        return left.name == right.name or _identical(left, right)
+    if (
+        isinstance(left, Items)
+        and isinstance(right, Items)
+        and left.kind == right.kind != "set"
+        and not depth
+    ):
+        mine, theirs = left.members(), right.members()
+        if mine is None or theirs is None:
+            return None
+        answers = {equal(a, b, 1) for a, b in zip(mine, theirs, strict=False)} | {len(mine) == len(theirs)}
+        return False if False in answers else None if None in answers else True
+    kinds = {type(left), type(right)}
+    return False if Known in kinds and kinds & {Items, Dictionary} else None
+
+
+def _contains(container: Thing, member: Thing, world: World) -> bool | None:
+    if has := getattr(container, "has", None):
+        answer: bool | None = has(member)
+        return answer
+    if isinstance(container, Known):
+        return computed(operator.contains, (container, member), world.span).truth()
+    if not isinstance(container, Items | Range) or (members := container.members()) is None:
+        return None
+    answers = {equal(other, member) for other in members}
+    return True if True in answers else None if None in answers else False

@@ -1,0 +1,378 @@
+"""Follows statements. Each handler says whether the code after it is reached."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from steplint.python.analysis.effects import effects_of
+from steplint.python.analysis.reachability import leads_to_run
+from steplint.python.analysis.summaries import summary
+from steplint.python.interpreter import operators
+from steplint.python.interpreter.definitions import define_class, define_function
+from steplint.python.interpreter.expressions import assign, chosen_by, evaluate, is_swayed
+from steplint.python.interpreter.flow import for_each, fork, suppose, while_true
+from steplint.python.interpreter.imports import run_import, run_import_from
+from steplint.python.interpreter.scopes import Frame
+from steplint.python.interpreter.state import MoreRunsAhead
+from steplint.python.values.base import (
+    EXIT,
+    NONE,
+    Either,
+    Known,
+    Thing,
+    Unknown,
+    constant_of,
+    forget,
+    is_none,
+    join,
+)
+from steplint.python.values.calls import join_cells
+from steplint.python.values.datasets import Rows
+from steplint.python.values.heap import ABSENT
+from steplint.python.values.mappings import Dictionary
+from steplint.python.values.sequences import Items
+from steplint.syntax.python.nodes import Magic
+from steplint.syntax.python.parser import Unit
+from steplint.text.span import Span
+
+
+def run_block(body: list[ast.stmt], frame: Frame) -> bool:
+    world = frame.world
+    for index, node in enumerate(body):
+        if world.coasting:
+            if leads_to_run(body[index:], frame.unit, frame.scope, world):
+                raise MoreRunsAhead
+            return True
+        world.steps += 1
+        world.followed.add(node)
+        handler = _HANDLERS.get(type(node))
+        if handler and not handler(node, frame):
+            _look_into(body[index + 1 :], node.test if isinstance(node, ast.If) else None, frame)
+            return False
+    return True
+
+
+def give_up(node: ast.AST, frame: Frame, why: Unknown) -> None:
+    """In place of following a statement: whatever it could change is unknown."""
+    effects = effects_of(node, frame.unit)
+    reached = effects.mutated | {name for one in effects.passed for name in (one.callee, one.name)}
+    forget(filter(None, map(frame.scope.find, reached)), why)
+    for name in effects.assigned:
+        frame.scope.bind(name, why)
+
+
+def _look_into(unreached: list[ast.stmt], test: ast.expr | None, frame: Frame) -> None:
+    """A run that this one passes by is still shown, as it would be if `test` came out otherwise."""
+    world = frame.world
+    # Another file's unreached runs are that file's to show.
+    if not unreached or world.exhausted or world.is_aside or frame.unit.source.path != world.document.path:
+        return
+    if not leads_to_run(unreached, frame.unit, frame.scope, world):
+        return
+
+    def path(inner: Frame) -> None:
+        if test:
+            _doubt(test, inner)
+        run_block(unreached, inner)
+
+    suppose(frame, path)
+
+
+def _doubt(test: ast.expr, frame: Frame) -> None:
+    from steplint.python.interpreter.dependence import doubt  # few scripts need it
+
+    doubt(test, frame)
+
+
+def _expression(node: ast.Expr, frame: Frame) -> bool:
+    if isinstance(node.value, Magic):
+        from steplint.python.notebook.magics import run_magic
+
+        run_magic(node.value, frame)
+        return True
+    return isinstance(node.value, ast.Constant) or evaluate(node.value, frame) is not EXIT
+
+
+def _assign(node: ast.Assign, frame: Frame) -> bool:
+    thing = evaluate(node.value, frame)
+    for target in node.targets:
+        assign(target, thing, node.value, frame)
+    return True
+
+
+def _annotated(node: ast.AnnAssign, frame: Frame) -> bool:
+    if node.value:
+        assign(node.target, evaluate(node.value, frame), node.value, frame)
+    return True
+
+
+def _augmented(node: ast.AugAssign, frame: Frame) -> bool:
+    old, other = evaluate(node.target, frame), evaluate(node.value, frame)
+    world, symbol = frame.world, operators.SYMBOLS[type(node.op)]
+    world.place = (frame.unit, node)
+    if isinstance(old, Items) and old.kind == "list" and symbol == "+":
+        old.extend(other, world)
+    elif isinstance(old, Dictionary) and symbol == "|":
+        old.update(other, world)
+    else:
+        new = operators.binary(symbol, old, other, world)
+        if isinstance(old, Items | Either):
+            forget([old], Unknown(f"it may be changed in place by {symbol}=", world.span))
+        assign(node.target, new, None, frame)
+    return True
+
+
+def _delete(node: ast.Delete, frame: Frame) -> bool:
+    for target in node.targets:
+        span = frame.unit.span(target)
+        if isinstance(target, ast.Name):
+            frame.scope.bind(target.id, ABSENT)
+        elif isinstance(target, ast.Subscript):
+            owner, index = evaluate(target.value, frame), evaluate(target.slice, frame)
+            if remove := getattr(owner, "remove", None):
+                remove(index, span)
+            elif not (isinstance(owner, Rows) and isinstance(constant_of(index), str)):  # a table's column
+                forget([owner], Unknown("an item of it is deleted", span))
+        else:
+            assign(target, Unknown("it is deleted", span), None, frame)
+    return True
+
+
+def _if(node: ast.If, frame: Frame) -> bool:
+    test = evaluate(node.test, frame)
+    if (truth := test.truth()) is None:
+        sides = [lambda: _side(node, True, frame), lambda: _side(node, False, frame)]
+        return fork(frame, sides, frame.unit.span(node.test))
+    taken, passed = (node.body, node.orelse) if truth else (node.orelse, node.body)
+    _look_into(passed, node.test, frame)
+    exits = frame.exits
+    goes_on = run_block(taken, frame)
+    if is_swayed(test):
+        _credit(test, node, frame)
+    if goes_on or frame.exits != exits or frame.world.trying:
+        return goes_on
+    # A check that stops the program on its defaults only means that the user will pass something else.
+    if not isinstance(node.test, ast.BoolOp):  # of several checks in one, most are of sound settings
+        _doubt(node.test, frame)
+    return True
+
+
+def _credit(test: Thing, node: ast.If, frame: Frame) -> None:
+    """What either side assigns directly rests on the condition."""
+    for name in _assigned_directly(node, frame.unit):
+        if isinstance(thing := frame.scope.find(name), Known):
+            frame.scope.bind(name, chosen_by(test, thing))
+
+
+@summary
+def _assigned_directly(node: ast.If, _: Unit) -> list[str]:
+    return [
+        target.id
+        for statement in (*node.body, *node.orelse)
+        for target in getattr(statement, "targets", None) or [getattr(statement, "target", None)]
+        if isinstance(target, ast.Name)
+    ]
+
+
+def _side(node: ast.If, holds: bool, frame: Frame) -> bool:
+    _narrow(node.test, holds, frame)
+    return run_block(node.body if holds else node.orelse, frame)
+
+
+def _narrow(test: ast.expr, holds: bool, frame: Frame) -> None:
+    """Within `if x:` or `if x is not None:`, drops the options of `x` that cannot get there."""
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        test, holds = test.operand, not holds
+    with_none = isinstance(test, ast.Compare) and getattr(test.comparators[0], "value", 0) is None
+    subject = test.left if isinstance(test, ast.Compare) and with_none else test
+    if not (isinstance(subject, ast.Name) and isinstance(thing := frame.scope.cells.get(subject.id), Either)):
+        return
+    if isinstance(test, ast.Compare):
+        wants_none = isinstance(test.ops[0], ast.Is | ast.Eq) == holds
+        kept = [
+            option for option in thing.options if (not option.present if wants_none else not is_none(option))
+        ]
+    else:
+        kept = [option for option in thing.options if option.truth() in (holds, None)]
+    if kept:
+        frame.scope.set(subject.id, join(kept, thing.span))
+
+
+def _match(node: ast.Match, frame: Frame, index: int = 0, subject: Thing | None = None) -> bool:
+    subject = subject or evaluate(node.subject, frame)
+    if index == len(node.cases):
+        return True
+    case = node.cases[index]
+    matches = _matches(case.pattern, subject, frame)
+    if matches is not False and case.guard and (guard := evaluate(case.guard, frame).truth()) is not True:
+        matches = guard
+    paths = [lambda: run_block(case.body, frame), lambda: _match(node, frame, index + 1, subject)]
+    if matches is None:
+        return fork(frame, paths, frame.unit.span(node.subject))
+    for passed in node.cases[index + 1 :] if matches else [case]:
+        _look_into(passed.body, node.subject, frame)
+    return paths[not matches]()
+
+
+def _matches(pattern: ast.pattern, subject: Thing, frame: Frame) -> bool | None:
+    if isinstance(pattern, ast.MatchValue):
+        return operators.equal(subject, evaluate(pattern.value, frame))
+    if isinstance(pattern, ast.MatchOr):
+        answers = {_matches(option, subject, frame) for option in pattern.patterns}
+        return True if True in answers else None if None in answers else False
+    if isinstance(pattern, ast.MatchAs) and pattern.pattern is None:
+        if pattern.name:
+            frame.scope.bind(pattern.name, subject)
+        return True
+    why = Unknown("it is bound by a pattern that steplint does not follow", frame.unit.span(pattern))
+    for inner in ast.walk(pattern):
+        if name := getattr(inner, "name", None) or getattr(inner, "rest", None):
+            frame.scope.bind(name, why)
+    return None
+
+
+def _loop(follow: Callable[[Any, Frame], bool], node: ast.stmt, frame: Frame) -> bool:
+    world = frame.world
+    if world.is_aside or leads_to_run([node], frame.unit, frame.scope, world):
+        return follow(node, frame)
+    return world.aside(lambda: follow(node, frame))
+
+
+def _for(node: ast.For | ast.AsyncFor, frame: Frame) -> bool:
+    entered = False
+
+    def turn(member: Thing) -> bool:
+        nonlocal entered
+        entered = True
+        assign(node.target, member, None, frame)
+        return run_block(node.body, frame)
+
+    iterable = evaluate(node.iter, frame)
+    frame.world.place = (frame.unit, node.iter)
+    goes_on = for_each(frame, iterable, turn, frame.world.span, lambda: run_block(node.orelse, frame))
+    if not entered:
+        _look_into(node.body, None, frame)
+    return goes_on
+
+
+def _while(node: ast.While, frame: Frame) -> bool:
+    return while_true(
+        frame,
+        lambda: evaluate(node.test, frame).truth(),
+        lambda: run_block(node.body, frame),
+        frame.unit.span(node.test),
+        lambda: run_block(node.orelse, frame),
+    )
+
+
+def _break(node: ast.Break | ast.Continue, frame: Frame) -> bool:
+    frame.exits += 1
+    if (loop := frame.loop) and isinstance(node, ast.Break):
+        loop.breaks.append(frame.world.heap.changes(loop.mark))
+    elif loop:
+        loop.continues.append(frame.world.heap.changes(loop.turn_mark))
+    return False
+
+
+def _return(node: ast.Return, frame: Frame) -> bool:
+    thing = evaluate(node.value, frame) if node.value else NONE
+    finals, frame.finals = frame.finals, []
+    for body in filter(None, reversed(finals)):
+        if frame.world.exhausted:
+            for statement in body:
+                give_up(statement, frame, Unknown("it is past the limit on effort", frame.unit.span(node)))
+        else:
+            run_block(body, frame)
+    frame.finals = finals
+    frame.exits += 1
+    frame.returns.append((thing, frame.world.heap.changes(frame.mark) if frame.forks else None))
+    return False
+
+
+def _with(node: ast.With | ast.AsyncWith, frame: Frame) -> bool:
+    for item in node.items:
+        thing = evaluate(item.context_expr, frame)
+        if item.optional_vars:
+            assign(item.optional_vars, thing, None, frame)
+    return run_block(node.body, frame)
+
+
+def _try(node: ast.Try, frame: Frame) -> bool:
+    world, span = frame.world, frame.unit.span(node.handlers[0] if node.handlers else node)
+    raised: list[tuple[Any, Any, Any]] | None = None  # what cells held at some time in the body
+
+    def attempt() -> bool:
+        nonlocal raised
+        mark, doubts, exits = world.heap.mark(), world.doubts, frame.exits
+        world.trying += 1
+        try:
+            goes_on = run_block(node.body, frame)
+        finally:
+            world.trying -= 1
+        if world.doubts > doubts or (not goes_on and frame.exits == exits):
+            writes = world.heap.history(mark)
+            raised = [*writes, *((store, key, store.cells.get(key, ABSENT)) for store, key, _ in writes)]
+        return goes_on and run_block(node.orelse, frame)
+
+    def handle(handler: ast.ExceptHandler) -> bool:
+        if raised is None:
+            _look_into(handler.body, None, frame)
+            return False
+        _as_at_any_time(raised, span)
+        if handler.name:
+            frame.scope.bind(handler.name, Unknown("an exception", span, harmless=True))
+        return run_block(handler.body, frame)
+
+    frame.finals.append(node.finalbody)
+    goes_on = fork(frame, [attempt, *(partial(handle, each) for each in node.handlers)], span)
+    frame.finals.pop()
+    return goes_on and run_block(node.finalbody, frame)
+
+
+def _as_at_any_time(writes: list[tuple[Any, Any, Any]], span: Span) -> None:
+    held: dict[tuple[Any, Any], list[Any]] = {}
+    for store, key, value in writes:
+        held.setdefault((store, key), []).append(value)
+    for (store, key), values in held.items():
+        if any(value is not ABSENT for value in values):
+            store.set(key, join_cells(values, span))
+
+
+def _assert(node: ast.Assert, frame: Frame) -> bool:
+    frame.world.doubts += 1  # it is not worked out, so a `try` may end here
+    return True
+
+
+def _global(node: ast.Global | ast.Nonlocal, frame: Frame) -> bool:
+    scope = frame.scope
+    for name in node.names:
+        outer = scope.parent.owner(name) if isinstance(node, ast.Nonlocal) and scope.parent else None
+        scope.outer_names[name] = outer or scope.module
+    return True
+
+
+_HANDLERS: dict[type, Callable[[Any, Frame], bool]] = {
+    ast.Expr: _expression,
+    ast.Assign: _assign,
+    ast.AnnAssign: _annotated,
+    ast.AugAssign: _augmented,
+    ast.Delete: _delete,
+    ast.If: _if,
+    ast.Match: _match,
+    ast.While: partial(_loop, _while),
+    ast.Return: _return,
+    ast.Raise: lambda node, frame: False,
+    ast.Assert: _assert,
+    ast.Import: run_import,
+    ast.ImportFrom: run_import_from,
+    ast.ClassDef: define_class,
+    **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef), define_function),
+    **dict.fromkeys((ast.For, ast.AsyncFor), partial(_loop, _for)),
+    **dict.fromkeys((ast.Break, ast.Continue), _break),
+    **dict.fromkeys((ast.With, ast.AsyncWith), _with),
+    **dict.fromkeys((ast.Try, getattr(ast, "TryStar", ast.Try)), _try),
+    **dict.fromkeys((ast.Global, ast.Nonlocal), _global),
+}

@@ -1,0 +1,150 @@
+"""click, typer, fire and tyro, which call a function with its options."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from steplint.python.interpreter.classes import Class
+from steplint.python.interpreter.external import External, Foreign
+from steplint.python.interpreter.functions import Function
+from steplint.python.libraries.cli.options import Option, both_spellings, parse
+from steplint.python.libraries.stdlib.builtins import FUNCTIONS as BUILTINS
+from steplint.python.libraries.stdlib.system import command_words
+from steplint.python.values.base import NONE, Known, Native, Thing, constant_of
+from steplint.python.values.calls import Call, Entry
+from steplint.python.values.mappings import Dictionary
+
+Behaviour = Callable[[Call], Thing]
+
+
+def _as_it_reads(call: Call) -> Thing:
+    """A word as the number or truth value that it spells, as its type nearly always reads it."""
+    word = call.get(0)
+    if isinstance(word, Known) and word.constant in ("True", "False", "None"):
+        return word.becoming({"True": True, "False": False}.get(word.constant))
+    numbers = (BUILTINS[f"builtins.{kind}"](call) for kind in ("int", "float"))
+    return next((number for number in numbers if isinstance(number, Known)), word)
+
+
+def guessed_option(name: str, default: Thing | None, flags: tuple[str, ...], bare_flags: bool) -> Option:
+    is_truth = isinstance(constant_of(default), bool)
+    is_text = isinstance(constant_of(default), str)
+    switch = Known(True) if is_truth and bare_flags else None
+    convert = None if is_text else Native(_as_it_reads)
+    return Option(
+        name, flags or both_spellings(name), Entry(default) if default else None, convert, switch, is_truth
+    )
+
+
+def _run(function: Thing, options: list[Option], call: Call) -> Thing:
+    entries = parse(options, command_words(None, call.world), call)
+    return function.call(Call(call.world, call.span, [], entries, call.anchor))
+
+
+def _signature_options(function: Function, bare_flags: bool) -> list[Option]:
+    options = []
+    for parameter in function.parameters:
+        default, flags = function.defaults.get(parameter.arg), tuple[str, ...]()
+        if isinstance(default, Foreign) and default.name.startswith("typer."):
+            texts = [text for text in map(constant_of, default.args[1:]) if isinstance(text, str)]
+            flags = tuple(text.partition("/")[0] for text in texts)
+            given = default.keywords.get("default")
+            default = given.thing if given else next(iter(default.args), None)
+        options.append(guessed_option(parameter.arg, default, flags, bare_flags))
+    return options
+
+
+def _run_by_signature(target: Thing, call: Call, bare_flags: bool) -> Thing:
+    if isinstance(target, Function):
+        return _run(target, _signature_options(target, bare_flags), call)
+    if isinstance(target, Class) and target.is_record and not target.library:
+        defaults = {name: target.field_default(name, call) for name in target.fields()}
+        return _run(
+            target, [guessed_option(n, e and e.thing, (), bare_flags) for n, e in defaults.items()], call
+        )
+    if isinstance(target, Dictionary):
+        commands = [entry.thing for entry in target.entries.values()] or [NONE]
+        return call.world.each_of(commands, lambda one: _run_by_signature(one, call, bare_flags), call.span)
+    # Its functions are then shown with their own defaults, as uncalled ones are.
+    return call.unknown("which command runs is only known at run time")
+
+
+class _Command(Thing):
+    """A function under click's decorators, or a group or app of them."""
+
+    def __init__(self, function: Thing | None = None) -> None:
+        self.function = function
+        self.options: list[Option] = []
+        self.commands: list[Thing] = []
+
+    def method(self, name: str, call: Call) -> Thing:
+        if name == "add_command":
+            self.commands.append(call.get(0))
+        elif name in ("command", "group"):
+            return Native(self._register)
+        return self.call(call) if name == "main" else Native(lambda inner: inner.get(0))
+
+    def _register(self, call: Call) -> Thing:
+        given = call.get(0)
+        self.commands.append(_as_command(call) if self.function else given)
+        return self.commands[-1]
+
+    def call(self, call: Call) -> Thing:
+        if not self.commands:
+            return _run(self.function or NONE, self.options, call)
+
+        def run(command: Thing) -> Thing:
+            return (
+                command.call(call)
+                if isinstance(command, _Command)
+                else _run_by_signature(command, call, True)
+            )
+
+        words = command_words(None, call.world)
+        named = (
+            {str(word.value.value).replace("-", "_") for word in words} if isinstance(words, tuple) else set()
+        )
+        chosen = [one for one in self.commands if getattr(getattr(one, "function", one), "name", "") in named]
+        return call.world.each_of(chosen or self.commands, run, call.span)
+
+
+def _as_command(call: Call) -> _Command:
+    given = call.get(0)
+    return given if isinstance(given, _Command) else _Command(given)
+
+
+def _click_parameter(call: Call) -> Thing:
+    texts = [text for text in map(constant_of, call.args) if isinstance(text, str)] or ["?"]
+    flags = tuple(text.partition("/")[0] for text in texts if text.startswith("-"))
+    plain = [text for text in texts if not text.startswith("-")]
+    name = (plain[0] if plain else max(flags, key=len)).lstrip("-").replace("-", "_").lower()
+    is_flag = bool(call.get(None, "is_flag", False).truth()) or any("/" in text for text in texts)
+    default = call.find(None, "default") or (Known(False) if is_flag else None)
+    if default is None and flags and not call.get(None, "required", False).truth():
+        default = Known(None, span=call.span)
+    if "callback" in call.keywords or isinstance(default, Function | External):
+        default = call.unknown(f"a function decides {name}")
+    option = guessed_option(name, default, flags, is_flag)._replace(flags=flags)
+
+    def decorate(inner: Call) -> Thing:
+        command = _as_command(inner)
+        command.options.insert(0, option)
+        return command
+
+    return Native(decorate)
+
+
+def _click_command(call: Call) -> Thing:
+    return (
+        _as_command(call) if call.positional and not isinstance(call.get(0), Known) else Native(_as_command)
+    )
+
+
+FUNCTIONS: dict[str, Behaviour] = {
+    **dict.fromkeys(("click.command", "click.group"), _click_command),
+    **dict.fromkeys(("click.option", "click.argument"), _click_parameter),
+    "typer.Typer": lambda call: _Command(),
+    "typer.run": lambda call: _run_by_signature(call.get(0), call, True),
+    "tyro.cli": lambda call: _run_by_signature(call.get(0), call, True),
+    "fire.Fire": lambda call: _run_by_signature(call.get(0, "component"), call, False),
+}

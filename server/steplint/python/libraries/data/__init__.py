@@ -1,0 +1,1 @@
+"""Models of datasets, tables and arrays."""

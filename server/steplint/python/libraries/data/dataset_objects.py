@@ -1,0 +1,327 @@
+"""`datasets.Dataset` and `datasets.DatasetDict`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from steplint.datasets import operations
+from steplint.model.dataset import Dataset
+from steplint.model.value import Value, unknown
+from steplint.python.libraries.data.mapping import mapped, names_in, without
+from steplint.python.libraries.data.sizes import (
+    Change,
+    Unclear,
+    chosen,
+    plain,
+    required,
+    setting,
+    slice_of,
+    swayed,
+    write,
+    write_rows,
+)
+from steplint.python.values.base import NONE, Known, Thing, Unknown, constant_of, join, lift, options_of
+from steplint.python.values.calls import Call, Entry
+from steplint.python.values.datasets import Rows
+from steplint.python.values.mappings import HIDDEN, Dictionary
+from steplint.python.values.sequences import Items, Range
+
+if TYPE_CHECKING:
+    from steplint.python.interpreter.state import World
+
+_SAME = frozenset(
+    """shuffle sort cast cast_column class_encode_column align_labels_with_mapping flatten_indices with_format
+    with_transform add_faiss_index decode""".split()  # noqa: SIM905
+)
+_IN_PLACE = frozenset({"set_format", "set_transform", "reset_format", "push_to_hub", "cleanup_cache_files"})
+_WRITERS = {"to_json": "json", "to_csv": "csv", "to_parquet": "parquet"}
+
+
+class Table(Rows):
+    """A `Dataset`, or an `IterableDataset` when its data is a stream."""
+
+    maker = "datasets.Dataset"
+
+    def __init__(self, data: Dataset, lineage: object = None) -> None:
+        super().__init__(data)
+        self.lineage = lineage or object()
+
+    def measure(self, world: World) -> Value[int]:
+        rows, span = self.data.rows, world.span
+        world.measured.setdefault(span, set()).add(self.lineage if rows.certainty else None)
+        return world.lengths.get(span, rows)
+
+    def changed(self, change: Change, keeps_rows: bool) -> Table:
+        return Table(change(self.data), self.lineage if keeps_rows else None)
+
+    def attribute(self, name: str, world: World) -> Thing:
+        if name == "num_rows":
+            return lift(self.measure(world))
+        if name == "shape":
+            rows = lift(self.measure(world))
+            return Items(world, [rows, self.unknown("its columns are not counted")], "tuple")
+        if name == "column_names" and self.data.columns is not None:
+            # Their order is not known, so only the names as a whole are in sight.
+            return _Names(self.data.columns)
+        return super().attribute(name, world)
+
+    def item(self, key: Thing, world: World) -> Thing:
+        if isinstance(constant_of(key), str):
+            return Items.sized(world, self.data.rows, self.data.identity)
+        part = slice_of(self.data, key, world.span)
+        return Columns(part) if part else super().item(key, world)
+
+    def method(self, name: str, call: Call) -> Thing:
+        if change := change_of(name, call, self.data):
+            return self.changed(change, _keeps_rows(name, call))
+        if name == "train_test_split":
+            return self._split(call)
+        if name == "to_pandas" and not call.positional and not call.keywords:
+            from steplint.python.libraries.data.frames import Frame
+
+            return Frame(call.world, self.data)
+        if name in ("to_list", "to_dict"):
+            return Columns(self.data) if name == "to_dict" else Items.copy_of(self, call.world)
+        if name == "__len__":
+            return lift(self.measure(call.world))
+        if name in _WRITERS:
+            oriented = plain(call.get(None, "orient")) in (None, "records")
+            write_rows(call, self.data, _WRITERS[name] if oriented else "")
+        _save(name, call, self)
+        call.lend_functions()
+        return NONE if name in _IN_PLACE else super().method(name, call)
+
+    def joined(self, other: Thing) -> Thing | None:
+        if type(other) is not type(self) or not isinstance(other, Table):
+            return None
+        columns = self.data.columns if other.data.columns == self.data.columns else None
+        if (data := replace(self.data, columns=columns)) != replace(other.data, columns=columns):
+            return None
+        return type(self)(data, self.lineage if other.lineage is self.lineage else None)
+
+    def _split(self, call: Call) -> Thing:
+        try:
+            sizes = setting(call, 0, "test_size", int | float), setting(call, 1, "train_size", int | float)
+            parts = operations.train_test_split(self.data, *sizes, call.span)
+        except Unclear as unclear:
+            parts = dict.fromkeys(("train", "test"), unclear.obscuring(self.data))
+        return Splits(call.world, {name: Table(swayed(part, call)) for name, part in parts.items()})
+
+
+class Unopened(Table):
+    """Something loaded from where steplint cannot see, which may be one dataset or a dict of them."""
+
+    def item(self, key: Thing, world: World) -> Thing:
+        name = constant_of(key)
+        identity = self.data.identity and f"{self.data.identity}/{name}"
+        return Table(replace(self.data, identity=identity)) if isinstance(name, str) else Table(self.data)
+
+    def method(self, name: str, call: Call) -> Thing:
+        result = super().method(name, call)
+        undecided = isinstance(result, Table) and result.data.rows == self.data.rows
+        return Unopened(result.data, result.lineage) if undecided and isinstance(result, Table) else result
+
+
+class Columns(Thing):
+    """A dict of lists, as slicing a dataset gives. Its own length is not the number of rows."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+
+    def item(self, key: Thing, world: World) -> Thing:
+        return Items.sized(world, self.data.rows, self.data.identity)
+
+    def set_item(self, key: Thing, entry: Entry, world: World) -> None:
+        self.forget(Unknown("one of its columns is replaced", world.span))
+
+    def forget(self, why: Unknown) -> tuple[()]:
+        self.data = operations.obscured(self.data, why.why, why.span)
+        return ()
+
+
+class _Names(Thing):
+    def __init__(self, names: frozenset[str]) -> None:
+        self.names = names
+
+    def has(self, name: Thing) -> bool | None:
+        """Only the first row was read, and later ones may have more."""
+        return constant_of(name) in self.names or None
+
+    def value(self) -> Any:
+        return super().value().carrying(sorted(self.names))
+
+
+class Splits(Dictionary):
+    """A `DatasetDict`. With `other` its splits are not all known, and that makes any that is asked for."""
+
+    __slots__ = ("_asked", "_other", "_unlisted")
+
+    def __init__(
+        self,
+        world: World,
+        parts: Mapping[Any, Thing],
+        other: Callable[[str], Thing] | None = None,
+        hidden: Unknown | None = None,
+    ) -> None:
+        self._unlisted = Unknown("the dataset's splits are not known", None, harmless=True) if other else None
+        super().__init__(world, {name: Entry(part) for name, part in parts.items()}, hidden or self._unlisted)
+        self._other = other
+        self._asked: dict[str, Thing] = {}
+
+    @property
+    def _open(self) -> bool:
+        return self._other is not None and self.hidden is self._unlisted
+
+    def find(self, key: Hashable, default: Thing | None = None) -> Thing | None:
+        entry: Entry | None = self.store.cells.get(key)
+        if not (self._open and self._other and isinstance(key, str)) or (entry and not entry.optional):
+            return super().find(key, default)
+        if key not in self._asked:
+            self._asked[key] = self._other(key)
+        return join(filter(None, [entry and entry.thing, self._asked[key], default]), None)
+
+    def blur(self, why: Unknown) -> None:
+        super().blur(why)
+        self.store.set(HIDDEN, why)
+
+    def copy(self, world: World) -> Splits:
+        return self._each(lambda part: part, world)
+
+    def dataset(self, world: World) -> Dataset:
+        """Only a framework that trains on all members together has a size for it."""
+        return replace(super().dataset(world), rows=unknown("it is a dict of splits, not one of them"))
+
+    def method(self, name: str, call: Call) -> Thing:
+        sample = self.find("train") or next((entry.thing for entry in self.entries.values()), NONE)
+        data = sample.dataset(call.world)
+        if len({entry.thing.dataset(call.world).columns for entry in self.entries.values()}) > 1:
+            data = replace(data, columns=None)
+        if name not in _OF_ONE_DATASET and (change := change_of(name, call, data)):
+            keeps_rows = _keeps_rows(name, call)
+            return self._each(lambda part: _changed(part, change, keeps_rows), call.world)
+        _save(name, call, self.copy(call.world) if name == "save_to_disk" else self)
+        if name in (*_IN_PLACE, "save_to_disk", "unique"):
+            call.lend_functions()
+            return Thing.method(self, name, call)
+        return super().method(name, call)
+
+    def _each(self, change: Callable[[Thing], Thing], world: World) -> Splits:
+        other, asked = self._other if self._open else None, self._asked
+
+        def changed_other(name: str) -> Thing:
+            return change(asked.get(name) or (other or Known)(name))
+
+        result = Splits(world, {}, changed_other if other else None, None if other else self.hidden)
+        result.store.cells.update(
+            (name, entry.holding(change(entry.thing))) for name, entry in self.entries.items()
+        )
+        return result
+
+
+def _keeps_rows(name: str, call: Call) -> bool:
+    if name == "map":
+        return len(call.positional) <= 4 and call.get(None, "batched").truth() is False
+    return name in _SAME or name in _COLUMNS
+
+
+def _changed(part: Thing, change: Change, keeps_rows: bool) -> Thing:
+    unclear = part.unknown("a split is not a dataset that steplint can follow")
+    return join(
+        [one.changed(change, keeps_rows) if isinstance(one, Table) else unclear for one in options_of(part)],
+        None,
+    )
+
+
+def _save(name: str, call: Call, content: Thing) -> None:
+    if name == "save_to_disk" and isinstance(path := plain(call.get(0, "dataset_path")), str):
+        write(call.world, path, "saved", content)
+
+
+def change_of(name: str, call: Call, sample: Dataset) -> Change | None:
+    """What a method does to a dataset such as `sample`; None if it does not give a dataset."""
+    if name in _SAME:
+        call.lend_functions()
+        return lambda data: data
+    if name in _COLUMNS:
+        return lambda data: replace(data, columns=_COLUMNS[name](call, data.columns))
+    try:
+        if name == "map":
+            return mapped(call, sample)
+        if name not in _RESIZERS:
+            return None
+        resize = _RESIZERS[name](call)
+    except Unclear as unclear:
+        call.lend_functions()
+        return unclear.obscuring
+    return lambda data: swayed(resize(data), call)
+
+
+def _filter(call: Call) -> Change:
+    call.lend_functions()
+    return lambda data: operations.filtered(data, "a filter", call.span)
+
+
+def _select(call: Call) -> Change:
+    indices = call.get(0, "indices")
+    count = indices.length(call.world)
+    return lambda data: chosen(data, count, "a selection", call.span, repeats=not isinstance(indices, Range))
+
+
+def _by_number(operation: Callable[..., Dataset], *parameters: str) -> Callable[[Call], Change]:
+    def read(call: Call) -> Change:
+        numbers = [required(call, position, name, int) for position, name in enumerate(parameters)]
+        return lambda data: operation(data, *numbers, call.span)
+
+    return read
+
+
+def _batch(call: Call) -> Change:
+    size = max(required(call, 0, "batch_size", int), 1)
+    filling = 0 if setting(call, 1, "drop_last_batch", int) else size - 1
+    return lambda data: operations.resized(
+        data, f"batch({size})", lambda rows: (rows + filling) // size, call.span
+    )
+
+
+def _renamed(columns: frozenset[str] | None, renames: object) -> frozenset[str] | None:
+    if columns is None or not isinstance(renames, dict) or names_in([*renames, *renames.values()]) is None:
+        return None
+    return frozenset(renames.get(name, name) for name in columns)
+
+
+def _add_column(call: Call, columns: frozenset[str] | None) -> frozenset[str] | None:
+    added = names_in(plain(call.get(0, "name")))
+    return None if columns is None or added is None else columns | added
+
+
+def _rename_column(call: Call, columns: frozenset[str] | None) -> frozenset[str] | None:
+    old, new = call.get(0, "original_column_name"), call.get(1, "new_column_name")
+    return _renamed(columns, {constant_of(old): constant_of(new)})
+
+
+_RESIZERS: dict[str, Callable[[Call], Change]] = {
+    "filter": _filter,
+    "select": _select,
+    "take": _by_number(operations.take, "n"),
+    "skip": _by_number(operations.skip, "n"),
+    "repeat": _by_number(operations.repeat, "num_times"),
+    "shard": _by_number(operations.shard, "num_shards", "index"),
+    "batch": _batch,
+    "add_item": lambda call: (
+        lambda data: operations.resized(data, "add_item", lambda rows: rows + 1, call.span)
+    ),
+    "to_iterable_dataset": lambda call: (
+        lambda data: operations.streamed(data, "it is made iterable", call.span)
+    ),
+}
+_OF_ONE_DATASET = _RESIZERS.keys() - {"filter"}
+_COLUMNS: dict[str, Callable[[Call, frozenset[str] | None], frozenset[str] | None]] = {
+    "remove_columns": lambda call, columns: without(columns, plain(call.get(0, "column_names"))),
+    "select_columns": lambda call, columns: names_in(plain(call.get(0, "column_names"))),
+    "rename_columns": lambda call, columns: _renamed(columns, plain(call.get(0, "column_mapping"))),
+    "rename_column": _rename_column,
+    "add_column": _add_column,
+    "flatten": lambda call, columns: None,
+}

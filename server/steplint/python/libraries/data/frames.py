@@ -1,0 +1,301 @@
+"""pandas' DataFrame and Series, and arrays, by their number of rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from steplint.datasets import operations
+from steplint.model.dataset import Dataset
+from steplint.python.libraries.data.sizes import (
+    Unclear,
+    chosen,
+    plain,
+    setting,
+    slice_of,
+    swayed,
+    write_rows,
+)
+from steplint.python.values.base import NONE, Known, Thing, Unknown, constant_of, lift
+from steplint.python.values.calls import Call, Entry
+from steplint.python.values.datasets import Rows
+from steplint.python.values.heap import Store
+from steplint.python.values.sequences import Items, Range, UnknownSlice
+from steplint.text.span import Span
+
+if TYPE_CHECKING:
+    from steplint.python.interpreter.state import World
+
+_SAME = frozenset(
+    """copy reset_index set_index rename rename_axis set_axis astype convert_dtypes infer_objects fillna ffill
+    bfill replace assign map applymap transform sort_values sort_index add_prefix add_suffix select_dtypes
+    where mask clip round abs shift rank to_frame progress_map""".split()  # noqa: SIM905
+)
+_TESTS = frozenset(
+    """isin isna isnull notna notnull between duplicated eq ne lt le gt ge contains startswith endswith match
+    """.split()  # noqa: SIM905
+)
+_FEWER = frozenset({"dropna", "drop_duplicates", "query", "drop", "filter", "nlargest", "nsmallest"})
+_ALONG_AN_AXIS = frozenset({"dropna", "drop"})
+_CHANGE_IN_PLACE = frozenset({"update", "pipe", "__setitem__"})
+_NOT_COLUMNS = frozenset(
+    """T columns dtype dtypes size empty ndim nbytes axes attrs flags plot style name hasnans is_unique sparse
+    """.split()  # noqa: SIM905
+)
+_WRITERS = {"to_json": "json", "to_csv": "csv", "to_parquet": "parquet", "to_feather": "arrow"}
+
+
+class Array(Rows):
+    """A NumPy array or a tensor."""
+
+    def attribute(self, name: str, world: World) -> Thing:
+        return _Shape(self.data) if name == "shape" else super().attribute(name, world)
+
+    def item(self, key: Thing, world: World) -> Thing:
+        part = slice_of(self.data, key, world.span)
+        return Array(part) if part else super().item(key, world)
+
+    def method(self, name: str, call: Call) -> Thing:
+        if name in ("astype", "copy", "clone", "detach", "to", "cpu", "cuda", "long", "float", "numpy"):
+            return self
+        return Items.copy_of(self, call.world) if name == "tolist" else super().method(name, call)
+
+
+class _Shape(Thing):
+    def __init__(self, data: Dataset) -> None:
+        self._rows = lift(data.rows)
+
+    def item(self, key: Thing, world: World) -> Thing:
+        return self._rows if constant_of(key) == 0 else super().item(key, world)
+
+
+class _Elementwise(Unknown):
+    """What comparing a column gives, which selects rows."""
+
+    __slots__ = ()
+
+
+class Frame(Rows):
+    """A DataFrame, or with `series` a Series. It can change in place, so its rows live on the heap."""
+
+    def __init__(self, world: World, data: Dataset, series: bool = False) -> None:
+        self.maker = "pandas.Series" if series else "pandas.DataFrame"
+        self.series = series
+        self._world = world
+        self._store = Store(world.heap, {"rows": Rows(data)})
+
+    @property
+    def data(self) -> Dataset:
+        rows: Thing = self._store.cells["rows"]
+        return rows.dataset(self._world)
+
+    @data.setter
+    def data(self, data: Dataset) -> None:
+        self._store.set("rows", Rows(data))
+
+    def like(self, data: Dataset, series: bool | None = None) -> Frame:
+        """Columns are not followed through pandas."""
+        data = data if data.columns is None else replace(data, columns=None)
+        return Frame(self._world, data, self.series if series is None else series)
+
+    def joined(self, other: Thing) -> Thing | None:
+        return None  # a change in place must reach each of them
+
+    def forget(self, why: Unknown) -> Iterable[Thing]:
+        self.data = operations.obscured(self.data, why.why, why.span)
+        return ()
+
+    def unknown(self, why: str, span: Span | None = None) -> Unknown:
+        return _Elementwise(why, span, harmless=True)
+
+    def operate(self, operator: str, other: Thing, world: World) -> Thing | None:
+        aligned = isinstance(other, Frame) and other.data.rows is self.data.rows
+        return self.like(self.data) if operator != "@" and (aligned or isinstance(other, Known)) else None
+
+    def attribute(self, name: str, world: World) -> Thing:
+        if name == "shape":
+            return _Shape(self.data)
+        if name in ("values", "index", "array"):
+            return Array(self.like(self.data).data)
+        if name in ("loc", "iloc", "at", "iat"):
+            return _Indexer(self, by_label=not name.startswith("i"))
+        if name in _NOT_COLUMNS:
+            return Unknown(f"{name} is only known at run time", world.span, harmless=True)
+        return _Accessor(self) if name in ("str", "dt") and self.series else _Member(self, name)
+
+    def item(self, key: Thing, world: World) -> Thing:
+        if part := slice_of(self.data, key, world.span):
+            return self.like(part)
+        members = key.members()
+        if not self.series and isinstance(key, Known):
+            return self.like(self.data, series=True)
+        if not self.series and members and all(isinstance(constant_of(member), str) for member in members):
+            return self.like(self.data)
+        if not self.series or isinstance(key, _Elementwise):
+            return self.like(operations.filtered(self.data, "a condition", world.span))
+        return Unknown("this item is only known at run time", world.span, harmless=True)
+
+    def set_item(self, key: Thing, entry: Entry, world: World) -> None:
+        if self.series and not isinstance(key, _Elementwise | Frame):
+            self.forget(Unknown("an assignment may add a row", world.span))
+        elif self.data.rows.value == 0:  # an empty frame takes the length of its first column
+            sized = isinstance(entry.thing, Items | Rows | Range)
+            why = "its first column is only known at run time"
+            self.data = entry.thing.dataset(world) if sized else operations.uncounted(why, world.span)
+        self.data = self.like(self.data).data
+
+    def set_attribute(self, name: str, entry: Entry, world: World) -> None:
+        self.data = self.like(self.data).data
+
+    def method(self, name: str, call: Call) -> Thing:
+        call.lend_functions()
+        if name in _TESTS and (self.series or name == "duplicated"):
+            return self.unknown(f"{name}() is only known at run time", call.span)
+        try:
+            data = self._after(name, call)
+        except Unclear as unclear:
+            data = unclear.obscuring(self.data)
+        in_place = call.get(None, "inplace").truth()
+        if in_place and data:
+            self.data = self.like(data).data
+            return NONE
+        if (in_place is not False and data is not self.data) or name in _CHANGE_IN_PLACE:
+            self.forget(Unknown(f"{name}() may have changed it", call.span))
+        elif name in ("insert", "pop"):
+            self.data = self.like(operations.filtered(self.data, "pop()") if self.series else self.data).data
+        if data:
+            return self.like(data, series=True if "apply" in name else False if name == "to_frame" else None)
+        return self._converted(name, call) or Unknown(f"{name}() is only known at run time", call.span, True)
+
+    def _after(self, name: str, call: Call) -> Dataset | None:
+        data = self.data
+        if name in ("assign", "insert") and data.rows.value == 0:
+            self.forget(Unknown("an empty table takes the length of its first column", call.span))
+            return self.data
+        if name in _SAME:
+            return data
+        if name in ("apply", "progress_apply", "parallel_apply"):
+            return data if self.series or _is_across(call, 1) else None
+        if name in _ALONG_AN_AXIS and not self.series:
+            only_columns = "columns" in call.keywords and "index" not in call.keywords
+            if only_columns or _is_across(call, 1 if name == "drop" else 0):
+                return data
+        if name in _FEWER:
+            return operations.filtered(data, f"{name}()", call.span)
+        if name in ("head", "tail"):
+            count = setting(call, 0, "n", int, 5)
+            return swayed(operations.sliced(data, slice(count), f"{name}({count})", call.span), call)
+        return swayed(_sample(data, call), call) if name == "sample" else None
+
+    def _converted(self, name: str, call: Call) -> Thing | None:
+        from steplint.python.libraries.data.dataset_objects import Columns
+
+        world, data = call.world, self.data
+        orient = plain(call.get(1 if name == "to_json" else 0, "orient"))
+        if name in _WRITERS:
+            write_rows(call, data, _WRITERS[name] if name != "to_json" or orient == "records" else "")
+        if name in ("tolist", "to_list", "iterrows", "itertuples") or (name, orient) == (
+            "to_dict",
+            "records",
+        ):
+            return Items.sized(world, data.rows, data.identity)
+        if name == "unique":
+            return Array(operations.filtered(data, "unique()", call.span))
+        if name == "to_numpy":
+            return Array(data)
+        return Columns(data) if (name, orient) == ("to_dict", "list") else None
+
+
+def _is_across(call: Call, position: int) -> bool:
+    return setting(call, position, "axis", int | str) in (1, "columns")
+
+
+def _sample(data: Dataset, call: Call) -> Dataset:
+    count, share = setting(call, 0, "n", int), setting(call, 1, "frac", int | float)
+    repeats = setting(call, 2, "replace", int, False)
+    if _is_across(call, 5):
+        return data
+    if share is None:
+        count = 1 if count is None else count
+        return operations.exactly(data, max(count, 0), f"sample({count})", call.span, repeats=repeats)
+    if share < 0 or (share > 1 and not repeats):
+        return operations.obscured(data, f"sample(frac={share}) raises", call.span)
+    if share == 1:
+        return data
+    return operations.resized(data, f"sample(frac={share})", lambda rows: round(share * rows), call.span)
+
+
+class _Member(Frame):
+    """`frame.name`, which is a column unless it is called."""
+
+    def __init__(self, owner: Frame, name: str) -> None:
+        super().__init__(owner._world, owner.like(owner.data).data, series=True)
+        self._owner, self._name = owner, name
+
+    def call(self, call: Call) -> Thing:
+        return self._owner.method(self._name, call)
+
+
+class _Accessor(Thing):
+    """`series.str` or `series.dt`."""
+
+    def __init__(self, series: Frame) -> None:
+        self._series = series
+
+    def method(self, name: str, call: Call) -> Thing:
+        if name in _TESTS:
+            return self._series.method(name, call)
+        if name in ("cat", "extractall"):
+            return super().method(name, call)
+        return self._series.like(self._series.data)
+
+    def item(self, key: Thing, world: World) -> Thing:
+        return self._series.like(self._series.data)
+
+
+class _Indexer(Thing):
+    """`frame.loc` or `frame.iloc`."""
+
+    def __init__(self, frame: Frame, by_label: bool) -> None:
+        self._frame, self._by_label = frame, by_label
+
+    def item(self, key: Thing, world: World) -> Thing:
+        rows, columns = _axes(key)
+        data = self._rows_at(rows, world)
+        if data is None:
+            return super().item(key, world)
+        one_column = isinstance(columns, Known) and not isinstance(columns.constant, slice | None)
+        return self._frame.like(data, series=one_column or None)
+
+    def _rows_at(self, key: Thing, world: World) -> Dataset | None:
+        data = self._frame.data
+        if constant_of(key) == slice(None):
+            return data
+        if not self._by_label and (part := slice_of(data, key, world.span)):
+            return part
+        if isinstance(key, _Elementwise | UnknownSlice) or isinstance(constant_of(key), slice):
+            return operations.filtered(data, "loc[]", world.span)
+        # A list may hold positions, or be a mask.
+        members = key.members() or ()
+        positions = members and all(type(constant_of(member)) is int for member in members)
+        if not self._by_label and (isinstance(key, Range) or positions):
+            return chosen(data, key.length(world), "a selection", world.span, repeats=True)
+        return None
+
+    def set_item(self, key: Thing, entry: Entry, world: World) -> None:
+        rows = _axes(key)[0]
+        existing = isinstance(rows, _Elementwise | Frame | UnknownSlice) or isinstance(
+            constant_of(rows), slice
+        )
+        if self._by_label and not (existing and self._frame.data.rows.value != 0):
+            self._frame.forget(Unknown("an assignment by label may add a row", world.span))
+        self._frame.set_attribute("", entry, world)
+
+    def forget(self, why: Unknown) -> Iterable[Thing]:
+        return (self._frame,)
+
+
+def _axes(key: Thing) -> tuple[Thing, Thing]:
+    parts = key.members() if isinstance(key, Items) and key.kind == "tuple" else None
+    return (parts[0], parts[1]) if parts and len(parts) == 2 else (key, NONE)

@@ -1,0 +1,1 @@
+"""Models of arguments classes, Trainers, models and devices."""

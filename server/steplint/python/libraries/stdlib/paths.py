@@ -1,0 +1,145 @@
+"""`os.path` and `pathlib`, as far as they name the files that a run reads."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from steplint.model.value import Value
+from steplint.python.interpreter.operators import within_limits
+from steplint.python.interpreter.state import World
+from steplint.python.values.base import Known, Thing, Unknown, computed, constant_of
+from steplint.python.values.calls import Call
+from steplint.python.values.sequences import Items
+from steplint.python.values.strings import as_text
+from steplint.text.span import Span
+
+Behaviour = Callable[[Call], Thing]
+
+_PARTS: dict[str, Callable[[str], str]] = {
+    "name": os.path.basename,
+    "suffix": lambda path: os.path.splitext(path)[1],
+    "stem": lambda path: os.path.splitext(os.path.basename(path))[0],
+}
+MOST_PARENTS = 16
+
+
+def _parent(path: str) -> str:
+    return os.path.dirname(path.rstrip("/") or "/") or "."
+
+
+def _joined(*parts: str) -> Any:
+    return within_limits(os.path.join(*parts) if parts else ".")
+
+
+class Path(Thing):
+    def __init__(self, text: Thing) -> None:
+        self.text = text
+
+    def _derived(self, function: Callable[..., str], span: Span, *others: Thing) -> Path:
+        return Path(computed(function, (self.text, *map(as_text, others)), span))
+
+    def operate(self, operator: str, other: Thing, world: World) -> Thing | None:
+        return self._derived(_joined, world.span, other) if operator == "/" else None
+
+    def attribute(self, name: str, world: World) -> Thing:
+        if name == "parent":
+            return self._derived(_parent, world.span)
+        if name == "parents":
+            parents = [self._derived(_parent, world.span)]
+            while len(parents) < MOST_PARENTS:
+                parents.append(parents[-1]._derived(_parent, world.span))
+            return Items(world, parents, "tuple")
+        return (
+            computed(_PARTS[name], [self.text], world.span)
+            if name in _PARTS
+            else super().attribute(name, world)
+        )
+
+    def method(self, name: str, call: Call) -> Thing:
+        from steplint.python.libraries.stdlib.reading import opened
+
+        if name in ("resolve", "absolute"):
+            return self._derived(call.world.locate, call.span)
+        if name == "joinpath":
+            return self._derived(_joined, call.span, *call.args)
+        if name == "with_name":
+            return self._derived(lambda path, new: _joined(_parent(path), new), call.span, call.get(0))
+        if name in ("expanduser", "as_posix"):
+            return self if name == "expanduser" else self.text
+        if name in ("exists", "is_file"):
+            return _exists(self.text, call)
+        if name in ("open", "write_text"):
+            return opened(self.text, call.get(0, "mode", "r") if name == "open" else Known("w"), call)
+        if name in ("read_text", "read_bytes"):
+            return opened(self.text, Known("r"), call)
+        return super().method(name, call)
+
+    def truth(self) -> bool | None:
+        return True
+
+    def joined(self, other: Thing) -> Thing | None:
+        return self if isinstance(other, Path) and self.text.joined(other.text) else None
+
+    def value(self) -> Value[Any]:
+        return self.text.value()
+
+    def unknown(self, why: str, span: Span | None = None) -> Unknown:
+        return self.text.unknown(why, span)
+
+
+def _exists(text: Thing, call: Call) -> Thing:
+    """What is missing here may well be there when the run starts, so only presence is an answer."""
+    path, files = constant_of(text), call.world.files
+    if isinstance(path, str) and path and files.is_file(call.world.locate(path)):
+        return Known(True)
+    return call.unknown("whether the path exists is only known at run time")
+
+
+def _of_text(function: Callable[..., Any]) -> Behaviour:
+    return lambda call: call.spread or computed(function, [as_text(given) for given in call.args], call.span)
+
+
+def _pair(function: Callable[[str], tuple[str, str]]) -> Behaviour:
+    def behaviour(call: Call) -> Thing:
+        sides = [_of_text(lambda path, side=side: function(path)[side])(call) for side in (0, 1)]
+        return Items(call.world, sides, "tuple")
+
+    return behaviour
+
+
+def _located(call: Call) -> Thing:
+    return _of_text(call.world.locate)(call)
+
+
+def _glob(call: Call) -> Thing:
+    pattern = constant_of(as_text(call.get(0, "pathname")))
+    found = (
+        call.world.files.glob(call.world.locate(pattern))
+        if isinstance(pattern, str) and "**" not in pattern
+        else ()
+    )
+    if not found:
+        return call.unknown("which files match is only known at run time")
+    return Items(call.world, [Known(path) for path in found])
+
+
+FUNCTIONS: dict[str, Behaviour] = {
+    "os.path.join": _of_text(_joined),
+    "os.path.dirname": _of_text(os.path.dirname),
+    "os.path.basename": _of_text(os.path.basename),
+    "os.path.normpath": _of_text(os.path.normpath),
+    "os.path.expanduser": _of_text(str),
+    "os.fspath": _of_text(str),
+    "os.path.splitext": _pair(os.path.splitext),
+    "os.path.split": _pair(os.path.split),
+    "os.path.abspath": _located,
+    "os.path.realpath": _located,
+    "os.path.exists": lambda call: _exists(as_text(call.get(0)), call),
+    "os.path.isfile": lambda call: _exists(as_text(call.get(0)), call),
+    "os.getcwd": lambda call: Known(call.world.directory),
+    "glob.glob": _glob,
+    "pathlib.Path": lambda call: Path(_of_text(_joined)(call)),
+    "pathlib.Path.cwd": lambda call: Path(Known(call.world.directory)),
+}

@@ -1,0 +1,1 @@
+"""Cells, magics and saved outputs."""

@@ -1,0 +1,139 @@
+"""Runs a script, or a notebook's cells in order."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from steplint.model.finding import Finding, past_limit
+from steplint.model.interruption import give_way
+from steplint.python.interpreter.imports import module_scope
+from steplint.python.interpreter.scopes import Frame, Scope
+from steplint.python.interpreter.state import World
+from steplint.python.interpreter.statements import give_up, run_block
+from steplint.python.values.base import Thing, Unknown
+from steplint.syntax.python.parser import parse_python
+from steplint.text.source import Language, Source
+from steplint.text.span import Span
+
+STEPS_BEFORE_THRIFT = 500  # after them, a notebook's loops are skimmed unless they can matter to a run
+
+_PYTHON_CELLS = ("capture", "time", "timeit", "prun", "wandb", "px", "memit")
+_CELL_MAGIC = r"(?:[ \t]*(?:#.*)?\r?\n)*%%(\w+)(.*)"
+# IPython takes these without their `%` when they are all that a cell holds.
+_BARE_MAGIC = r"\s*(?:pip3? +install|cd +[^\s=(]).*\s*"
+
+
+def run_document(world: World) -> list[Finding]:
+    scope = module_scope(world, "__main__", world.document.path)
+    problems: list[Finding] = []
+    for source in world.document.sources:
+        if source.language is Language.PYTHON and source.cell is None:
+            problems += _run_source(source, 0, scope, world)
+        elif source.language is Language.PYTHON:
+            problems += _run_cell(source, scope, world)
+        elif source.language is Language.SHELL:
+            _run_shell_cell(source, 0, world)
+    return problems
+
+
+def is_plain_code(source: Source) -> bool:
+    """Whether all of it is run as Python."""
+    is_magic = source.cell is not None and ("%%" in source.text or re.fullmatch(_BARE_MAGIC, source.text))
+    return source.language is Language.PYTHON and not is_magic
+
+
+def _run_cell(source: Source, scope: Scope, world: World) -> list[Finding]:
+    from steplint.python.notebook import magics as notebook
+
+    if re.fullmatch(_BARE_MAGIC, source.text):
+        command = source.text.strip()
+        if command.startswith("cd"):
+            notebook.change_directory(command[2:].strip(), world)
+        else:
+            _run_shell_cell(source, 0, world)
+        return []
+    magic = re.match(_CELL_MAGIC, source.text) if "%%" in source.text else None
+    if not magic:
+        return _run_source(source, 0, scope, world)
+    name, body = magic[1], source.position(magic.end()).line + 1
+    if name in _PYTHON_CELLS:
+        return _run_source(source, body, scope, world)
+    if name in notebook.SHELL_CELLS and (name != "script" or "sh" in magic[2]):
+        _run_shell_cell(source, body, world)
+    elif (
+        name in ("writefile", "file")
+        and (path := notebook.written_path(magic[2], world))
+        and path.endswith(".py")
+    ):
+        world.written[path] = source
+        return _run_written(source, body, path, world)
+    return []
+
+
+def _run_shell_cell(source: Source, first_line: int, world: World) -> None:
+    from steplint.python.notebook.magics import run_shell
+
+    whole = source.span(0, len(source.text))
+    if first_line <= whole.end_line:
+        run_shell(source, whole._replace(line=first_line), {}, world)
+
+
+def _run_written(source: Source, first_line: int, path: str, world: World) -> list[Finding]:
+    """A script that a cell writes is a program of its own."""
+    mark, imports = world.heap.mark(), world.imports
+    world.imports = {}
+    problems = _run_source(source, first_line, module_scope(world, "__main__", path), world)
+    world.heap.abandon(mark)
+    world.imports = imports
+    return problems
+
+
+def _run_source(source: Source, first_line: int, scope: Scope, world: World) -> list[Finding]:
+    units = world.units[source.cell] = parse_python(source, first_line)
+    problems: list[Finding] = []
+    shown: list[tuple[ast.expr, Thing, Frame]] = []
+    for unit in units:
+        if unit.gave_up:
+            message = "The code from here has too many syntax errors or unclosed brackets to mend"
+            problems.append(limit_reached(message, unit.span(unit.gave_up)))
+        for statement in unit.body:
+            frame = Frame(world, scope, unit)
+            problems += run_guarded(statement, frame)
+            if source.output:
+                from steplint.python.notebook.outputs import peek, shown_by
+
+                world.followed.add(statement)
+                nodes = shown_by(statement, unit is units[-1] and statement is unit.body[-1])
+                shown += [(node, peek(node, frame) or Unknown(""), frame) for node in nodes]
+    if source.output:
+        from steplint.python.notebook.outputs import learn_sizes, note_banner
+
+        learn_sizes(shown, source, world)
+        note_banner(source, world)
+    return problems
+
+
+def run_guarded(statement: ast.stmt, frame: Frame) -> list[Finding]:
+    """A statement that is nested too deeply costs only what it could change."""
+    give_way()
+    world = frame.world
+    mark = world.heap.mark()
+    try:
+        if frame.unit.source.cell is not None and world.steps > STEPS_BEFORE_THRIFT and not world.coasting:
+            from steplint.python.analysis.slicing import run_thriftily
+
+            run_thriftily(statement, frame)
+        else:
+            run_block([statement], frame)
+    except RecursionError:
+        span = frame.unit.span(statement)
+        world.heap.abandon(mark)
+        give_up(statement, frame, Unknown("it is set by code that is nested too deeply to follow", span))
+        return [limit_reached("This statement is nested too deeply to follow", span)]
+    return []
+
+
+def limit_reached(message: str, span: Span) -> Finding:
+    start = span._replace(end_line=span.line, end_column=span.column)
+    return past_limit(f"{message}; what depends on it is unknown.", start)

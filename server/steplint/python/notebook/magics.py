@@ -1,0 +1,166 @@
+"""IPython's magics and shell lines."""
+
+from __future__ import annotations
+
+import ast
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from steplint.model.value import Certainty, Value, exact
+from steplint.python.interpreter.scopes import Frame
+from steplint.python.interpreter.state import MOST_IN_A_FILE, World
+from steplint.python.libraries.huggingface.export import environment_of
+from steplint.python.values.base import WRITTEN, Known, Unknown, forget
+from steplint.python.values.calls import Entry
+from steplint.python.values.strings import as_text
+from steplint.syntax.python.nodes import Magic
+from steplint.text.source import Source
+from steplint.text.span import Span
+
+SHELL_CELLS = ("bash", "sh", "script", "shell", "sx", "system")
+
+_PIP_INSTALL = r"(?:^|[\s/!%])(?:pip3?|uv +add|conda|mamba)(?: +-[\w-]+)* +(?:install\b|(?<=add ))([^;&|\n]*)"
+_PIP_OPTIONS_WITH_VALUE = ("-r", "-c", "-f", "-i", "-t", "--requirement", "--find-links", "--target")
+_STEP = r"(\w+)|\[['\"](\w*)['\"]\]"
+_REFERENCE = r"\$(\w+)|\{(\w+(?:\.\w+|\[['\"]\w*['\"]\])*)\}"
+
+
+class Command(NamedTuple):
+    """A notebook's `!` line or `%%bash` cell, with the state that it starts in."""
+
+    source: Source
+    span: Span
+    variables: Mapping[str, Value[str]]
+    environment: Mapping[str, Value[str]]
+    directory: str
+    installs: tuple[Value[str], ...]
+
+
+def run_magic(node: Magic, frame: Frame) -> None:
+    world, text, span = frame.world, node.text, frame.unit.span(node)
+    world.place = (frame.unit, node)
+    variables = _variables(text, frame)
+    name, _, rest = text[1:].partition(" ")
+    if text.startswith("!") or name in ("pip", "conda", "uv", "sx", "system"):
+        run_shell(frame.unit.source, span, variables, world, sure=not frame.forks and not world.supposing)
+    elif name == "cd":
+        change_directory(_expanded(rest, variables), world)
+    elif name in ("env", "set_env"):
+        _set_variable(rest, variables, span, world)
+    elif name == "run" or (name == "store" and rest.startswith("-r")):
+        why = Unknown(f"%{name} may have changed it", span)
+        forget(frame.scope.module.blur(why), why)
+
+
+def run_shell(
+    source: Source, span: Span, variables: Mapping[str, Value[str]], world: World, sure: bool = True
+) -> None:
+    has_room = len(world.commands) <= MOST_IN_A_FILE  # one too many shows that there are more
+    if source.cell is not None and has_room and not any(command.span == span for command in world.commands):
+        environment = environment_of(world)
+        world.commands.append(
+            Command(source, span, variables, environment, world.directory, tuple(world.installs))
+        )
+    _note_installs(source.slice(span), variables, span, world, sure)
+
+
+def run_exported(node: ast.Call, frame: Frame) -> None:
+    """`get_ipython().system(...)` and its kin, as a notebook that was exported to a script has them."""
+    texts = [str(given.value) for given in node.args if isinstance(given, ast.Constant)]
+    cell = texts[-1] if len(texts) == 3 else None
+    sure = not (frame.forks or frame.world.supposing or (cell and re.search(r"(?m)^[ \t]+[!%]", cell)))
+    text = cell or " ".join(texts)
+    _note_installs(text, _variables(text, frame), frame.unit.span(node), frame.world, sure)
+
+
+def _note_installs(
+    text: str, variables: Mapping[str, Value[str]], span: Span, world: World, sure: bool
+) -> None:
+    if "install" in text or "uv add" in text:
+        for requirement, place in _requirements(text, variables, span, world):
+            install = exact(requirement, "pip install", place)
+            if not sure:  # as when it is only done on Colab
+                install = Value(requirement, Certainty.ASSUMED, "pip install, under a condition", place)
+            if install not in world.installs:
+                world.installs.append(install)
+
+
+def _variables(text: str, frame: Frame) -> dict[str, Value[str]]:
+    """What a line refers to, as text: `$name`, and `{name}` with any attributes and literal keys."""
+    found = {}
+    for names in re.findall(_REFERENCE, text) if "$" in text or "{" in text else ():
+        first, *steps = re.findall(_STEP, reference := "".join(names))
+        if thing := frame.scope.find(first[0]):
+            for attribute, key in steps:
+                thing = (
+                    thing.attribute(attribute, frame.world)
+                    if attribute
+                    else thing.item(Known(key), frame.world)
+                )
+            shown = as_text(thing)
+            if isinstance(shown, Known) and not shown.bounded:
+                found[reference] = shown.becoming(str(shown.constant)).value()
+            else:
+                found[reference] = shown.unknown(f"{first[0]} is only known at run time").value()
+    return found
+
+
+def _expanded(text: str, variables: Mapping[str, Value[str]]) -> str | None:
+    """None where a variable is unknown."""
+
+    def value(found: re.Match[str]) -> str:
+        known = variables.get(found[1] or found[2])
+        return known.value if known and known.value is not None else "\0"
+
+    expanded = re.sub(r"\$(\w+)|\$?\{(\w+)\}", value, text).strip()
+    return None if "\0" in expanded else expanded
+
+
+def change_directory(path: str | None, world: World) -> None:
+    """A folder that is not here, such as Colab's, is taken to be where the notebook is."""
+    if path and not world.supposing:
+        target = world.locate(path.removeprefix("-q ").strip("'\""))
+        if world.files.is_folder(target):
+            world.directory = target
+
+
+def _set_variable(text: str, variables: Mapping[str, Value[str]], span: Span, world: World) -> None:
+    if found := re.fullmatch(r"\s*(\w+)(?:\s*=|\s)(.*)", text):
+        value = _expanded(found[2], variables)
+        unread = Unknown(f"{found[1]} is only known at run time", span, harmless=True)
+        world.environment.set(found[1], Entry(unread if value is None else Known(value, WRITTEN, span)))
+
+
+def _requirements(
+    text: str, variables: Mapping[str, Value[str]], span: Span, world: World
+) -> Iterator[tuple[str, Span]]:
+    lines = re.sub(r"(?m)(?:^|\s)#.*", "", text.replace("\\\n", " "))
+    for arguments in re.findall(_PIP_INSTALL, lines):
+        words = ["".join(parts) for parts in re.findall(r"\"([^\"]*)\"|'([^']*)'|(\S+)", arguments)]
+        for before, word in zip(["", *words], words, strict=False):
+            requirement = _expanded(word.replace("\\", ""), variables)
+            if before in ("-r", "--requirement") and requirement:
+                yield from _listed_in(requirement, world)
+            elif (
+                requirement
+                and word[0] != "-"
+                and before not in _PIP_OPTIONS_WITH_VALUE
+                and not before.endswith("url")
+            ):
+                yield requirement, span
+
+
+def _listed_in(path: str, world: World) -> Iterator[tuple[str, Span]]:
+    document = world.files.read(world.locate(path))
+    for source in getattr(document, "sources", ()):
+        for number, line in enumerate(source.lines):
+            if (requirement := line.partition(" #")[0].strip())[:1].isalnum():
+                yield requirement, Span(source.path, None, number, 0, number, len(line))
+
+
+def written_path(arguments: str, world: World) -> str | None:
+    """The file of `%%writefile name`."""
+    words = arguments.split()
+    return os.path.normpath(os.path.join(world.directory, words[0].strip("'\""))) if len(words) == 1 else None

@@ -1,0 +1,116 @@
+"""What a notebook's saved output shows of its datasets and its runs."""
+
+from __future__ import annotations
+
+import ast
+import re
+
+from steplint.model.dataset import Dataset
+from steplint.model.value import exact
+from steplint.python.interpreter.expressions import evaluate
+from steplint.python.interpreter.scopes import Frame
+from steplint.python.interpreter.state import World
+from steplint.python.libraries.huggingface.training import TrainerObject
+from steplint.python.values.base import Known, Thing
+from steplint.python.values.datasets import Rows
+from steplint.python.values.mappings import Dictionary
+from steplint.text.source import Source
+from steplint.text.span import Span
+
+LONGEST_OUTPUT = 100_000  # characters that are searched for a size
+
+_PRINTED = r"(?:(\w{1,80}): )?\bDataset\(\{\s*features: \[[^\]]*\],\s*num_rows: (\d{1,15})\s*\}\)"
+# Where `datasets` says which dataset it loads: a folder of its cache, or a warning's address.
+_LOADED = r"(?:huggingface[/\\]datasets|(?:huggingface|hf)\.co/datasets)[/\\](\S{1,300})"
+_ORIGIN = "printed in the notebook's saved output"
+
+
+def shown_by(statement: ast.stmt, is_last: bool) -> list[ast.expr]:
+    """The expressions whose values a top-level statement puts in its cell's output."""
+    if not isinstance(statement, ast.Expr):
+        return []
+    value = statement.value
+    if isinstance(value, ast.Call) and getattr(value.func, "id", "") in ("print", "display"):
+        return [argument for argument in value.args if not isinstance(argument, ast.Constant)]
+    if not is_last:
+        return []
+    return list(value.elts) if isinstance(value, ast.Tuple) else [value]
+
+
+def learn_sizes(shown: list[tuple[ast.expr, Thing, Frame]], source: Source, world: World) -> None:
+    """Pairs what a cell shows with what its output has, and learns nothing unless they match one to one."""
+    output = source.output[:LONGEST_OUTPUT]
+    if len(shown) == 1 and _is_length(shown[0][0]) and re.fullmatch(r"\s*\d{1,15}\s*", output):
+        node, thing, frame = shown[0]
+        _learn(thing, int(output), frame.unit.span(node), world)
+        return
+    printed = re.findall(_PRINTED, output) if "num_rows" in output else []
+    holders = [each for each in shown if not _is_length(each[0]) and _holds_rows(each[1])]
+    if not printed or not holders:
+        return
+    if all(isinstance(thing, Rows) for _, thing, _ in holders):
+        if len(holders) == len(printed) and not any(split for split, _ in printed):
+            for (node, thing, frame), (_, rows) in zip(holders, printed, strict=True):
+                _learn(thing, int(rows), frame.unit.span(node), world)
+    elif len(holders) == 1 and all(split for split, _ in printed) and len(dict(printed)) == len(printed):
+        node, splits, frame = holders[0]
+        for split, rows in printed:
+            _learn(splits.item(Known(split), world), int(rows), frame.unit.span(node), world)
+
+
+def peek(node: ast.expr, frame: Frame) -> Thing | None:
+    """What is shown, or measured by a `len` that is shown, if looking again can change nothing."""
+    inner = subject = node.args[0] if isinstance(node, ast.Call) and _is_length(node) else node
+    while isinstance(inner, ast.Attribute | ast.Subscript):
+        if isinstance(inner, ast.Subscript) and not isinstance(inner.slice, ast.Constant):
+            return None
+        inner = inner.value
+    return evaluate(subject, frame) if isinstance(inner, ast.Name) else None
+
+
+def _is_length(node: ast.expr) -> bool:
+    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "len" and len(node.args) == 1
+
+
+def _holds_rows(thing: Thing) -> bool:
+    return isinstance(thing, Dictionary) or (isinstance(thing, Rows) and thing.maker.startswith("datasets."))
+
+
+def _learn(thing: Thing, rows: int, span: Span, world: World) -> None:
+    if isinstance(thing, Rows) and not _is_of_other_data(thing.dataset(world), world):
+        thing.learn(exact(rows, _ORIGIN, span))
+
+
+def _is_of_other_data(data: Dataset | None, world: World) -> bool:
+    """Whether the cell that loads it from the Hub has output from loading something else."""
+    if not data or not data.lookups or not (span := data.rows.span):
+        return False
+    output = next((source.output for source in world.document.sources if source.cell == span.cell), "")
+    loaded = [_letters(found) for found in re.findall(_LOADED, output[:LONGEST_OUTPUT])]
+    names = [_letters(split.name.rpartition("/")[2]) for split in data.lookups]
+    return bool(loaded) and not any(name in found for name in names for found in loaded)
+
+
+def _letters(text: str) -> str:
+    """The cache spells `MyData-v2` as `my_data-v2`."""
+    return re.sub(r"[\W_]", "", text).lower()
+
+
+def note_banner(source: Source, world: World) -> None:
+    """For a cell in which exactly one run trains."""
+    trainers = [record for record in world.records if isinstance(record, TrainerObject)]
+    calls = [
+        (trainer, note.train.span)
+        for trainer in trainers
+        for note in trainer.trained
+        if note.train and note.train.span[:2] == (source.path, source.cell)
+    ]
+    stale = any(_is_of_other_data(note.dataset, world) for trainer, _ in calls for note in trainer.trained)
+    if len(set(calls)) == 1 and not stale:
+        from steplint.syntax.log import read_log
+
+        origin = "the banner in the notebook's saved output"
+        fields = read_log(source.output).fields
+        world.logs[source.cell or 0] = {
+            name: exact(value, origin, calls[0][1]) for name, value in fields.items()
+        }

@@ -1,0 +1,1 @@
+"""Abstract values, and the heap that holds their mutable state."""

@@ -1,0 +1,52 @@
+"""The base of every library's dataset, table or array."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from steplint.model.dataset import Dataset
+from steplint.model.value import Certainty, Opaque, Value, exact
+from steplint.python.values.base import WRITTEN, Thing
+
+if TYPE_CHECKING:
+    from steplint.python.interpreter.state import World
+
+
+class Rows(Thing):
+    """Something that is known only by its number of rows. Operations on it give a new one."""
+
+    maker = ""  # its class, as in `datasets.Dataset`
+    lineage: object = None  # shared by those that surely have as many rows, where that is tracked
+
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
+
+    def length(self, world: World) -> Value[int]:
+        return self.dataset(world).rows
+
+    def measure(self, world: World) -> Value[int]:
+        """Its length, when the code itself asks."""
+        return self.length(world)
+
+    def dataset(self, world: World) -> Dataset:
+        return self.data
+
+    def joined(self, other: Thing) -> Thing | None:
+        same = type(other) is type(self) and isinstance(other, Rows) and other.data == self.data
+        return self if same else None
+
+    def value(self) -> Value[Any]:
+        return exact(Opaque(self.maker), WRITTEN)
+
+    def learn(self, printed: Value[int]) -> None:
+        """Takes the size that a notebook's saved output shows, if that still fits the code."""
+        rows = self.data.rows
+        if rows.certainty is Certainty.AT_MOST:
+            # Below a cap on a Hub split, it is likelier that the cap was raised since.
+            cap, shown = rows.value or 0, printed.value or 0
+            fits = shown == cap or (shown < cap and not self.data.lookups)
+        else:
+            fits = not rows.known
+        if fits and not self.data.stream:
+            self.data = replace(self.data, rows=printed, lookups=())

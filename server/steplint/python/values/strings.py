@@ -1,0 +1,69 @@
+"""The methods of strings, which name files, splits and modes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from steplint.python.interpreter.operators import LONGEST_STRING, refuse_wide_fields, within_limits
+from steplint.python.values.base import Known, Thing, computed
+from steplint.python.values.calls import Call
+from steplint.python.values.sequences import Items
+
+_PURE = """
+capitalize casefold count endswith find isalpha isdigit isnumeric lower lstrip partition removeprefix
+removesuffix replace rfind rpartition rsplit rstrip split splitlines startswith strip title upper
+"""
+_PURE_METHODS = frozenset(_PURE.split())
+
+
+def as_text(thing: Thing) -> Thing:
+    """A scalar as it is, and a path as its text."""
+    text: Thing = getattr(thing, "text", thing)
+    return text
+
+
+def string_method(text: Known, name: str, call: Call) -> Thing:
+    arguments = [as_text(argument) for argument in call.args]
+    if not isinstance(text.constant, str) or call.spread or call.hidden:
+        return call.unknown(f"{name}() is only known at run time")
+    if name == "format":
+        return _format(text, call)
+    several = arguments[0].members() if len(arguments) == 1 else None
+    if name == "join" and several is not None:
+        return computed(_join, (text, *several), call.span)
+    if name in ("startswith", "endswith") and several is not None:
+        return computed(lambda whole, *ends: getattr(whole, name)(ends), (text, *several), call.span)
+    if name not in _PURE_METHODS or call.keywords:
+        return call.unknown(f"{name}() is only known at run time")
+    result = computed(lambda whole, *rest: _apply(whole, name, rest), (text, *arguments), call.span)
+    if isinstance(result, Known) and isinstance(result.constant, list | tuple):
+        return Items(call.world, [result.becoming(part) for part in result.constant])
+    return result if isinstance(result, Known) else result.unknown("")
+
+
+def _join(separator: str, *parts: str) -> Any:
+    if len(separator) * len(parts) + sum(map(len, parts)) > LONGEST_STRING:
+        raise OverflowError
+    return separator.join(parts)
+
+
+def _apply(text: str, name: str, arguments: tuple[Any, ...]) -> Any:
+    if name == "replace" and len(text) * len(arguments[1]) > 10 * LONGEST_STRING:
+        raise OverflowError
+    return within_limits(getattr(text, name)(*arguments))
+
+
+def _format(template: Known, call: Call) -> Thing:
+    count = len(call.positional)
+
+    def fill(text: str, *values: Any) -> Any:
+        refuse_wide_fields(text)
+        longest = max((len(str(value)) for value in values), default=0)
+        # Fields may look up attributes, which would run more than formatting.
+        if "._" in text or text.count("{") * longest > 10 * LONGEST_STRING:
+            raise OverflowError
+        return within_limits(
+            text.format(*values[:count], **dict(zip(call.keywords, values[count:], strict=True)))
+        )
+
+    return computed(fill, (template, *map(as_text, call.things())), call.span)

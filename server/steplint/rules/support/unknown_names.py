@@ -1,0 +1,187 @@
+"""The names that a run's classes do not accept. Three rules share them out."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from steplint.model.arguments import Argument, Syntax
+from steplint.model.files import Unreadable
+from steplint.model.finding import Severity
+from steplint.model.release import Release
+from steplint.model.value import Certainty
+from steplint.rules.support.accepted import installed_parameters
+from steplint.rules.support.context import Subject
+from steplint.text.phrases import closest
+from steplint.trainer import catalog
+from steplint.trainer.catalog import ANY_KEYWORD, Parameter
+from steplint.trainer.checks import FITS_NEWEST_TRL, SUCCESSORS, TRAIN_KEYWORDS
+
+_ACCELERATOR = "transformers.AcceleratorConfig"
+_ASKS_THE_LIBRARY = (
+    r"except\W+TypeError|\bif\b.*(__version__|[vV]ersion(\.parse)?\()|signature\(|__dataclass_fields__"
+)
+_NEAR = 0.9  # the likeness from which a name is taken for a slip of the hand
+
+
+class Stray(NamedTuple):
+    argument: Argument
+    owner: str  # the class or framework that is given it, as messages name it
+    accepted: Mapping[str, object]
+    refused: bool  # otherwise code that is out of sight may accept or ignore it
+    kind: Literal["unknown", "removed", "premature"] = "unknown"
+    library: str = "transformers"  # whose release decides
+    boundary: Release | None = None  # where it was removed or added, if the catalog goes that far
+    certain: bool = True  # of the release, as far as that matters
+    picked: bool = False  # it stands among a project's own keys, which its code must read one by one
+
+    @property
+    def severity(self) -> Severity:
+        if self.picked:
+            return Severity.INFORMATION
+        return Severity.ERROR if self.refused and self.certain else Severity.WARNING
+
+    @property
+    def consequence(self) -> str:
+        if self.picked:
+            return "the run stops if the code passes it on by this name"
+        return "the run stops as it starts" if self.refused else "it is refused or ignored"
+
+
+@lru_cache(maxsize=1)  # several rules ask in turn
+def strays(subject: Subject) -> list[Stray]:
+    found = (
+        *_of_arguments(subject.constructed if subject.vocabulary.inherits else subject),
+        *_of_accelerator(subject.constructed),
+        *_of_trainer(subject),
+        *_of_training(subject),
+    )
+    return [stray for stray in found if stray.kind == "unknown" or not _is_guarded(stray.argument, subject)]
+
+
+def slip_of(name: str, accepted: Mapping[str, object]) -> str | None:
+    """The accepted name that differs from `name` by a letter or two."""
+    alike = tuple(
+        each
+        for each in accepted
+        if abs(len(each) - len(name)) <= 2 and (each[:3] == name[:3] or each[-4:] == name[-4:])
+    )
+    return _closest(name, alike) if alike and not name[-1:].isdigit() else None
+
+
+@lru_cache(maxsize=1024)
+def _closest(name: str, alike: tuple[str, ...]) -> str | None:
+    return closest(name, alike, _NEAR)
+
+
+def _of_arguments(subject: Subject) -> Iterator[Stray]:
+    declaration, vocabulary = subject.declaration, subject.vocabulary
+    class_name = vocabulary.inherits
+    if (class_name and not subject.parameters) or (declaration.subclassed and declaration.own_fields is None):
+        return
+    accepted = {**subject.parameters, **vocabulary.options, **dict.fromkeys(declaration.own_fields or ())}
+    in_sight = subject.has_script and declaration.own_fields is not None
+    patched = subject.is_patched(class_name)
+    # A framework's own keys are complete for only some of its releases.
+    closed = (vocabulary.closed or (in_sight and not vocabulary.options)) and not patched
+    # A bare recipe of the Trainer's own names can only be meant for its arguments class.
+    is_bare = subject.run.framework == "transformers" and not declaration.class_name
+    owner = _short(class_name or "").removeprefix("Seq2Seq" * is_bare)
+    found = [
+        Stray(argument, owner, accepted, closed and not subject.in_own_layout)
+        for name, argument in subject.arguments.given.items()
+        if name not in accepted and argument.key
+        if not _parser_accepts(argument, subject.parameters, accepted)
+    ]
+    found = [_dated(stray, class_name, subject) for stray in found] if class_name else found
+    refused = (in_sight or vocabulary.strict or is_bare) and not subject.in_own_layout
+    picked = subject.in_own_layout and any(stray.kind == "unknown" for stray in found)
+    for stray in found:
+        if stray.kind == "unknown":
+            yield stray._replace(owner=subject.run.framework) if vocabulary.options else stray
+        elif not patched and _is_plausible(stray, subject):
+            yield stray._replace(refused=refused, picked=picked)
+
+
+def _of_accelerator(subject: Subject) -> Iterator[Stray]:
+    accepted = subject.parameters_of(_ACCELERATOR) if "accelerator_config" in subject.arguments else None
+    for name, argument in subject.arguments.section("accelerator_config").given.items():
+        if accepted and name not in accepted and argument.key:
+            yield _dated(Stray(argument, "accelerator_config", accepted, refused=True), _ACCELERATOR, subject)
+
+
+def _of_trainer(subject: Subject) -> Iterator[Stray]:
+    trainer = subject.declaration.trainer
+    accepted = trainer and subject.parameters_of(trainer.class_name)
+    if not trainer or not accepted or ANY_KEYWORD in accepted or subject.is_patched(trainer.class_name):
+        return
+    for name, argument in subject.trainer_keywords.given.items():
+        if name not in accepted and argument.key and argument.syntax is not Syntax.ASSIGNMENT:
+            stray = Stray(argument, _short(trainer.class_name), accepted, refused=True)
+            if _is_plausible(stray := _dated(stray, trainer.class_name, subject), subject):
+                yield stray
+
+
+def _of_training(subject: Subject) -> Iterator[Stray]:
+    trainer = subject.declaration.trainer
+    if trainer and "train" not in trainer.own_methods and subject.parameters_of(trainer.class_name):
+        for name, argument in trainer.train_keywords.given.items():
+            if name not in TRAIN_KEYWORDS and argument.key:
+                yield Stray(
+                    argument, "train()", dict.fromkeys(TRAIN_KEYWORDS), True, certain=subject.is_catalogued
+                )
+
+
+def _dated(stray: Stray, class_name: str, subject: Subject) -> Stray:
+    """Adds which releases have had the name."""
+    versions, name = subject.run.facts.versions, stray.argument.name
+    from_source = installed_parameters(class_name, subject.run, subject.settings, subject.files) is not None
+    catalogued = True
+    for holder in catalog.lineage(class_name):
+        library = holder.partition(".")[0]
+        release, read = versions[library], catalog.releases(library)
+        assert release.value, "a class has parameters only in a release"
+        catalogued = catalogued and read[0][:2] <= release.value[:2] <= read[-1][:2]
+        if life := catalog.lifetime(holder, name):
+            certain = from_source or release.certainty is Certainty.EXACT
+            if life.added and release.value < life.added:
+                return stray._replace(kind="premature", library=library, boundary=life.added, certain=certain)
+            gone = life.removed if life.removed and life.removed <= release.value else None
+            return stray._replace(kind="removed", library=library, boundary=gone, certain=certain)
+    return stray._replace(certain=from_source or catalogued)
+
+
+def _is_guarded(argument: Argument, subject: Subject) -> bool:
+    """Whether the code seems to choose its names by the release that it finds."""
+    key, value = argument.key, argument.value
+    if key is None or (not value.known and value.span == key):  # only some branch sets it
+        return True
+    document = subject.files.read(key.path)
+    if isinstance(document, Unreadable) or argument.syntax not in (Syntax.KEYWORD, Syntax.DICT):
+        return False
+    text = document.source(key.cell).text
+    pairs = ((old, new.name or old) for old, new in SUCCESSORS.items())
+    names = next((pair for pair in pairs if argument.name in pair), ())
+    return all(name in text for name in names) and re.search(_ASKS_THE_LIBRARY, text) is not None
+
+
+def _is_plausible(stray: Stray, subject: Subject) -> bool:
+    """The newest TRL is a poor guess beside a transformers that it cannot be installed with."""
+    guessed = stray.kind == "removed" and stray.library == "trl" and not stray.certain
+    return not guessed or subject.during(FITS_NEWEST_TRL)
+
+
+def _parser_accepts(
+    argument: Argument, parameters: Mapping[str, Parameter], names: Mapping[str, object]
+) -> bool:
+    """argparse takes an unambiguous start of a name, and a switch that is on has a `--no_` flag."""
+    if argument.syntax is not Syntax.FLAG:
+        return False
+    negated = argument.name.removeprefix("no_")
+    if negated in names and (negated not in parameters or parameters[negated].default is True):
+        return True
+    return sum(name.startswith(argument.name) for name in names) == 1
+
+
+def _short(class_name: str) -> str:
+    return class_name.rpartition(".")[2]

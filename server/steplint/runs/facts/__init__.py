@@ -1,0 +1,1 @@
+"""Comments and settings, and which source of a fact wins."""

@@ -1,0 +1,1 @@
+"""Joins commands with the scripts and configs that they name."""

@@ -1,0 +1,119 @@
+"""The runs that a file starts, each joined with the scripts and configs that it names."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from steplint.frameworks.registry import framework_of
+from steplint.model.arguments import Arguments
+from steplint.model.declaration import Declaration, Role
+from steplint.model.files import Files
+from steplint.model.finding import Finding
+from steplint.runs.link.inputs import NOTHING, Told
+from steplint.text.source import Document, Language
+
+if TYPE_CHECKING:
+    from steplint.python.notebook.magics import Command
+
+# Each reader is imported when its kind of file is first met, to keep the command's start short.
+
+
+class Declared(NamedTuple):
+    declarations: tuple[Declaration, ...] = ()
+    problems: tuple[Finding, ...] = ()
+
+
+def declare(document: Document, files: Files, told: Told = NOTHING) -> Declared:
+    match document.language:
+        case Language.PYTHON | Language.NOTEBOOK:
+            return _declare_code(document, files, told)
+        case Language.YAML | Language.JSON:
+            return _declare_recipes(document, files)
+        case Language.SHELL:
+            return _declare_commands(document, files, told)
+    return Declared()
+
+
+def _declare_code(document: Document, files: Files, told: Told) -> Declared:
+    from steplint.python.program import evaluate_python
+
+    evaluation = evaluate_python(document, files, None, told.workers, dict(told.lengths))
+    started, limits = (
+        _in_cells(evaluation.commands, document, files, told) if evaluation.commands else Declared()
+    )
+    launched_cells = {
+        site.anchor[:2]
+        for found in started
+        for site in found.sites
+        if site.role is Role.SCRIPT and site.anchor.cell is not None
+    }
+    own = [
+        found
+        for found in evaluation.declarations
+        if framework_of(found) and not any(site.anchor[:2] in launched_cells for site in found.sites)
+    ]
+    return Declared((*own, *started), (*evaluation.problems, *limits))
+
+
+def _in_cells(commands: "Sequence[Command]", notebook: Document, files: Files, told: Told) -> Declared:
+    from steplint.launch.commands import find_launches
+    from steplint.runs.link.launching import Follower
+    from steplint.runs.link.written import WithWrittenFiles
+
+    follower = Follower(told)
+    started: list[Declaration] = []
+    for command in commands:
+        seen = WithWrittenFiles(files, notebook, command.source.cell)
+        launches = find_launches(
+            command.source,
+            seen,
+            within=command.span,
+            variables=command.variables,
+            environment=command.environment,
+            directory=command.directory,
+            workers=told.workers,
+            problems=follower.problems,
+        )
+        for found in follower.follow(launches, seen):
+            started.append(replace(found, installs=(*command.installs, *found.installs)))
+    return Declared(tuple(started), tuple(follower.problems))
+
+
+def _declare_commands(document: Document, files: Files, told: Told) -> Declared:
+    from steplint.launch.commands import find_launches, shell_faults
+    from steplint.runs.link.launching import Follower
+
+    follower = Follower(told)
+    launches = find_launches(document.source(), files, workers=told.workers, problems=follower.problems)
+    found = tuple(follower.follow(launches, files))
+    if launches and not found and not follower.gave_up:
+        return Declared()  # it starts something other than training, so its faults are none of our business
+    return Declared(found, (*shell_faults(document.source()), *follower.problems))
+
+
+def _declare_recipes(document: Document, files: Files) -> Declared:
+    from steplint.configs.recipes import find_recipes
+
+    documents, problems = find_recipes(document, files)
+    found = tuple(recipe for candidates in documents for recipe in _recognised(candidates))
+    # Other YAML is none of our business, even when it is broken.
+    return Declared(found, tuple(problems) if found or not any(documents) else ())
+
+
+def _recognised(candidates: list[Declaration]) -> Iterator[Declaration]:
+    """The outermost mappings that are recipes."""
+    claimed: set[int] = set()
+    for candidate in candidates:
+        if id(candidate.arguments) not in claimed and framework_of(candidate):
+            claimed.update(map(id, _sections(candidate.arguments)))
+            yield candidate
+
+
+def _sections(arguments: Arguments) -> Iterator[Arguments]:
+    pending, seen = [arguments], set[int]()
+    while pending:
+        for argument in pending.pop().given.values():
+            if argument.nested and id(argument.nested) not in seen:
+                seen.add(id(argument.nested))
+                pending.append(argument.nested)
+                yield argument.nested

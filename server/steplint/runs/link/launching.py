@@ -1,0 +1,139 @@
+"""Joins a command with the script that it starts and the config that it passes."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from steplint.frameworks.registry import framework_of, invocation_of
+from steplint.launch.locations import locate
+from steplint.model.arguments import Arguments
+from steplint.model.declaration import Declaration, Role, Site
+from steplint.model.files import Files, Unreadable
+from steplint.model.finding import Finding, past_limit
+from steplint.model.inquiry import Inquiry
+from steplint.model.launch import Launch, Word
+from steplint.model.value import unknown
+from steplint.runs.link.inputs import NOTHING, Told
+from steplint.text.source import Document, Language
+
+# Effort is counted and not timed, so that a slow machine finds the same runs as a quick one.
+MOST_STEPS = 100_000
+CHARACTERS_IN_A_STEP = 20  # of a config
+
+_CONFIG_FLAGS = ("--config", "--config_file", "--config-file")
+_TRAINER_WORDS = ("TrainingArguments", "Trainer", "HfArgumentParser", "TrlParser")
+# Hand-written loops borrow the names of the Trainer's other flags, but hardly these.
+_TRAINER_ONLY_FLAGS = ("save_strategy", "eval_strategy", "evaluation_strategy", "do_train", "fsdp", "optim")
+
+
+class Follower:
+    """Follows one file's commands. Each evaluation is bounded, but a sweep has hundreds of them."""
+
+    def __init__(self, told: Told) -> None:
+        self.told = told
+        self.problems: list[Finding] = []
+        self.gave_up = False
+        self._steps = 0
+
+    def follow(self, launches: Iterable[Launch], files: Files) -> Iterator[Declaration]:
+        for launch in launches:
+            if self._steps <= MOST_STEPS:
+                inquiry = Inquiry(files)
+                yield from self._launched(launch, inquiry)
+                self._steps += sum(map(_steps_to_load, inquiry.documents))
+            elif not self.gave_up:
+                self.gave_up = True
+                message = f"These commands take over {MOST_STEPS:,} steps to follow: the rest are left out."
+                self.problems.append(past_limit(message, launch.span))
+
+    def _launched(self, launch: Launch, files: Files) -> list[Declaration]:
+        """The training runs that a command starts."""
+        site = Site(Role.LAUNCHER, launch.span, launch.span)
+        counts_devices = any("devices" in word.value.assumes for word in launch.words)
+        started = (
+            replace(
+                found,
+                sites=(*found.sites, site),
+                launch=launch,
+                reads_devices=found.reads_devices or counts_devices,
+            )
+            for found in self._started_by(launch, files)
+        )
+        return [found for found in started if framework_of(found)]
+
+    def _started_by(self, launch: Launch, files: Files) -> list[Declaration]:
+        if own_command := invocation_of(launch):
+            framework, invocation = own_command
+            found = _configured(launch, invocation.config, invocation.overrides, framework.loader, files)
+            return [replace(found, class_name=invocation.class_name)]
+        script = files.read(launch.script) if launch.script else None
+        if isinstance(script, Document):
+            from steplint.python.program import evaluate_python
+
+            evaluation = evaluate_python(script, files, launch, self.told.workers, dict(self.told.lengths))
+            self._steps += evaluation.steps
+            if in_script := evaluation.declarations:
+                return [found for found in in_script if not found.uncalled] or list(in_script)
+            if not _hands_on_to_trainer(script, launch):
+                return []
+        return [_configured(launch, _config_word(launch), launch.flags, "pyyaml", files)]
+
+
+def launched(launch: Launch, files: Files, told: Told = NOTHING) -> list[Declaration]:
+    return list(Follower(told).follow([launch], files))
+
+
+def _steps_to_load(document: Document) -> int:
+    """Code counts its own."""
+    is_config = document.language in (Language.YAML, Language.JSON, Language.TOML)
+    return len(document.source().text) // CHARACTERS_IN_A_STEP if is_config else 0
+
+
+def _hands_on_to_trainer(script: Document, launch: Launch) -> bool:
+    """Whether a script in which no run was found may still pass its flags to a Trainer."""
+    text = script.source().text
+    if ".backward(" in text:
+        return False
+    return any(word in text for word in _TRAINER_WORDS) or any(
+        flag in launch.flags for flag in _TRAINER_ONLY_FLAGS
+    )
+
+
+def _config_word(launch: Launch) -> Word | None:
+    """The config that a script which is out of sight is most likely given."""
+    after_flag = (
+        word
+        for flag, word in zip(launch.words, launch.words[1:], strict=False)
+        if flag.value.value in _CONFIG_FLAGS
+    )
+    for word in (*launch.operands, *after_flag):
+        if Language.of(word.value.value or "") in (Language.YAML, Language.JSON):
+            return word
+    return None
+
+
+def _configured(
+    launch: Launch, config: Word | None, overrides: Arguments, loader: str, files: Files
+) -> Declaration:
+    if config is None:
+        return Declaration((), overrides, launch.directory)
+    arguments, sites = _read_config(config, launch.directory, loader, files)
+    return Declaration(sites, arguments.overridden_by(overrides), launch.directory, loader=loader)
+
+
+def _read_config(word: Word, directory: str, loader: str, files: Files) -> tuple[Arguments, tuple[Site, ...]]:
+    from steplint.configs.loading import load_config
+    from steplint.configs.recipes import recipe_site, with_parent
+
+    if word.value.value is None:
+        return Arguments(hidden=word.value), ()
+    path = locate(word.value.value, directory, files)
+    document = files.read(path)
+    if isinstance(document, Unreadable):
+        why = f"{os.path.basename(path)} cannot be read: {document.cause}"
+        return Arguments(hidden=unknown(why, word.span)), ()
+    root = with_parent(load_config(path, files, "json" if document.language is Language.JSON else loader))
+    if root.nested is None:
+        why = f"{os.path.basename(path)} holds no mapping" if root.value.known else root.value.origin
+        return Arguments(hidden=unknown(why, word.span)), ()
+    return root.nested, (recipe_site(document, root.nested),)

@@ -1,0 +1,110 @@
+"""Plans a run, and plans it again with something changed."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from steplint.frameworks.registry import framework_for
+from steplint.model.arguments import DEFAULT, Argument, Arguments, Syntax
+from steplint.model.declaration import Declaration
+from steplint.model.release import Release
+from steplint.model.run import Run
+from steplint.model.value import Certainty, Value, exact, unknown
+from steplint.trainer.releases import ROUNDS_DOWN, ROUNDS_UP
+
+SUPPOSED = "supposed"
+
+_FLAGS = {
+    "per_device_batch_size": "--per_device_train_batch_size",
+    "gradient_accumulation_steps": "--gradient_accumulation_steps",
+    "epochs": "--num_train_epochs",
+    "max_steps": "--max_steps",
+}
+
+
+def replan(
+    run: Run,
+    *,
+    arguments: Mapping[str, object] | None = None,
+    devices: int | None = None,
+    examples: int | None = None,
+    transformers: Release | None = None,
+) -> Run:
+    """What `run` would be with these facts, and these arguments by the file's own names. None removes one."""
+    facts, declaration = run.facts, run.declaration
+    if devices is not None:
+        # A count that nobody gave is supplied here, and a supplied count means ddp.
+        parallel = facts.parallel if (facts.devices.value or 1) > 1 else "ddp"
+        facts = replace(
+            facts, devices=exact(devices, SUPPOSED), parallel=parallel, several_devices_likely=False
+        )
+        if declaration.reads_devices and devices != run.facts.devices.value:
+            declaration = _without_computed_numbers(declaration, "its device count")
+    if examples is not None:
+        facts = replace(facts, examples=exact(examples, SUPPOSED))
+        if declaration.measured_at and examples != run.facts.examples.value:
+            declaration = _without_computed_numbers(declaration, "its dataset's length")
+    if transformers is not None:
+        facts = replace(facts, versions={**facts.versions, "transformers": exact(transformers, SUPPOSED)})
+    if arguments:
+        declaration = replace(declaration, arguments=_with_values(declaration.arguments, arguments))
+    return _planned(replace(run, declaration=declaration, facts=facts))
+
+
+def with_logged_size(run: Run) -> Run:
+    """Takes a missing size from the Trainer's saved banner, while that still fits the code."""
+    logged, known = run.declaration.logged, run.facts.examples
+    size = logged.get("examples")
+    if size is None or size.value is None or known.certainty is Certainty.EXACT or run.dataset.stream:
+        return run
+    if known.value is not None and size.value > known.value:
+        return run
+    devices = logged["devices"].value if "devices" in logged else None
+    releases = (run.facts.versions["transformers"].value, ROUNDS_UP, ROUNDS_DOWN)
+    as_logged = (
+        replan(run, examples=size.value, devices=devices, transformers=release) for release in releases
+    )
+    if not any(_fits(candidate, logged) for candidate in as_logged):
+        return run
+    return _planned(replace(run, facts=replace(run.facts, examples=size)))
+
+
+def with_flags_named(run: Run) -> Run:
+    """Where a parser builds the arguments and no command is in sight, a default says that it may not last."""
+    if run.declaration.launch or not run.declaration.reads_flags:
+        return run
+    defaults = {
+        name: replace(value, origin=f"{DEFAULT}; {flag} could override it")
+        for name, flag in _FLAGS.items()
+        if (value := getattr(run.plan, name)).origin == DEFAULT
+    }
+    return replace(run, plan=replace(run.plan, **defaults))
+
+
+def _fits(run: Run, logged: Mapping[str, Value[int]]) -> bool:
+    fields = ("per_device_batch_size", "gradient_accumulation_steps", "total_steps")
+    return all(getattr(run.plan, name).value == logged[name].value for name in fields if name in logged)
+
+
+def _planned(run: Run) -> Run:
+    spec, plan = framework_for(run).plan(run.declaration, run.facts, run.dataset)
+    return replace(run, spec=spec, plan=plan)
+
+
+def _without_computed_numbers(declaration: Declaration, fact: str) -> Declaration:
+    """The code asks for this fact, so any number that it works out may change with it."""
+    arguments = declaration.arguments
+    computed = {
+        name: replace(argument, value=unknown(f"the code may work out {name} from {fact}", argument.text))
+        for name, argument in arguments.given.items()
+        if type(argument.value.value) in (int, float) and not argument.literal
+    }
+    return replace(declaration, arguments=replace(arguments, given={**arguments.given, **computed}))
+
+
+def _with_values(arguments: Arguments, values: Mapping[str, object]) -> Arguments:
+    given = dict(arguments.given)
+    for name, value in values.items():
+        old = given.pop(name, None) or Argument(name, exact(None, SUPPOSED), Syntax.KEYWORD)
+        if value is not None:
+            given[name] = replace(old, value=exact(value, SUPPOSED, old.value.span), nested=None)
+    return replace(arguments, given=given)

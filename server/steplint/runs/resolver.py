@@ -1,0 +1,211 @@
+"""Turns the declarations that one file starts into runs, gathering their facts."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from zlib import crc32
+
+from steplint.environment.versions import installed_by, project_version, script_version
+from steplint.frameworks.registry import framework_of
+from steplint.model.dataset import Dataset
+from steplint.model.declaration import Declaration, Role, Site
+from steplint.model.facts import Supplied
+from steplint.model.finding import Finding
+from steplint.model.release import Release
+from steplint.model.run import Comment, Run
+from steplint.model.settings import Settings
+from steplint.model.value import Certainty, Value
+from steplint.runs.cache import Memo
+from steplint.runs.facts import precedence
+from steplint.runs.facts.comments import read_comments
+from steplint.runs.facts.scope import comments_for
+from steplint.runs.facts.settings import find_settings_file, folders_up, read_settings_file
+from steplint.runs.link.inputs import NOTHING, Told, to_tell
+from steplint.runs.planning import with_flags_named, with_logged_size
+from steplint.runs.positional import with_positional_named
+from steplint.text.source import Document
+from steplint.text.span import Span
+
+MOST_READINGS = 16  # of one file, for different facts; past that, its values stay assumed or unknown
+
+
+def identifier(path: str, *parts: object) -> str:
+    """Stays the same as lines are added to the file."""
+    return f"{crc32(ascii((path, *parts)).encode()):08x}"
+
+
+class Resolver:
+    def __init__(
+        self, memo: Memo, flags: Settings, editor: Settings, by_folder: Mapping[str, Settings] | None = None
+    ) -> None:
+        self._memo, self.flags, self._editor, self._by_folder = memo, flags, editor, by_folder or {}
+
+    def settings_file(self, folder: str) -> str | None:
+        return self._memo.get(("settings file", folder), lambda: find_settings_file(folder, self._memo))
+
+    def settings(self, folder: str) -> Settings:
+        """`[tool.steplint]` over the editor's. Flags stand apart, as a run's own files come between."""
+
+        def read() -> Settings:
+            path = self.settings_file(folder)
+            document = self._memo.read(path) if path else None
+            stored = read_settings_file(document)[0] if isinstance(document, Document) else Settings()
+            editor = (self._by_folder[parent] for parent in folders_up(folder) if parent in self._by_folder)
+            return stored.over(next(editor, self._editor))
+
+        return self._memo.get(("settings", folder), read)
+
+    def comments(self, document: Document) -> tuple[list[Comment], list[Finding]]:
+        def read() -> tuple[list[Comment], list[Finding]]:
+            self._memo.read(document.path)
+            return read_comments(document)
+
+        return self._memo.get(("comments", document.path), read)
+
+    def runs(
+        self,
+        group: str,
+        declarations: Sequence[Declaration],
+        again: Callable[[Told], Sequence[Declaration]],
+    ) -> list[Run]:
+        """Code that asks for its device count or its dataset's length is read `again` once told them."""
+        runs = self._runs(group, declarations)
+        wanted = list(map(to_tell, runs))
+        for told in list(dict.fromkeys(want for want in wanted if want != NOTHING))[:MOST_READINGS]:
+            informed = self._runs(group, again(told))
+            if len(set(wanted)) == 1:
+                return informed
+            if len(informed) == len(runs):
+                runs = [
+                    new if want == told else old
+                    for old, new, want in zip(runs, informed, wanted, strict=True)
+                ]
+        return runs
+
+    def _runs(self, group: str, declarations: Sequence[Declaration]) -> list[Run]:
+        data_of: dict[tuple[Span, Span | None], str | None] = {}
+        return [
+            self._run(identifier(group, number), declaration, declarations, data_of)
+            for number, declaration in enumerate(declarations)
+        ]
+
+    def _run(
+        self,
+        run_id: str,
+        declaration: Declaration,
+        group: Sequence[Declaration],
+        data_of: dict[tuple[Span, Span | None], str | None],
+    ) -> Run:
+        framework = framework_of(declaration)
+        assert framework, "only what a framework recognises is declared"
+        comments = self._comments_for(declaration, group)
+        sources = self._version_sources(declaration, ("transformers", *framework.libraries), comments)
+        versions = precedence.settle_versions(framework, sources)
+        declaration = with_positional_named(declaration, versions)
+        dataset = framework.dataset(declaration, versions, self._memo)
+        workers = framework.workers(declaration, self._memo)
+        comments = [
+            (
+                role,
+                comment
+                if _describes(dataset, comment, role, declaration, data_of)
+                else _without_examples(comment),
+            )
+            for role, comment in comments
+        ]
+        own = precedence.own_facts(workers, dataset, sources.settings).beside(sources.own)
+        sources = sources._replace(comments=_joined(comments), own=own)
+        facts = precedence.settle_facts(sources, versions, workers, dataset)
+        spec, plan = framework.plan(declaration, facts, dataset)
+        written = {name: span for _, comment in comments for name, span in comment.written.items()}
+        problems = tuple(precedence.contradictions(sources))
+        run = Run(
+            run_id, framework.name, declaration, facts, dataset, spec, plan, framework.keys, written, problems
+        )
+        return with_flags_named(with_logged_size(run))
+
+    def _comments_for(
+        self, declaration: Declaration, group: Sequence[Declaration]
+    ) -> list[tuple[Role, Comment]]:
+        """The weakest comes first."""
+        found = []
+        for site in sorted(declaration.sites, key=lambda site: site.role):
+            document = self._memo.read(site.anchor.path)
+            if not isinstance(document, Document):
+                continue
+            if comments := [comment for comment in self.comments(document)[0] if comment.written]:
+                peers = [peer for peer in group if peer.site(document.path)]
+                found += [
+                    (site.role, comment)
+                    for comment in comments_for(declaration, site, document, comments, peers)
+                ]
+        return found
+
+    def _version_sources(
+        self, declaration: Declaration, libraries: Sequence[str], comments: Sequence[tuple[Role, Comment]]
+    ) -> precedence.Sources:
+        # The same whichever of the run's files is open: the folder of the one that starts it.
+        folder = os.path.dirname(max(declaration.sites, key=_starts_run).anchor.path)
+        settings = self.settings(folder)
+        python = self.flags.python or settings.python
+        commented = _joined(comments)
+        stated = settings.facts.over(commented).over(self.flags.facts).versions
+        own, environment = {}, {}
+        for name in libraries:
+            inline = self._inline_version(name, declaration)
+            is_pin = inline is not None and inline.certainty is Certainty.EXACT
+            if found := installed_by(name, declaration.installs) or (inline if is_pin else None):
+                own[name] = found
+            elif name not in stated:
+                discover = partial(project_version, name, folder, python, self._memo)
+                if found := self._memo.get(("version", name, folder, python), discover) or inline:
+                    environment[name] = found
+        return precedence.Sources(
+            self.flags.facts,
+            commented,
+            Supplied(versions=own),
+            settings.facts,
+            Supplied(versions=environment),
+        )
+
+    def _inline_version(self, library: str, declaration: Declaration) -> Value[Release] | None:
+        scripts = (
+            self._memo.read(site.anchor.path) for site in declaration.sites if site.role is Role.SCRIPT
+        )
+        script = next(scripts, None)
+        if isinstance(script, Document) and "/// script" in script.source().text:
+            return script_version(library, script.source())
+        return None
+
+
+def _starts_run(site: Site) -> int:
+    return (Role.CONFIG, Role.SCRIPT, Role.LAUNCHER).index(site.role)
+
+
+def _joined(comments: Sequence[tuple[Role, Comment]]) -> Supplied:
+    by_role = dict.fromkeys(Role, Supplied())
+    for role, comment in comments:
+        by_role[role] = comment.facts.beside(by_role[role])
+    return by_role[Role.LAUNCHER].over(by_role[Role.CONFIG].over(by_role[Role.SCRIPT]))
+
+
+def _describes(
+    dataset: Dataset,
+    comment: Comment,
+    role: Role,
+    declaration: Declaration,
+    data_of: dict[tuple[Span, Span | None], str | None],
+) -> bool:
+    """A comment's `examples` is of the first data that it meets, and ends at a run on other data."""
+    # Each launch reads the script and its config afresh.
+    reading = declaration.launch.span if declaration.launch and role is not Role.LAUNCHER else None
+    key = (comment.span, reading)
+    if dataset.identity and data_of.setdefault(key, dataset.identity) != dataset.identity:
+        data_of[key] = None
+    return data_of.get(key, "") is not None
+
+
+def _without_examples(comment: Comment) -> Comment:
+    written = {name: span for name, span in comment.written.items() if name != "examples"}
+    return replace(comment, facts=replace(comment.facts, examples=None), written=written)

@@ -1,0 +1,1 @@
+"""YAML, JSON and TOML text to one kind of tree."""

@@ -1,0 +1,1 @@
+"""Jupyter notebooks: reading their cells, and writing them back."""

@@ -1,0 +1,1 @@
+"""Python text to trees, with recovery from half-typed code."""

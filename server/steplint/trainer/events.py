@@ -1,0 +1,182 @@
+"""Formulas for evaluations, checkpoints and logging."""
+
+import math
+from typing import NamedTuple
+
+from steplint.model.spec import Interval
+from steplint.text.phrases import number, shortened
+from steplint.trainer.cadence import ceil_div
+from steplint.trainer.calculation import Reckoning
+from steplint.trainer.steps import cadence, ending, epochs_begun, steps_run, total_steps
+
+_STRATEGIES = ("no", "steps", "epoch")
+
+
+class Occasions(NamedTuple):
+    """When something happens. Each range counts up, and `len` may be too small a type for it."""
+
+    steps: range = range(0)
+    epochs: range = range(0)  # at the end of these, counting from 1
+    at_start: bool = False
+    at_end: bool = False  # once more, at the planned last step
+
+    @property
+    def periodic(self) -> int:
+        return size(self.steps) + size(self.epochs)
+
+    @property
+    def times(self) -> int:
+        return self.periodic + self.at_start + self.at_end
+
+
+def size(numbers: range) -> int:
+    return max(0, ceil_div(numbers.stop - numbers.start, numbers.step))
+
+
+def eval_strategy(run: Reckoning) -> str:
+    return _strategy(run, run.spec.evaluation, "the evaluation strategy", _STRATEGIES)
+
+
+def save_strategy(run: Reckoning) -> str:
+    if run.optional(run.spec.saving.strategy) == "best" and run.behaviour.can_save_best:
+        return "best"
+    return _strategy(run, run.spec.saving, "save_strategy", _STRATEGIES)
+
+
+def eval_every(run: Reckoning) -> int | None:
+    return _interval(run, run.spec.evaluation, "eval_steps") if run(eval_strategy) == "steps" else None
+
+
+def save_every(run: Reckoning) -> int | None:
+    """None also when `save_steps` is 0, which switches the periodic saves off."""
+    saving = run.spec.saving
+    if run(save_strategy) != "steps" or run.read(saving.steps, "save_steps") <= 0:
+        return None
+    return _interval(run, saving, "save_steps")
+
+
+def log_every(run: Reckoning) -> int | None:
+    logging = run.spec.logging
+    by_steps = _strategy(run, logging, "logging_strategy", _STRATEGIES) == "steps"
+    return _interval(run, logging, "logging_steps") if by_steps else None
+
+
+def evaluation_occasions(run: Reckoning) -> Occasions:
+    strategy, at_start = run(eval_strategy), bool(run.optional(run.spec.eval_on_start))
+    if strategy == "no":
+        return Occasions(at_start=at_start)
+    delay = run.optional(run.spec.eval_delay) or 0
+    if every := run(eval_every):
+        last = run(steps_run)
+        first = max(1, ceil_div(math.ceil(delay), every)) * every
+        at_end = (
+            (last % every > 0 or delay > last) and _finishes(run) and _evaluates_at_end(run, delay <= last)
+        )
+        return Occasions(range(first, last + 1, every), at_start=at_start, at_end=at_end)
+    begun = run(epochs_begun)
+    first = _first_epoch_past(run, delay, begun) if delay > 0 else 1
+    twice = run.spec.evaluates_at_end and _finishes(run)
+    return Occasions(epochs=range(first, begun + 1), at_start=at_start, at_end=twice)
+
+
+def save_occasions(run: Reckoning) -> Occasions:
+    strategy = run(save_strategy)
+    if strategy == "no":
+        return Occasions()
+    if strategy == "best":
+        possible = run(evaluation_occasions)._replace(at_start=False)
+        return run.at_most(possible, "only a new best result is saved") if possible.times else possible
+    if strategy == "epoch":
+        # In some releases the last step and the epoch's end each save the same checkpoint.
+        twice = _saves_at_end(run, strategy) and _finishes(run)
+        return Occasions(epochs=range(1, run(epochs_begun) + 1), at_end=twice)
+    every, last = run(save_every), run(steps_run)
+    at_end = (not every or last % every > 0) and _finishes(run) and _saves_at_end(run, strategy)
+    return Occasions(range(every, last + 1, every) if every else range(0), at_end=at_end)
+
+
+def evaluations(run: Reckoning) -> int:
+    return run(evaluation_occasions).times
+
+
+def checkpoints(run: Reckoning) -> int:
+    return run(save_occasions).times
+
+
+def checkpoint_folders(run: Reckoning) -> int:
+    """Saves at one step share a folder."""
+    saves = run(save_occasions)
+    if not saves.epochs:
+        return saves.times
+    if (pace := run.peek(cadence)) and pace.steps_by(pace.fetched) == 0:  # some epochs take no step
+        first, last = (step_at_epoch_end(run, epoch) for epoch in (saves.epochs[0], saves.epochs[-1]))
+        return min(saves.periodic, last - first + 1)
+    return saves.periodic
+
+
+def checkpoints_kept(run: Reckoning) -> int:
+    written = run(checkpoint_folders)
+    limit = run.optional(run.spec.save_total_limit) if written > 1 else None
+    if limit is None or not 0 < limit < written:
+        return written
+    if limit == 1 and _tracks_best(run) and not run.behaviour.keeps_only_best:
+        return run.at_most(2, "the best checkpoint is kept beside the last")
+    return limit
+
+
+def step_at_epoch_end(run: Reckoning, epoch: int) -> int:
+    pace = run(cadence)
+    return min(pace.steps_by(epoch * pace.fetched), run(ending).steps)
+
+
+def _evaluates_at_end(run: Reckoning, delay_is_over: bool) -> bool:
+    return run.spec.evaluates_at_end or (delay_is_over and run.behaviour.final_evaluation)
+
+
+def _saves_at_end(run: Reckoning, strategy: str) -> bool:
+    return run.spec.evaluates_at_end or strategy in run.behaviour.final_save
+
+
+def _tracks_best(run: Reckoning) -> bool:
+    spec = run.spec
+    asked = run.optional(spec.load_best_model_at_end) or run.optional(spec.metric_for_best_model)
+    return bool(asked) and run(eval_strategy) != "no"
+
+
+def _finishes(run: Reckoning) -> bool:
+    """Whether the run reaches its planned last step."""
+    if run.peek(steps_run) is None:  # the epochs are known without a dataset size only where all finish
+        return run(epochs_begun) > 0
+    return run(steps_run) >= max(run(total_steps), 1)
+
+
+def _first_epoch_past(run: Reckoning, delay: float, begun: int) -> int:
+    """The first epoch at whose end `state.epoch`, which only a step advances, has reached `delay`."""
+    low, high = 1, begun + 1
+    while low < high:
+        middle = (low + high) // 2
+        if run(cadence).epoch_at(step_at_epoch_end(run, middle)) >= delay:
+            high = middle
+        else:
+            low = middle + 1
+    return low
+
+
+def _strategy(run: Reckoning, interval: Interval, name: str, choices: tuple[str, ...]) -> str:
+    strategy = run.read(interval.strategy, name)
+    if strategy not in choices:
+        run.refuse(f"{name} is {shortened(repr(strategy), 30)}", interval.strategy)
+    return strategy
+
+
+def _interval(run: Reckoning, interval: Interval, name: str) -> int:
+    steps = run.read(interval.steps, name)
+    if steps > 0 and steps % 1 == 0:
+        return int(steps)
+    if steps <= 0 or steps > 1:
+        run.refuse(f"{name} is {number(steps)}", interval.steps)
+    if not run.behaviour.interval_ratios:
+        run.give_up(f"{name} is {number(steps)}, which this release does not read as a ratio", interval.steps)
+    if not (every := math.ceil(run(total_steps) * steps)):
+        run.give_up(f"{name} is a share of no steps", interval.steps)
+    return every

@@ -1,0 +1,91 @@
+"""RunSpec to Plan: every number, with how certain it is and where it came from."""
+
+from dataclasses import fields
+from typing import Any
+
+from steplint.model.plan import Plan
+from steplint.model.release import Release
+from steplint.model.spec import RunSpec
+from steplint.model.value import Certainty, Value, unknown
+from steplint.trainer import batches, events, origins, steps
+from steplint.trainer.bounds import falls_with
+from steplint.trainer.calculation import Cap, Formula, Reckoning, Result
+from steplint.trainer.releases import is_known
+from steplint.trainer.remainder import remainder
+
+_FORMULAS: tuple[Formula[Any], ...] = (
+    batches.effective_batch_size,
+    batches.batches_per_epoch,
+    steps.steps_per_epoch,
+    steps.total_steps,
+    steps.steps_run,
+    steps.final_epoch,
+    steps.smallest_step,
+    steps.largest_step,
+    steps.examples_seen,
+    steps.warmup_steps,
+    events.evaluations,
+    events.checkpoints,
+    events.checkpoints_kept,
+    events.eval_every,
+    events.save_every,
+    events.log_every,
+    remainder,
+)
+
+
+def plan_run(spec: RunSpec) -> Plan:
+    """Each formula, its origin and the Plan's field go by one name."""
+    run = Reckoning(spec)
+    return Plan(
+        per_device_batch_size=spec.per_device_batch_size,
+        gradient_accumulation_steps=spec.gradient_accumulation_steps,
+        devices=spec.devices,
+        examples=spec.examples,
+        epochs=spec.epochs,
+        max_steps=spec.max_steps,
+        **{formula.__name__: _value(formula, run) for formula in _FORMULAS},
+    )
+
+
+def unknown_plan(why: Value[object]) -> Plan:
+    """The plan of a run of which nothing can be said, for the reason that `why` gives."""
+    gap = unknown(why.origin, why.span)
+    return Plan(**{field.name: gap for field in fields(Plan) if field.default is not None})
+
+
+def _value(formula: Formula[Any], run: Reckoning) -> Value[Any]:
+    result = run.result(formula)
+    if result.gap:
+        return result.gap.why.carrying(None)
+    origin: str = getattr(origins, formula.__name__)(run)
+    certainty, assumes = Certainty.EXACT, frozenset[str]()
+    for doubt in (*result.doubts, *_release_if_it_matters(formula, run)):
+        if isinstance(doubt, Cap):
+            origin += "" if doubt.origin in origin else f"; {doubt.origin}"
+        elif doubt.certainty is Certainty.AT_MOST and not falls_with(formula, doubt, run):
+            return unknown(f"it may rise or fall, as it rests on an upper bound: {doubt.origin}", doubt.span)
+        certainty, assumes = max(certainty, doubt.certainty), assumes | doubt.assumes
+    return Value(result.number, certainty, origin, None, assumes)
+
+
+def _release_if_it_matters(formula: Formula[Any], run: Reckoning) -> list[Value[Release]]:
+    """An assumed release matters unless every release that would run at all gives this result, as surely."""
+    release, result = run.spec.transformers, run.result(formula)
+    if release.certainty is Certainty.EXACT:
+        return []
+    if release.value and not is_known("transformers", release.value):  # it may do anything new
+        return [] if formula is batches.effective_batch_size or _is_written_down(formula, run) else [release]
+    for other in run.in_other_eras(formula):
+        differs = other.gap or other.number != result.number or _doubts_more(other, result)
+        if differs and not (other.gap and other.gap.refused):
+            return [release]
+    return []
+
+
+def _is_written_down(formula: Formula[Any], run: Reckoning) -> bool:
+    return formula is steps.total_steps and run.peek(steps.step_limit) is not None
+
+
+def _doubts_more(other: Result, result: Result) -> bool:
+    return any(doubt not in result.doubts for doubt in other.doubts)

@@ -1,0 +1,206 @@
+"""Formulas for steps: those that the Trainer plans, and those that it takes."""
+
+import math
+from typing import NamedTuple, TypeVar
+
+from steplint.text.phrases import number
+from steplint.trainer.batches import accumulation, batch, batches_per_epoch, loader
+from steplint.trainer.behaviour import Counter, Warmup
+from steplint.trainer.cadence import Cadence, ceil_div
+from steplint.trainer.calculation import Reckoning
+
+T = TypeVar("T")
+
+
+class Ending(NamedTuple):
+    steps: int
+    epochs: int  # begun, whether finished or not
+
+
+def epochs(run: Reckoning) -> float:
+    count = run.read(run.spec.epochs, "num_train_epochs")
+    if count < 0:
+        run.give_up(f"num_train_epochs is {number(count)}", run.spec.epochs)
+    return count
+
+
+def step_limit(run: Reckoning) -> int | None:
+    """The positive `max_steps` that the Trainer gets, from the user or from a framework."""
+    limit = run.read(run.spec.max_steps, "max_steps")
+    if limit <= 0 and run.spec.planned_steps:
+        limit = run.read(run.spec.planned_steps, "max_steps")
+    return limit if limit > 0 else None
+
+
+def steps_per_epoch(run: Reckoning) -> int:
+    group = run(accumulation)
+    whole, leftover = divmod(run(batches_per_epoch), group)
+    return max(whole + bool(whole and leftover and run.behaviour.rounds_up), 1)
+
+
+def total_steps(run: Reckoning) -> int:
+    if limit := run(step_limit):
+        return limit
+    if run.spec.stream:
+        run.refuse("a streamed dataset has no length and max_steps is not set", run.spec.max_steps)
+    total = math.ceil(run(epochs) * run(steps_per_epoch))
+    if run(batches_per_epoch) == 0 and run.behaviour.strict_length:
+        run.refuse("the dataset does not fill one batch", run.spec.drop_last)
+    return 0 if run(_zero_max_steps) else total
+
+
+def _zero_max_steps(run: Reckoning) -> bool:
+    return run.optional(run.spec.max_steps) == 0 and not run(step_limit) and run.behaviour.strict_length
+
+
+def warmup_steps(run: Reckoning) -> float:
+    setting, is_ratio = run(warmup_setting)
+    return math.ceil(run(total_steps) * setting) if is_ratio and setting else setting
+
+
+def warmup_setting(run: Reckoning) -> tuple[float, bool]:
+    """The number that decides the warmup, and whether it is a ratio."""
+    spec, style = run.spec, run.behaviour.warmup
+    if style is Warmup.RATIO_FIRST and (ratio := run.optional(spec.warmup_ratio)) is not None:
+        steps = ratio
+    elif not (steps := run.read(spec.warmup_steps, "warmup_steps")):
+        # Where the ratio is gone it still tells what was meant; a rule reports the name.
+        steps = run.optional(spec.warmup_ratio) or 0
+        if style is not Warmup.STEPS_OR_RATIO:
+            return _checked_ratio(run, steps), True
+    if steps < 0 and style is Warmup.ANY_STEPS:
+        return _checked_ratio(run, run.optional(spec.warmup_ratio) or 0), True
+    whole_only = style in (Warmup.SEVERAL_STEPS, Warmup.WHOLE_STEPS)
+    if steps < 0 or (whole_only and steps % 1) or (steps == 1 and style is Warmup.SEVERAL_STEPS):
+        run.refuse(f"the warmup is {number(steps)}", spec.warmup_steps)
+    if style is Warmup.ANY_STEPS and steps % 1:
+        return steps, False
+    return (steps, True) if 0 < steps < 1 else (int(steps), False)
+
+
+def _checked_ratio(run: Reckoning, ratio: float) -> float:
+    if not 0 <= ratio <= 1:
+        run.refuse(f"warmup_ratio is {number(ratio)}", run.spec.warmup_ratio)
+    return ratio
+
+
+def fetched_batches(run: Reckoning) -> int:
+    """How many of an epoch's batches are trained on."""
+    length, group = run(batches_per_epoch), run(accumulation)
+    fetched = length
+    if length % group and run.behaviour.fetches_by_examples:
+        fetched = min(length, length - length % group + (run(loader).examples % group or group))
+    yielded = run(loader).yielded if run.spec.loader else None
+    return fetched if yielded is None else min(fetched, yielded)
+
+
+def cadence(run: Reckoning) -> Cadence:
+    """Every batch in it is full: `sized_cadence` knows the last one."""
+    length, fetched, group = run(batches_per_epoch), run(fetched_batches), run(accumulation)
+    runs_on = closes = False
+    if fetched % group:
+        behaviour = run.behaviour
+        runs_on = behaviour.counter is Counter.RUNS_ON
+        closes = length < group or behaviour.counter is Counter.CLOSES_EPOCH
+        closes &= fetched == length or behaviour.steps_when_exhausted
+    return Cadence(length, max(fetched, 1), group, 1, 1, runs_on, closes)
+
+
+def sized_cadence(run: Reckoning) -> Cadence:
+    plain, size = run(cadence), run(batch)
+    last = run(loader).last_batch if plain.fetched == plain.length else size
+    return plain._replace(batch=size, last_batch=last)
+
+
+def ending(run: Reckoning) -> Ending:
+    """Where the loop stops if nothing interrupts it: at the total, or when its epochs are spent."""
+    total, limit = run(total_steps), run(step_limit)
+    allowed = ceil_div(limit, run(steps_per_epoch)) if limit else math.ceil(run(epochs))
+    if run(fetched_batches) == 0:
+        return Ending(0, min(allowed, 1))
+    pace = run(cadence)
+    last = max(total, 1)  # the total is first looked at after a step
+    possible = pace.steps_by(allowed * pace.fetched)
+    if possible < last:
+        return Ending(possible, allowed)
+    return Ending(last, ceil_div(pace.position_of(last), pace.fetched))
+
+
+def uninterrupted_steps(run: Reckoning) -> int:
+    total = run(total_steps)
+    if run.spec.stream:
+        return total
+    if total and not _visibly_starved(run):
+        if not _small_datasets_fall_short(run):
+            return total
+        if run.peek(ending) is None:
+            return run.at_most(total, "this release skips batches of a dataset smaller than one step")
+    return run(ending).steps
+
+
+def _visibly_starved(run: Reckoning) -> bool:
+    epoch = run.peek(loader)
+    return epoch is not None and (epoch.batches == 0 or epoch.yielded is not None)
+
+
+def _small_datasets_fall_short(run: Reckoning) -> bool:
+    # An epoch of L batches ends without a step when N mod A < L < A, which needs A > 2.
+    group = run.peek(accumulation)
+    return run.behaviour.fetches_by_examples and (group is None or run(accumulation) > 2)
+
+
+def steps_run(run: Reckoning) -> int:
+    return _unless_stopped(run, run(uninterrupted_steps))
+
+
+def epochs_begun(run: Reckoning) -> int:
+    return _unless_stopped(run, math.ceil(run(epochs)) if run(_keeps_its_epochs) else run(ending).epochs)
+
+
+def final_epoch(run: Reckoning) -> float:
+    if run(_keeps_its_epochs) and run(epochs) % 1 == 0 and _steps_end_epochs(run):
+        return _unless_stopped(run, float(run(epochs)))
+    return _unless_stopped(run, run(cadence).epoch_at(run(ending).steps))
+
+
+def _keeps_its_epochs(run: Reckoning) -> bool:
+    """Whether every epoch takes the steps planned for it, whatever the dataset's size."""
+    if run(step_limit) or run(_zero_max_steps) or run.spec.stream or _visibly_starved(run):
+        return False
+    if (gap := run.result(total_steps).gap) and gap.refused:
+        return False
+    return run.behaviour.counter is Counter.PER_EPOCH or _steps_end_epochs(run)
+
+
+def _steps_end_epochs(run: Reckoning) -> bool:
+    return run.peek(accumulation) == 1 == run(accumulation) or run.behaviour.rounds_up
+
+
+def step_sizes(run: Reckoning) -> tuple[int, int]:
+    """The smallest and the largest step."""
+    pace = run(sized_cadence)
+    sizes = pace.extremes(run(ending).steps)
+    if run.spec.early_stop and sizes != pace.extremes(min(1, run(ending).steps)):
+        run.give_up(f"{run.spec.early_stop} may end the run before its uneven steps")
+    return sizes
+
+
+def smallest_step(run: Reckoning) -> int:
+    return run(step_sizes)[0]
+
+
+def largest_step(run: Reckoning) -> int:
+    return run(step_sizes)[1]
+
+
+def examples_seen(run: Reckoning) -> int:
+    return _unless_stopped(run, run(uninterrupted_examples))
+
+
+def uninterrupted_examples(run: Reckoning) -> int:
+    return run(sized_cadence).examples_in(run(ending).steps)
+
+
+def _unless_stopped(run: Reckoning, amount: T) -> T:
+    stopper = run.spec.early_stop
+    return run.at_most(amount, f"{stopper} may end the run early") if stopper else amount

@@ -1,0 +1,1 @@
+"""Explains a total that the user saw."""

@@ -1,0 +1,105 @@
+"""What is known of a run that has no file: from flags, a pasted log, or the run that is open."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from steplint.model.arguments import DEFAULT, Argument, Arguments, Syntax
+from steplint.model.facts import Facts, Supplied
+from steplint.model.launch import Parallel
+from steplint.model.release import Release
+from steplint.model.run import Run
+from steplint.model.spec import RunSpec
+from steplint.model.value import Certainty, Value, assumed, exact, unknown
+from steplint.syntax.log import Log
+from steplint.trainer.inputs import read_spec
+from steplint.trainer.releases import settle
+
+LOGGED = "the log"
+
+BATCH, ACCUMULATION = "per_device_batch_size", "gradient_accumulation_steps"
+
+# A banner's epochs, when the Trainer cannot know them: sys.maxsize, or near it.
+_ENDLESS = 10**18
+
+_TRAINER_NAMES = {
+    BATCH: "per_device_train_batch_size",
+    ACCUMULATION: ACCUMULATION,
+    "epochs": "num_train_epochs",
+    "max_steps": "max_steps",
+    "drop_last": "dataloader_drop_last",
+}
+
+
+class Question(NamedTuple):
+    """`known` goes by the contract's names for fields and libraries, and by `drop_last`."""
+
+    known: Mapping[str, Value[Any]]
+    parallel: Parallel = "ddp"
+    stream: bool = False
+
+    def get(self, name: str) -> Any:
+        return self.known[name].value if name in self.known else None
+
+    def is_logged(self, name: str) -> bool:
+        return name in self.known and self.known[name].origin == LOGGED
+
+    def facts(self) -> Facts:
+        releases = {name: value for name, value in self.known.items() if isinstance(value.value, Release)}
+        return Facts(
+            examples=self.known.get("examples") or unknown("the dataset size is not given"),
+            devices=self.known.get("devices") or assumed(1, "devices", "one device"),
+            parallel=self.parallel,
+            versions={name: settle(name, releases.get(name)) for name in ("transformers", *releases)},
+        )
+
+    def spec(self) -> RunSpec:
+        given = {
+            argument: Argument(argument, self.known[name], Syntax.FLAG)
+            for name, argument in _TRAINER_NAMES.items()
+            if name in self.known
+        }
+        return read_spec(Arguments(given), self.facts())
+
+    def over(self, other: "Question") -> "Question":
+        """Both together; this one wins."""
+        parallel = self.parallel if "devices" in self.known else other.parallel
+        return Question({**other.known, **self.known}, parallel, self.stream or other.stream)
+
+
+def from_flags(arguments: Mapping[str, Value[Any]], supplied: Supplied) -> Question:
+    facts = {"examples": supplied.examples, "devices": supplied.devices, **supplied.versions}
+    known = {**arguments, **{name: value for name, value in facts.items() if value}}
+    return Question(known, supplied.parallel or "ddp")
+
+
+def from_log(log: Log) -> Question:
+    fields = {name: value for name, value in log.fields.items() if value}
+    shares = fields.get(ACCUMULATION, 1) * fields.get("devices", 1)
+    if BATCH not in fields and (whole := fields.get("effective_batch_size")) and whole % shares == 0:
+        fields[BATCH] = whole // shares
+    stream = fields.get("epochs", 0) >= _ENDLESS
+    names = (BATCH, ACCUMULATION, "devices", *(() if stream else ("examples", "epochs", "steps_per_epoch")))
+    known: dict[str, Value[Any]] = {name: exact(fields[name], LOGGED) for name in names if name in fields}
+    if log.transformers and (release := Release.parse(log.transformers)):
+        known["transformers"] = exact(release, LOGGED)
+    return Question(known, "dp" if log.data_parallel else "ddp", stream)
+
+
+def from_run(run: Run) -> Question:
+    """What its files settle. A default or an assumption is left open, since it may be the surprise."""
+    values: dict[str, Value[Any]] = {
+        **{name: getattr(run.spec, name) for name in (*_TRAINER_NAMES, "examples", "devices")},
+        **run.facts.versions,
+    }
+    known = {
+        name: value
+        for name, value in values.items()
+        if value.certainty is Certainty.EXACT
+        and (value.origin != DEFAULT or name in (BATCH, ACCUMULATION))
+        and _is_usable(name, value.value)
+    }
+    return Question(known, run.facts.parallel)
+
+
+def _is_usable(name: str, value: object) -> bool:
+    return value > 0 if isinstance(value, int | float) and name != "drop_last" else value is not None
