@@ -6,7 +6,7 @@ import pytest
 
 from steplint.trainer.behaviour import ERAS
 from steplint.trainer.planner import plan_run
-from steplint.trainer.timeline import MOST_MARKS, timeline
+from steplint.trainer.timeline import MAX_MARKS, timeline
 from tests.arithmetic.recorded import spec_of
 
 
@@ -77,7 +77,7 @@ def timeline_of(**arguments):
 
 def test_a_long_timeline_is_thinned_out():
     line = timeline_of(num_train_epochs=10**9, save_steps=1, warmup_steps=77)
-    assert len(line.epoch_ends) == len(line.checkpoints) == MOST_MARKS
+    assert len(line.epoch_ends) == len(line.checkpoints) == MAX_MARKS
     assert (line.checkpoints[0], line.checkpoints[-1], line.epoch_ends[-1]) == (1, line.total, line.total)
     assert max(line.rates, key=lambda point: point[1]) == (77, 5e-5)
 

@@ -41,11 +41,11 @@ def test_the_loop_outlives_a_failing_message_timer_and_job(caplog):
 def test_a_job_that_is_set_aside_resumes_where_it_was():
     loop, done = Loop(), []
     loop.in_pauses("index", (step() for step in [lambda: done.append("index"), loop.stop]))
-    loop.hold("index", 3600)
+    loop.debounce("index", 3600)
     loop.in_pauses(
-        "other", (step() for step in [lambda: done.append("other"), lambda: loop.hold("index", 0)])
+        "other", (step() for step in [lambda: done.append("other"), lambda: loop.debounce("index", 0)])
     )
-    loop.hold("index", 3600)
+    loop.debounce("index", 3600)
     loop.run()
     assert done == ["other", "index"]
 

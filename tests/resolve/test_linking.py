@@ -188,7 +188,7 @@ def test_a_notebooks_command_finds_the_files_that_its_cells_write(workspace):
     ids=["a long config", "a script that does not train"],
 )
 def test_past_the_limit_the_later_commands_are_left_out_and_reported(workspace, monkeypatch, first, lines):
-    monkeypatch.setattr("steplint.runs.link.launching.MOST_STEPS", 50)
+    monkeypatch.setattr("steplint.runs.link.launching.MAX_STEPS", 50)
     workspace.save("long.yaml", "output_dir: o\n" + "# a remark\n" * 600).save("prepare.py", "n = 1\n" * 60)
     workspace.save("run.sh", f"{first}\n" + "trl sft --output_dir o --max_steps 2\n" * 2)
     report = workspace.report("check", "run.sh", "--select", "unreadable-file")

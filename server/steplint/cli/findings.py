@@ -13,7 +13,7 @@ from steplint.text.phrases import counted, listed
 from steplint.text.source import Document
 from steplint.text.span import Span
 
-LONGEST_EXCERPT = 90
+MAX_EXCERPT_LENGTH = 90
 
 _STYLES = {Severity.ERROR: RED, Severity.WARNING: YELLOW, Severity.INFORMATION: BLUE, Severity.HINT: DIM}
 _NOUNS = {
@@ -60,7 +60,7 @@ def _excerpt(span: Span, style: str, files: Files) -> list[str]:
     marked = printable(
         line[span.column : span.end_column if span.line == span.end_line else None].expandtabs(1)
     )
-    marked = marked[:LONGEST_EXCERPT]
+    marked = marked[:MAX_EXCERPT_LENGTH]
     columns = sum(2 if east_asian_width(character) in "WF" else 1 for character in marked)
     gutter = f"{span.line + 1:>6} | "
     return [styled(gutter, DIM) + marked, styled("| ".rjust(len(gutter)), DIM) + styled("^" * columns, style)]

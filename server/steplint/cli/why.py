@@ -15,7 +15,7 @@ from steplint.cli.terminal import BOLD, DIM, styled, wrapped
 from steplint.host.files.reading import cause_of, decode
 from steplint.model.plan import Plan
 from steplint.model.value import Certainty, exact
-from steplint.syntax.log import LONGEST_LOG, Log, read_log
+from steplint.syntax.log import MAX_LOG_LENGTH, Log, read_log
 from steplint.text.phrases import counted, number, shortened
 from steplint.text.source import Language
 from steplint.trainer.planner import plan_run
@@ -23,7 +23,7 @@ from steplint.trainer.releases import ROUNDS_DOWN, ROUNDS_UP
 from steplint.why.question import ACCUMULATION, BATCH, Question, from_flags, from_log
 from steplint.why.search import NO_TOTAL, NOTHING_FITS, Explanation, explain_total
 
-LARGEST_NUMBER = 10**18
+MAX_NUMBER = 10**18
 
 _FLAGS = {
     BATCH: "--batch-size",
@@ -89,7 +89,7 @@ def _read(path: str, needs_total: bool) -> Log | None:
 def _text(path: str) -> str:
     """A pipe is welcome here, as in `--log <(head train.log)`."""
     with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
-        return decode(stream.read(LONGEST_LOG), Language.OTHER)[0]
+        return decode(stream.read(MAX_LOG_LENGTH), Language.OTHER)[0]
 
 
 def _plan(question: Question, found: list[Explanation]) -> Plan:
@@ -145,7 +145,7 @@ def _amount(text: str) -> float:
         amount = int(plain) if plain.isdecimal() and len(plain) < 30 else float(plain)
     except ValueError:
         amount = math.nan
-    if not 0 < amount <= LARGEST_NUMBER:
+    if not 0 < amount <= MAX_NUMBER:
         raise argparse.ArgumentTypeError(
             f"must be a number above 0 and up to 1e18, not {shortened(text, 30)!r}"
         )

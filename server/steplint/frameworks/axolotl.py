@@ -68,7 +68,7 @@ PASSED_ON = (
     *("lr_scheduler_kwargs", "auto_find_batch_size", "accelerator_config", "metric_for_best_model"),
 )
 DEFAULTS = {BATCH: 1, "num_train_epochs": 1, "lr_scheduler_type": "cosine", "save_total_limit": 4}
-DEFAULT_WARMUP, MOST_DEFAULT_WARMUP = 0.03, 100
+DEFAULT_WARMUP, MAX_DEFAULT_WARMUP = 0.03, 100
 UNREAD_METHODS = ("gdpo", "ebft")
 SHARING = ("context_parallel_size", "sequence_parallel_degree", "tensor_parallel_size")
 
@@ -298,8 +298,8 @@ def _with_warmup(
 def _share_of(total: Value[int], ratio: Value[float]) -> Value[int]:
     steps = total.value or 0
     if ratio.value is None:
-        origin = f"Axolotl's default, 3% of {counted(steps, 'step')} and at most {MOST_DEFAULT_WARMUP}"
-        return derived(min(int(DEFAULT_WARMUP * steps), MOST_DEFAULT_WARMUP), origin, total, ratio)
+        origin = f"Axolotl's default, 3% of {counted(steps, 'step')} and at most {MAX_DEFAULT_WARMUP}"
+        return derived(min(int(DEFAULT_WARMUP * steps), MAX_DEFAULT_WARMUP), origin, total, ratio)
     origin = f"{number(ratio.value)} of {counted(steps, 'step')}, rounded down"
     return derived(max(int(ratio.value * steps), 0), origin, total, ratio, span=ratio.span)
 

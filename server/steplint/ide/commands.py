@@ -18,7 +18,7 @@ class Task(Enum):
     SHOW_PLAN = "showRunPlan"
 
 
-class Offer(NamedTuple):
+class Command(NamedTuple):
     task: Task
     title: str
     place: Span  # leads back to the run, through `places.run_at`
@@ -29,16 +29,16 @@ _ANY_SIZE = 1_000_000
 _FACT_TITLES = {"examples": "Set the dataset size", "devices": "Set the number of GPUs"}
 
 
-def set_fact(fact: str, place: Span) -> Offer:
-    return Offer(Task.SET_FACT, _FACT_TITLES.get(fact, f"Set the {fact} version"), place, fact)
+def set_fact(fact: str, place: Span) -> Command:
+    return Command(Task.SET_FACT, _FACT_TITLES.get(fact, f"Set the {fact} version"), place, fact)
 
 
-def look_up(place: Span) -> Offer:
-    return Offer(Task.LOOK_UP_DATASET, "Look up the dataset size on the Hub", place)
+def look_up(place: Span) -> Command:
+    return Command(Task.LOOK_UP_DATASET, "Look up the dataset size on the Hub", place)
 
 
-def choose_launch(place: Span) -> Offer:
-    return Offer(Task.CHOOSE_LAUNCH, "Choose the launch command", place)
+def choose_launch(place: Span) -> Command:
+    return Command(Task.CHOOSE_LAUNCH, "Choose the launch command", place)
 
 
 def lacks_examples(run: Run) -> bool:

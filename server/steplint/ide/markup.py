@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from steplint.ide.commands import Offer
+from steplint.ide.commands import Command
 from steplint.model.value import Value
 from steplint.text.escape import markdown, printable
 from steplint.text.span import Span
@@ -21,7 +21,7 @@ class Links(Protocol):
 
     def to_place(self, span: Span) -> str: ...
 
-    def to_offer(self, offer: Offer) -> str | None: ...
+    def to_offer(self, offer: Command) -> str | None: ...
 
 
 def code(text: str) -> str:
@@ -49,7 +49,7 @@ def origin(value: Value[object], links: Links) -> str:
     return f"{text} ({link})" if text else link
 
 
-def offer_links(offers: Iterable[Offer], links: Links) -> str:
+def offer_links(offers: Iterable[Command], links: Links) -> str:
     addresses = ((offer.title, links.to_offer(offer)) for offer in offers)
     return " · ".join(f"[{markdown(title)}]({address})" for title, address in addresses if address)
 

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from lsprotocol import types
 
 from steplint.ide.actions.facts import PLACEHOLDER
-from steplint.ide.commands import Offer, Task
+from steplint.ide.commands import Command, Task
 from steplint.ide.markup import plain_text
 from steplint.lsp.buffers import Buffers
 from steplint.text.span import Span
@@ -58,14 +58,14 @@ class Client:
         # A cell's own fragment names the cell.
         return uri if span.cell is not None or "#" in uri else f"{uri}#L{span.line + 1}"
 
-    def to_offer(self, offer: Offer) -> str | None:
+    def to_offer(self, offer: Command) -> str | None:
         """Only steplint's own client follows links to commands."""
         command = self.command(offer) if self.is_own else None
         if command is None:
             return None
         return f"command:{command.command}?{quote(json.dumps(command.arguments), safe='')}"
 
-    def command(self, offer: Offer) -> types.Command | None:
+    def command(self, offer: Command) -> types.Command | None:
         place = {"uri": self._buffers.uri(offer.place.path, offer.place.cell), "line": offer.place.line}
         argument: dict[str, object] = {"place": place}
         if offer.subject:

@@ -37,14 +37,14 @@ class Loop:
         self._jobs.pop(name, None)
         self._jobs[name] = job
 
-    def hold(self, name: str, seconds: float) -> None:
+    def debounce(self, name: str, seconds: float) -> None:
         """Sets a job aside, if there is one, until `seconds` after the last such call."""
         if job := self._jobs.pop(name, None):
             self._held[name] = job
         if name in self._held:
             self.later(f"resume {name}", seconds, lambda: self.in_pauses(name, self._held.pop(name)))
 
-    def hurry(self, name: str, seconds: float) -> None:
+    def run_now(self, name: str, seconds: float) -> None:
         """Advances a job now, without waiting for a pause."""
         deadline = time.monotonic() + seconds
         for _ in self._jobs.get(name, ()):

@@ -137,7 +137,7 @@ class Session:
         """One step of these jobs evaluates a whole script, which the next keystroke would wait for."""
         self._workspace.synchronise(path)
         for job in (INDEX, _CATCH_UP):
-            self._loop.hold(job, TYPING_SECONDS)
+            self._loop.debounce(job, TYPING_SECONDS)
 
     def _closed(self, params: types.DidCloseTextDocumentParams) -> None:
         if not self._buffers.is_notebook(self._buffers.locate(params.text_document.uri)[0]):

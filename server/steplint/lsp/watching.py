@@ -19,7 +19,7 @@ WALKING_SHARE = 0.02  # of the time that listing may take, however large the wor
 SETTLE_SECONDS = 0.05
 SLICE_SECONDS = 0.001
 HEAD_START_SECONDS = 0.02
-MOST_INTERRUPTIONS = 5  # of one file
+MAX_INTERRUPTIONS = 5  # of one file
 
 _DECIDE_THE_WALK = (".gitignore", ".ignore", "pyproject.toml")
 
@@ -46,7 +46,7 @@ class Watcher:
         if not self._had_head_start:
             self._had_head_start = True
             self._walk()
-            self._loop.hurry(INDEX, HEAD_START_SECONDS)
+            self._loop.run_now(INDEX, HEAD_START_SECONDS)
         self.check_soon()
 
     def check_soon(self) -> None:
@@ -108,7 +108,7 @@ class Watcher:
 
     def _index_file(self, path: str) -> Iterator[None]:
         """In the end it insists, or an editor that keeps asking would never get the file's runs."""
-        for _ in range(MOST_INTERRUPTIONS):
+        for _ in range(MAX_INTERRUPTIONS):
             if self._workspace.index(path, self._loop.keeps_a_message_waiting):
                 return
             yield

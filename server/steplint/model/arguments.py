@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 DEFAULT = "library default"
 
-_LONGEST_QUOTE = 14  # anything longer could be a token
+_MAX_QUOTE_LENGTH = 14  # anything longer could be a token
 
 _TRUTH = {
     **dict.fromkeys(("true", "yes", "t", "y", "1"), True),
@@ -127,7 +127,7 @@ class Arguments:
         if isinstance(given.value, Opaque):
             return unknown(f"{name} is only known at run time", given.span)
         shown = repr(given.value)
-        fault = f"{shown}, not {kind}" if len(shown) <= _LONGEST_QUOTE else f"not {kind}"
+        fault = f"{shown}, not {kind}" if len(shown) <= _MAX_QUOTE_LENGTH else f"not {kind}"
         return unknown(f"{name} is {fault}", given.span)
 
 

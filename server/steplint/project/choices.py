@@ -7,7 +7,7 @@ from itertools import islice
 
 from steplint.model.launch import Launch
 from steplint.model.run import Choice, Run
-from steplint.runs.cache import Memo
+from steplint.runs.cache import QueryCache
 from steplint.runs.facts.settings import folders_up
 from steplint.runs.resolver import Resolver, identifier
 from steplint.text.source import Document, Language
@@ -16,7 +16,7 @@ README_LEVELS = 4  # the script's folder, and those above it
 
 
 def choose(
-    document: Document, runs: list[Run], chosen: str | None, resolver: Resolver, memo: Memo
+    document: Document, runs: list[Run], chosen: str | None, resolver: Resolver, cache: QueryCache
 ) -> tuple[tuple[Choice, ...], list[Run]]:
     """The choices for a file with these runs, and its runs with the chosen command's first."""
     path = document.path
@@ -28,13 +28,13 @@ def choose(
             choice = offered.setdefault(id(launch), Choice(run.id, _label(launch), launch.span, False))
             if choice.id == chosen:
                 first.append(run)
-    for number, launch in enumerate(_documented_commands(document, memo) if runs else ()):
+    for number, launch in enumerate(_documented_commands(document, cache) if runs else ()):
         choice = Choice(identifier(path, "documented", number), _label(launch), launch.span, True)
         offered[id(launch)] = choice
         if choice.id == chosen:
             from steplint.runs.link.launching import launched
 
-            again = partial(launched, launch, memo)
+            again = partial(launched, launch, cache)
             first = resolver.runs(choice.id, again(), again)
     if first:
         runs = first + [
@@ -43,12 +43,12 @@ def choose(
     return tuple(offered.values()), runs
 
 
-def _documented_commands(script: Document, memo: Memo) -> list[Launch]:
+def _documented_commands(script: Document, cache: QueryCache) -> list[Launch]:
     """Those in its docstring, then those in READMEs from the nearest outwards."""
     if script.language is not Language.PYTHON:
         return []
-    found = _commands_in(script, script.path, memo)
-    return found + memo.get(("readme commands", script.path), partial(_in_readmes, script.path, memo))
+    found = _commands_in(script, script.path, cache)
+    return found + cache.get(("readme commands", script.path), partial(_in_readmes, script.path, cache))
 
 
 def _label(launch: Launch) -> str:
@@ -58,26 +58,26 @@ def _label(launch: Launch) -> str:
     return f"{launch.launcher or launch.program} in {os.path.basename(span.path)}{cell} line {span.line + 1}"
 
 
-def _in_readmes(script: str, memo: Memo) -> list[Launch]:
-    return [launch for readme in _readmes(script, memo) for launch in _commands_in(readme, script, memo)]
+def _in_readmes(script: str, cache: QueryCache) -> list[Launch]:
+    return [launch for readme in _readmes(script, cache) for launch in _commands_in(readme, script, cache)]
 
 
-def _readmes(script: str, memo: Memo) -> Iterator[Document]:
+def _readmes(script: str, cache: QueryCache) -> Iterator[Document]:
     for folder in islice(folders_up(os.path.dirname(script)), README_LEVELS):
-        names = memo.entries(folder)
+        names = cache.entries(folder)
         for name in names:
             if name.lower() == "readme.md" and isinstance(
-                readme := memo.read(os.path.join(folder, name)), Document
+                readme := cache.read(os.path.join(folder, name)), Document
             ):
                 yield readme
         if ".git" in names:
             return
 
 
-def _commands_in(document: Document, script: str, memo: Memo) -> list[Launch]:
+def _commands_in(document: Document, script: str, cache: QueryCache) -> list[Launch]:
     stem, text = os.path.splitext(os.path.basename(script))[0], document.source().text
     if f"{stem}.py" not in text and not ("-m " in text and stem in text):
         return []
     from steplint.launch.commands import documented_launches
 
-    return [launch for launch in documented_launches(document, memo) if launch.script == script]
+    return [launch for launch in documented_launches(document, cache) if launch.script == script]

@@ -10,13 +10,13 @@ from steplint.model.declaration import Declaration, Role
 from steplint.model.files import Files
 from steplint.text.source import Document, Language
 
-MOST_CALLERS = 20
-MOST_LINES = 500  # of one file, whose definitions are looked up
+MAX_CALLERS = 20
+MAX_LINES = 500  # of one file, whose definitions are looked up
 
 _DEFINITION = re.compile(r"(?:(?:async +)?def +|class +)?(\w+)")
 
 
-class Users:
+class ReverseDependencies:
     def __init__(self) -> None:
         self._used: dict[str, frozenset[str]] = {}
         self._imports: dict[str, str] = {}  # each file's import lines
@@ -66,7 +66,7 @@ class Users:
         waiting = [(document.path, _definitions_at(document, _open_lines(document, declarations)))]
         for module, names in waiting:
             for user in self._importers(module) if names else ():
-                if len(found) == MOST_CALLERS or user == document.path or user in found:
+                if len(found) == MAX_CALLERS or user == document.path or user in found:
                     continue
                 if isinstance(caller := files.read(user), Document) and _mentions(caller, names):
                     found[user] = module
@@ -128,7 +128,7 @@ def _definitions_at(document: Document, numbers: Iterable[int]) -> set[str]:
     if document.language is not Language.PYTHON:
         return set()
     lines, names = document.source().lines, set()
-    for number in islice(numbers, MOST_LINES):
+    for number in islice(numbers, MAX_LINES):
         if defined := next(filter(None, map(_DEFINITION.match, reversed(lines[: number + 1]))), None):
             names.add(defined[1])
     return names

@@ -13,11 +13,11 @@ from steplint.model.run import Analysis, Choice, Run
 from steplint.model.settings import Settings
 from steplint.project import scan
 from steplint.project.choices import choose
-from steplint.project.dependencies import Users, files_used, superseded
-from steplint.runs.cache import Memo
+from steplint.project.dependencies import ReverseDependencies, files_used, superseded
+from steplint.runs.cache import QueryCache
 from steplint.runs.facts.settings import SETTINGS_FILE, read_settings_file
 from steplint.runs.link.declarations import Declared, declare
-from steplint.runs.link.inputs import Told
+from steplint.runs.link.inputs import EvaluationInputs
 from steplint.runs.resolver import Resolver
 from steplint.text.source import Document
 from steplint.text.span import Span
@@ -35,9 +35,9 @@ class Project:
     """
 
     def __init__(self, files: Files, flags: Settings = NO_SETTINGS, editor: Settings = NO_SETTINGS) -> None:
-        self._files, self._memo = files, Memo(files)
-        self._resolver = Resolver(self._memo, flags, editor)
-        self._users = Users()
+        self._files, self._cache = files, QueryCache(files)
+        self._resolver = Resolver(self._cache, flags, editor)
+        self._users = ReverseDependencies()
         self._starters: set[str] = set()  # indexed files that may start a run
         self._outdated: set[str] = set()  # those among them that must be read again for what they use
         self._behind: set[str] = set()  # outdated too, but left out until `catch_up`
@@ -51,12 +51,12 @@ class Project:
             self.close(path)
             self._analysed[path] = key
         self._relink()
-        with self._memo.request(counting=True):
-            return self._memo.get(key, partial(self._analyse, path, chosen))
+        with self._cache.request(counting=True):
+            return self._cache.get(key, partial(self._analyse, path, chosen))
 
     def started_by(self, path: str) -> list[Run]:
         """The runs that running this file reaches, even where all their sites are in other files."""
-        with self._memo.request(counting=True):
+        with self._cache.request(counting=True):
             return self._runs(path)
 
     def index(self, path: str, *reasons_to_stop: Callable[[], bool], counting: bool = False) -> set[str]:
@@ -99,20 +99,20 @@ class Project:
 
     def configure(self, editor: Settings, by_folder: Mapping[str, Settings] | None = None) -> None:
         """Below one of the folders, its settings stand in for `editor`."""
-        self._resolver = Resolver(self._memo, self._resolver.flags, editor, by_folder)
+        self._resolver = Resolver(self._cache, self._resolver.flags, editor, by_folder)
         self.reset()
 
     def reset(self) -> None:
         """Forgets every result, but not which files use which."""
-        self._memo.clear()
+        self._cache.clear()
 
     def close(self, path: str) -> None:
-        self._memo.drop(self._analysed.pop(path, None))
+        self._cache.drop(self._analysed.pop(path, None))
         self._offered.pop(path, None)
 
     def dependencies(self, path: str) -> set[str]:
         """Every file and folder that the last analysis of `path` consulted, or found missing."""
-        return self._memo.consulted(self._analysed.get(path))
+        return self._cache.consulted(self._analysed.get(path))
 
     def in_runs(self) -> set[str]:
         """The indexed files that may start a run, and the files that they use."""
@@ -122,7 +122,7 @@ class Project:
         return self._resolver.flags.over(self._resolver.settings(folder))
 
     def _outdate(self, path: str, document: Document | Unreadable | None) -> set[str]:
-        forgotten = set(self._memo.forget(path))
+        forgotten = set(self._cache.forget(path))
         if forgotten:
             self._outdated.update(starter for starter in self._starters if ("declared", starter) in forgotten)
         touched = {path, *self._scan(path, document)}
@@ -152,36 +152,36 @@ class Project:
             wanted = counting or any(
                 path == shown or self._users.uses(path, shown) for shown in self._analysed
             )
-            with self._memo.request(counting=wanted):
+            with self._cache.request(counting=wanted):
                 declarations = self._declared(path).declarations
-                used = frozenset[str]().union(*(files_used(found, self._memo) for found in declarations))
+                used = frozenset[str]().union(*(files_used(found, self._cache) for found in declarations))
             touched |= self._users.note_used(path, used)
         return touched
 
     def _drop_analyses(self, paths: Iterable[str]) -> set[str]:
         dropped = self._analysed.keys() & set(paths)
         for path in dropped:
-            self._memo.drop(self._analysed[path])
+            self._cache.drop(self._analysed[path])
         return dropped
 
     def _declared(self, path: str) -> Declared:
         def read() -> Declared:
-            document = self._memo.read(path)
+            document = self._cache.read(path)
             if isinstance(document, Unreadable):
                 return Declared()
             return _guarded(
-                path, partial(declare, document, self._memo), lambda failure: Declared((), (failure,))
+                path, partial(declare, document, self._cache), lambda failure: Declared((), (failure,))
             )
 
-        return self._memo.get(("declared", path), read)
+        return self._cache.get(("declared", path), read)
 
     def _runs(self, path: str) -> list[Run]:
         return self._resolved(path)[0]
 
     def _resolved(self, path: str) -> tuple[list[Run], tuple[Finding, ...]]:
-        def again(told: Told) -> Sequence[Declaration]:
-            document = self._memo.read(path)
-            return declare(document, self._memo, told).declarations if isinstance(document, Document) else ()
+        def again(told: EvaluationInputs) -> Sequence[Declaration]:
+            document = self._cache.read(path)
+            return declare(document, self._cache, told).declarations if isinstance(document, Document) else ()
 
         def resolve() -> tuple[list[Run], tuple[Finding, ...]]:
             declared = self._declared(path)
@@ -191,16 +191,16 @@ class Project:
                 lambda failure: ([], (*declared.problems, failure)),
             )
 
-        return self._memo.get(("runs", path), resolve)
+        return self._cache.get(("runs", path), resolve)
 
     def _analyse(self, path: str, chosen: str | None) -> Analysis:
-        document, folder = self._memo.read(path), os.path.dirname(path)
+        document, folder = self._cache.read(path), os.path.dirname(path)
         if isinstance(document, Unreadable):
             problem = _unreadable(path, f"{os.path.basename(path)} cannot be read: {document.cause}.")
             return Analysis(Document.of_text(path, ""), self.settings(folder), problems=(problem,))
         own, problems = self._resolved(path) if scan.may_start_run(document) else ([], ())
         runs = self._with_users(document, own)
-        offered, runs = choose(document, runs, chosen, self._resolver, self._memo)
+        offered, runs = choose(document, runs, chosen, self._resolver, self._cache)
         if self._behind.isdisjoint(self._users.of(path)):
             self._offered[path] = offered
         sited = [run for run in runs if run.declaration.site(path)]
@@ -232,12 +232,12 @@ class Project:
 
         @cache
         def runs_of(user: str) -> list[Run]:
-            return [run for run in self._standing(user) if path in files_used(run.declaration, self._memo)]
+            return [run for run in self._standing(user) if path in files_used(run.declaration, self._cache)]
 
         def completes(user: str) -> bool:
             return any(not run.declaration.uncalled for run in runs_of(user))
 
-        callers = self._users.callers(document, (run.declaration for run in own), self._memo, completes)
+        callers = self._users.callers(document, (run.declaration for run in own), self._cache, completes)
         passed_through: set[str] = set()
         for caller, callee in reversed(callers.items()):
             if runs_of(caller) or caller in passed_through:

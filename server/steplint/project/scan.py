@@ -4,7 +4,7 @@ import re
 
 from steplint.text.source import Document, Language, Source
 
-LONGEST_SEARCHED = 1_000_000  # in longer code the word alone counts, as the patterns are slow
+MAX_SEARCHED_LENGTH = 1_000_000  # in longer code the word alone counts, as the patterns are slow
 
 _LENGTH_WORDS = ("per_device_train_batch_size", "gradient_accumulation_steps", "num_train_epochs")
 _COMMAND_WORDS = (
@@ -57,7 +57,8 @@ def import_lines(document: Document) -> str:
 
 def _code_may_train(code: str) -> bool:
     return any(
-        word in code and (len(code) > LONGEST_SEARCHED or re.search(use, code)) for word, use in _CODE_SIGNS
+        word in code and (len(code) > MAX_SEARCHED_LENGTH or re.search(use, code))
+        for word, use in _CODE_SIGNS
     )
 
 

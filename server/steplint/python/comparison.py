@@ -9,7 +9,7 @@ from typing import Any
 from steplint.python.analysis.effects import names_called_by
 from steplint.python.analysis.summaries import summaries_of
 from steplint.python.interpreter.operators import is_plain_number
-from steplint.python.interpreter.state import World
+from steplint.python.interpreter.state import Interpreter
 from steplint.python.values.numerals import Numeral
 from steplint.syntax.python.parser import Unit
 from steplint.text.shift import Shift
@@ -21,8 +21,8 @@ Statement = tuple[Any, Unit]
 class Comparison:
     """Of one source's trees. They may differ in comments, in code that did not run, and in unread numbers."""
 
-    def __init__(self, world: World, shift: Shift) -> None:
-        self._world, self._shift = world, shift
+    def __init__(self, interpreter: Interpreter, shift: Shift) -> None:
+        self._interpreter, self._shift = interpreter, shift
         self.numbers: dict[Numeral, float] = {}  # those that changed
         self._extents: dict[Span, Span] = {}  # of blocks, whose ends may be in code that changed
 
@@ -52,7 +52,9 @@ class Comparison:
 
     def _was_read(self, node: ast.stmt) -> bool:
         """Of the others, only the names that they call can have mattered."""
-        return node in self._world.followed or any(ask is not names_called_by for ask in summaries_of(node))
+        return node in self._interpreter.followed or any(
+            ask is not names_called_by for ask in summaries_of(node)
+        )
 
     def _statement(self, old: Statement, new: Statement) -> bool:
         (one, before), (other, after) = old, new
@@ -79,7 +81,7 @@ class Comparison:
                 return False
             self._extents[before.span(one)] = after.span(other)
         if isinstance(one, ast.Constant) and repr(one.value) != repr(other.value):
-            return self._renumber(self._world.numerals.get((one, before.span(one))), other.value)
+            return self._renumber(self._interpreter.numerals.get((one, before.span(one))), other.value)
         for name in one._fields:
             part, counterpart = getattr(one, name, None), getattr(other, name, None)
             is_word = part is counterpart and not hasattr(part, "lineno") and not isinstance(part, list)

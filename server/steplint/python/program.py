@@ -18,12 +18,12 @@ from steplint.python.analysis.effects import names_called_by, names_called_in
 from steplint.python.analysis.reachability import names_a_run
 from steplint.python.interpreter.classes import Instance
 from steplint.python.interpreter.functions import Function
-from steplint.python.interpreter.state import MOST_IN_A_FILE, MOST_STEPS, MoreRunsAhead, World
+from steplint.python.interpreter.state import MAX_PER_FILE, MAX_STEPS, Interpreter, MoreRunsAhead
 from steplint.python.interpreter.statements import run_block
 from steplint.python.libraries.huggingface.classes import sounds_like_a_run
 from steplint.python.libraries.huggingface.declarations import declarations_of
 from steplint.python.notebook.cells import limit_reached, run_document
-from steplint.python.values.calls import Call, Entry
+from steplint.python.values.calls import Binding, Call
 from steplint.syntax.python.parser import too_large
 from steplint.text.source import Document, Language
 from steplint.text.span import Span
@@ -64,21 +64,24 @@ def evaluate_python(
 
     inputs = (launch, workers, lengths or {})
     if revision := reuse.revised(document, files, inputs):
-        declarations, commands, problems, steps = _results(revision.world, [])
+        declarations, commands, problems, steps = _results(revision.interpreter, [])
         return Evaluation(revision.moved(declarations), revision.moved(commands), problems, steps)
     inquiry = Inquiry(files)
 
     def evaluate(may_coast: bool) -> Evaluation:
-        world = World(document, inquiry, launch, workers, run_block)
-        world.may_coast, world.lengths = may_coast and world.search(_trains_once), lengths or {}
+        interpreter = Interpreter(document, inquiry, launch, workers, run_block)
+        interpreter.may_coast, interpreter.lengths = (
+            may_coast and interpreter.search(_trains_once),
+            lengths or {},
+        )
         with ExitStack() as unless_kept:
-            unless_kept.callback(world.dispose)
-            problems = run_document(world)
-            _call_the_uncalled(world)
+            unless_kept.callback(interpreter.dispose)
+            problems = run_document(interpreter)
+            _call_the_uncalled(interpreter)
             if not problems:
-                reuse.keep(world, inquiry, inputs)
+                reuse.keep(interpreter, inquiry, inputs)
                 unless_kept.pop_all()
-            return _results(world, problems)
+            return _results(interpreter, problems)
 
     try:
         return evaluate(may_coast=True)
@@ -102,60 +105,60 @@ def _trains_once(document: Document) -> bool:
     return document.language is not Language.NOTEBOOK or not re.search(_MAY_LAUNCH, rest)
 
 
-def _results(world: World, problems: list[Finding]) -> Evaluation:
-    document = world.document
-    if world.exhausted:
-        message = f"Following this code takes more than {MOST_STEPS:,} steps, so the rest was only skimmed"
+def _results(interpreter: Interpreter, problems: list[Finding]) -> Evaluation:
+    document = interpreter.document
+    if interpreter.exhausted:
+        message = f"Following this code takes more than {MAX_STEPS:,} steps, so the rest was only skimmed"
         problems.append(limit_reached(message, _start_of(document)))
-    declarations = declarations_of(world)
-    for found, what in ((declarations, "runs"), (world.commands, "commands")):
-        if len(found) > MOST_IN_A_FILE:
-            message = f"This file has more than {MOST_IN_A_FILE} {what}, and the next is not followed"
+    declarations = declarations_of(interpreter)
+    for found, what in ((declarations, "runs"), (interpreter.commands, "commands")):
+        if len(found) > MAX_PER_FILE:
+            message = f"This file has more than {MAX_PER_FILE} {what}, and the next is not followed"
             problems.append(limit_reached(message, _start_of(document)))
-    commands = tuple(world.commands[:MOST_IN_A_FILE])
-    return Evaluation(declarations[:MOST_IN_A_FILE], commands, tuple(problems), world.steps)
+    commands = tuple(interpreter.commands[:MAX_PER_FILE])
+    return Evaluation(declarations[:MAX_PER_FILE], commands, tuple(problems), interpreter.steps)
 
 
 def _start_of(document: Document) -> Span:
     return Span.start_of(document.path, document.sources[0].cell)
 
 
-def _call_the_uncalled(world: World) -> None:
+def _call_the_uncalled(interpreter: Interpreter) -> None:
     """Callers first, so that their callees get real arguments. Each starts from the same state."""
-    world.uncalled = True
+    interpreter.uncalled = True
     tried: set[object] = set()
-    while not world.exhausted:
-        tried.update(function.node for function in world.functions if function.called)
-        untried = [function for function in world.functions if function.node not in tried]
+    while not interpreter.exhausted:
+        tried.update(function.node for function in interpreter.functions if function.called)
+        untried = [function for function in interpreter.functions if function.node not in tried]
         if not names_a_run(untried):
             return
-        waiting = [function for function in untried if function.leads_to_run(world)]
+        waiting = [function for function in untried if function.leads_to_run(interpreter)]
         if not waiting:
             return
-        if world.coasting:
+        if interpreter.coasting:
             raise MoreRunsAhead
         named = {name for f in waiting for name in names_called_by(f.node, f.unit) if name != f.name}
         for function in [function for function in waiting if function.name not in named] or waiting[:1]:
             if function.node not in tried:
                 tried.add(function.node)
-                mark = world.heap.mark()
+                mark = interpreter.heap.mark()
                 with suppress(RecursionError):
-                    _call_alone(function, world)
-                world.heap.abandon(mark)
+                    _call_alone(function, interpreter)
+                interpreter.heap.abandon(mark)
 
 
-def _call_alone(function: Function, world: World) -> None:
+def _call_alone(function: Function, interpreter: Interpreter) -> None:
     span = function.unit.span(function.node)
-    world.place = (function.unit, function.node)
-    call, owner = Call(world, span, [], {}), function.owner
-    call.hidden = function.lent
+    interpreter.place = (function.unit, function.node)
+    call, owner = Call(interpreter, span, [], {}), function.owner
+    call.hidden = function.escaped
     if owner is None or function.binding == "staticmethod":
         function.call(call)
     elif function.binding == "classmethod":
-        function.call(call.with_arguments([Entry(owner)]))
+        function.call(call.with_arguments([Binding(owner)]))
     elif not owner.library:  # a library calls those, on objects that are made elsewhere
-        instance = Instance(world, owner)
-        instance.initialise(Call(world, span, [], {}))
+        instance = Instance(interpreter, owner)
+        instance.initialise(Call(interpreter, span, [], {}))
         if function.name not in ("__init__", "__post_init__"):
             instance.unsettle(function, span)
-            function.call(call.with_arguments([Entry(instance)]))
+            function.call(call.with_arguments([Binding(instance)]))

@@ -13,7 +13,7 @@ from steplint.rules.rule import Rule
 from steplint.rules.suppression import mistyped_names, unsuppressed
 
 if TYPE_CHECKING:
-    from steplint.rules.support.context import Fault, Subject
+    from steplint.rules.support.context import Fault, RuleContext
 
 _GROUPS = {
     "crashes": """
@@ -71,19 +71,19 @@ def _of_runs(analysis: Analysis, files: Files) -> Iterator[Finding]:
 
 
 def _of_run(run: Run, names: set[str], settings: Settings, files: Files) -> Iterator[Finding]:
-    from steplint.rules.support.context import Subject
+    from steplint.rules.support.context import RuleContext
 
     try:
-        subject = Subject(run, settings, files)
+        context = RuleContext(run, settings, files)
     except Exception:
         _log_failure("every rule", run)
         return
-    if not subject.is_understood:
+    if not context.is_understood:
         return
     for name, rule in _checks():
         if name in names:
             try:
-                yield from [Finding(name, *fault) for fault in rule(subject)]
+                yield from [Finding(name, *fault) for fault in rule(context)]
             except Exception:
                 _log_failure(name, run)
 
@@ -95,7 +95,7 @@ def _log_failure(what: str, run: Run) -> None:
 
 
 @cache
-def _checks() -> "list[tuple[str, Callable[[Subject], Iterable[Fault]]]]":
+def _checks() -> "list[tuple[str, Callable[[RuleContext], Iterable[Fault]]]]":
     return [(name, found) for name, rule in RULES.items() if (found := rule.check)]
 
 

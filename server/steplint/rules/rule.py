@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from steplint.rules.support.context import Fault, Subject
+    from steplint.rules.support.context import Fault, RuleContext
 
 
 class Rule(NamedTuple):
@@ -26,7 +26,7 @@ class Rule(NamedTuple):
         return self._documentation.partition("\n")[2].strip()
 
     @property
-    def check(self) -> "Callable[[Subject], Iterable[Fault]] | None":
+    def check(self) -> "Callable[[RuleContext], Iterable[Fault]] | None":
         """None for a problem that is found while a file is read."""
         return getattr(self._module, "check", None)
 

@@ -27,7 +27,7 @@ class _Consulted:
         self.uncounted |= other.uncounted
 
 
-class Memo:
+class QueryCache:
     """Also a `Files`, which notes what the result being computed asks of it."""
 
     def __init__(self, files: Files) -> None:

@@ -16,18 +16,18 @@ from steplint.model.release import Release
 from steplint.model.run import Comment, Run
 from steplint.model.settings import Settings
 from steplint.model.value import Certainty, Value
-from steplint.runs.cache import Memo
+from steplint.runs.cache import QueryCache
 from steplint.runs.facts import precedence
 from steplint.runs.facts.comments import read_comments
 from steplint.runs.facts.scope import comments_for
 from steplint.runs.facts.settings import find_settings_file, folders_up, read_settings_file
-from steplint.runs.link.inputs import NOTHING, Told, to_tell
+from steplint.runs.link.inputs import NOTHING, EvaluationInputs, to_tell
 from steplint.runs.planning import with_flags_named, with_logged_size
 from steplint.runs.positional import with_positional_named
 from steplint.text.source import Document
 from steplint.text.span import Span
 
-MOST_READINGS = 16  # of one file, for different facts; past that, its values stay assumed or unknown
+MAX_READINGS = 16  # of one file, for different facts; past that, its values stay assumed or unknown
 
 
 def identifier(path: str, *parts: object) -> str:
@@ -37,48 +37,52 @@ def identifier(path: str, *parts: object) -> str:
 
 class Resolver:
     def __init__(
-        self, memo: Memo, flags: Settings, editor: Settings, by_folder: Mapping[str, Settings] | None = None
+        self,
+        cache: QueryCache,
+        flags: Settings,
+        editor: Settings,
+        by_folder: Mapping[str, Settings] | None = None,
     ) -> None:
-        self._memo, self.flags, self._editor, self._by_folder = memo, flags, editor, by_folder or {}
+        self._cache, self.flags, self._editor, self._by_folder = cache, flags, editor, by_folder or {}
 
     def settings_file(self, folder: str) -> str | None:
-        return self._memo.get(("settings file", folder), lambda: find_settings_file(folder, self._memo))
+        return self._cache.get(("settings file", folder), lambda: find_settings_file(folder, self._cache))
 
     def settings(self, folder: str) -> Settings:
         """`[tool.steplint]` over the editor's. Flags stand apart, as a run's own files come between."""
 
         def read() -> Settings:
             path = self.settings_file(folder)
-            document = self._memo.read(path) if path else None
+            document = self._cache.read(path) if path else None
             stored = read_settings_file(document)[0] if isinstance(document, Document) else Settings()
             editor = (self._by_folder[parent] for parent in folders_up(folder) if parent in self._by_folder)
             return stored.over(next(editor, self._editor))
 
-        return self._memo.get(("settings", folder), read)
+        return self._cache.get(("settings", folder), read)
 
     def comments(self, document: Document) -> tuple[list[Comment], list[Finding]]:
         def read() -> tuple[list[Comment], list[Finding]]:
-            self._memo.read(document.path)
+            self._cache.read(document.path)
             return read_comments(document)
 
-        return self._memo.get(("comments", document.path), read)
+        return self._cache.get(("comments", document.path), read)
 
     def runs(
         self,
         group: str,
         declarations: Sequence[Declaration],
-        again: Callable[[Told], Sequence[Declaration]],
+        again: Callable[[EvaluationInputs], Sequence[Declaration]],
     ) -> list[Run]:
         """Code that asks for its device count or its dataset's length is read `again` once told them."""
         runs = self._runs(group, declarations)
         wanted = list(map(to_tell, runs))
-        for told in list(dict.fromkeys(want for want in wanted if want != NOTHING))[:MOST_READINGS]:
-            informed = self._runs(group, again(told))
+        for inputs in list(dict.fromkeys(want for want in wanted if want != NOTHING))[:MAX_READINGS]:
+            informed = self._runs(group, again(inputs))
             if len(set(wanted)) == 1:
                 return informed
             if len(informed) == len(runs):
                 runs = [
-                    new if want == told else old
+                    new if want == inputs else old
                     for old, new, want in zip(runs, informed, wanted, strict=True)
                 ]
         return runs
@@ -103,8 +107,8 @@ class Resolver:
         sources = self._version_sources(declaration, ("transformers", *framework.libraries), comments)
         versions = precedence.settle_versions(framework, sources)
         declaration = with_positional_named(declaration, versions)
-        dataset = framework.dataset(declaration, versions, self._memo)
-        workers = framework.workers(declaration, self._memo)
+        dataset = framework.dataset(declaration, versions, self._cache)
+        workers = framework.workers(declaration, self._cache)
         comments = [
             (
                 role,
@@ -131,7 +135,7 @@ class Resolver:
         """The weakest comes first."""
         found = []
         for site in sorted(declaration.sites, key=lambda site: site.role):
-            document = self._memo.read(site.anchor.path)
+            document = self._cache.read(site.anchor.path)
             if not isinstance(document, Document):
                 continue
             if comments := [comment for comment in self.comments(document)[0] if comment.written]:
@@ -158,8 +162,8 @@ class Resolver:
             if found := installed_by(name, declaration.installs) or (inline if is_pin else None):
                 own[name] = found
             elif name not in stated:
-                discover = partial(project_version, name, folder, python, self._memo)
-                if found := self._memo.get(("version", name, folder, python), discover) or inline:
+                discover = partial(project_version, name, folder, python, self._cache)
+                if found := self._cache.get(("version", name, folder, python), discover) or inline:
                     environment[name] = found
         return precedence.Sources(
             self.flags.facts,
@@ -171,7 +175,7 @@ class Resolver:
 
     def _inline_version(self, library: str, declaration: Declaration) -> Value[Release] | None:
         scripts = (
-            self._memo.read(site.anchor.path) for site in declaration.sites if site.role is Role.SCRIPT
+            self._cache.read(site.anchor.path) for site in declaration.sites if site.role is Role.SCRIPT
         )
         script = next(scripts, None)
         if isinstance(script, Document) and "/// script" in script.source().text:

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import NamedTuple
 
-LONGEST_LOG = 4_000_000  # characters; of a longer log only the start is read, where the banner is
-MOST_BARS = 20_000  # redrawings of other progress bars before the Trainer's
+MAX_LOG_LENGTH = 4_000_000  # characters; of a longer log only the start is read, where the banner is
+MAX_BARS = 20_000  # redrawings of other progress bars before the Trainer's
 
 # By the contract's names, where it has one. Unsloth's wordings follow the Trainer's.
 _LABELS = {
@@ -52,7 +52,7 @@ class Log(NamedTuple):
 
 def read_log(text: str) -> Log:
     """Of several runs in one log, the last."""
-    text = re.sub(_COLOUR, "", text[:LONGEST_LOG]).replace("\N{FIGURE SPACE}", " ")  # tqdm's, in notebooks
+    text = re.sub(_COLOUR, "", text[:MAX_LOG_LENGTH]).replace("\N{FIGURE SPACE}", " ")  # tqdm's, in notebooks
     fields = _banner(_training_section(text))
     banner = bool(fields)
     if "total_steps" not in fields and (total := _bar_total(text)):
@@ -104,7 +104,7 @@ def _devices(fields: Mapping[str, int]) -> int | None:
 
 def _bar_total(text: str) -> int | None:
     """The Trainer's bar has no label, and starts before the evaluation's, which has none either."""
-    for bar in islice(re.finditer(_BAR, text), MOST_BARS):
+    for bar in islice(re.finditer(_BAR, text), MAX_BARS):
         before = re.split(r"[\r\n\]]", text[max(0, bar.start() - _LABEL_REACH) : bar.start()])[-1].rstrip()
         label = before if before.endswith(":") else ""
         rate = re.split(r"[\r\n\]]", text[bar.end() : bar.end() + _LABEL_REACH])[0]

@@ -4,28 +4,28 @@ from steplint.model.spec import Loader
 from steplint.model.value import Value
 from steplint.text.phrases import counted, number
 from steplint.trainer.cadence import ceil_div
-from steplint.trainer.calculation import Reckoning
+from steplint.trainer.calculation import Calculation
 
 
-def per_device_batch_size(run: Reckoning) -> int:
+def per_device_batch_size(run: Calculation) -> int:
     return _positive(run, run.spec.per_device_batch_size, "the batch size")
 
 
-def accumulation(run: Reckoning) -> int:
+def accumulation(run: Calculation) -> int:
     return _positive(run, run.spec.gradient_accumulation_steps, "gradient_accumulation_steps")
 
 
-def devices(run: Reckoning) -> int:
+def devices(run: Calculation) -> int:
     return _positive(run, run.spec.devices, "the device count")
 
 
-def examples(run: Reckoning) -> int:
+def examples(run: Calculation) -> int:
     if run.spec.stream:
         run.give_up("a streamed dataset has no length", run.spec.examples)
     return _positive(run, run.spec.examples, "the dataset size")
 
 
-def splits_batches(run: Reckoning) -> bool:
+def splits_batches(run: Calculation) -> bool:
     """Whether the processes share one batch of the per-device size between them."""
     spec = run.spec
     if spec.parallel != "ddp" or (spec.devices.value == 1 and not spec.split_batches.value):
@@ -33,7 +33,7 @@ def splits_batches(run: Reckoning) -> bool:
     return bool(run.optional(spec.split_batches))
 
 
-def batch(run: Reckoning) -> int:
+def batch(run: Calculation) -> int:
     """Examples in a full batch, over all devices."""
     size = run(per_device_batch_size)
     if not run(splits_batches):
@@ -44,16 +44,16 @@ def batch(run: Reckoning) -> int:
     return size
 
 
-def effective_batch_size(run: Reckoning) -> int:
+def effective_batch_size(run: Calculation) -> int:
     run(per_device_batch_size)  # the first thing to report as missing
     return run(accumulation) * run(batch)
 
 
-def processes(run: Reckoning) -> int:
+def processes(run: Calculation) -> int:
     return run(devices) if run.spec.parallel == "ddp" else 1
 
 
-def batches_per_epoch(run: Reckoning) -> int:
+def batches_per_epoch(run: Calculation) -> int:
     if run.spec.loader:
         return run(loader).batches
     size = run(batch)
@@ -62,7 +62,7 @@ def batches_per_epoch(run: Reckoning) -> int:
     return ceil_div(run(examples), size)
 
 
-def loader(run: Reckoning) -> Loader:
+def loader(run: Calculation) -> Loader:
     """One epoch, over all devices."""
     if run.spec.loader:
         return run.read(run.spec.loader, "the data loader")
@@ -73,7 +73,7 @@ def loader(run: Reckoning) -> Loader:
     return Loader(length, served - (length - 1) * size, count, repeated=served - count)
 
 
-def _sampled(run: Reckoning) -> int:
+def _sampled(run: Calculation) -> int:
     """Examples that the sampler gives. Torch's, used before accelerate's, pads every process's share."""
     count, workers = run(examples), run(processes)
     if count % workers and not run.behaviour.fills_last_batch:
@@ -81,7 +81,7 @@ def _sampled(run: Reckoning) -> int:
     return count
 
 
-def _fills_last_batch(run: Reckoning) -> bool:
+def _fills_last_batch(run: Calculation) -> bool:
     if run(processes) == 1 or not run.behaviour.fills_last_batch:
         return False
     if run.optional(run.spec.even_batches) is False:
@@ -89,7 +89,7 @@ def _fills_last_batch(run: Reckoning) -> bool:
     return True
 
 
-def _positive(run: Reckoning, given: Value[int], name: str) -> int:
+def _positive(run: Calculation, given: Value[int], name: str) -> int:
     value = run.read(given, name)
     if value < 1:
         run.refuse(f"{name} is {number(value)}", given)

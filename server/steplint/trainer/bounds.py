@@ -6,12 +6,12 @@ from typing import Any
 
 from steplint.model.value import Value
 from steplint.trainer import batches, events, steps
-from steplint.trainer.calculation import Formula, Reckoning
+from steplint.trainer.calculation import Calculation, Formula
 
-_Conditions = dict[Formula[Any], Callable[[Reckoning], bool]]
+_Conditions = dict[Formula[Any], Callable[[Calculation], bool]]
 
 
-def falls_with(formula: Formula[Any], bounded: Value[object], run: Reckoning) -> bool:
+def falls_with(formula: Formula[Any], bounded: Value[object], run: Calculation) -> bool:
     """Whether the result of `formula` cannot rise as the input `bounded` falls."""
     spec = run.spec
     if formula is batches.effective_batch_size:
@@ -26,37 +26,37 @@ def falls_with(formula: Formula[Any], bounded: Value[object], run: Reckoning) ->
     return formula is steps.steps_run and bool(run.peek(steps.step_limit)) and _finishes(run)
 
 
-def _always(run: Reckoning) -> bool:
+def _always(run: Calculation) -> bool:
     return True
 
 
-def _finishes(run: Reckoning) -> bool:
+def _finishes(run: Calculation) -> bool:
     """A smaller dataset may divide better than one whose run falls short."""
     return run.peek(steps.uninterrupted_steps) == run.peek(steps.total_steps)
 
 
-def _no_step_is_larger(run: Reckoning) -> bool:
+def _no_step_is_larger(run: Calculation) -> bool:
     """Whatever the dataset: where leftovers are carried over, a smaller one may leave more."""
     return run.peek(batches.accumulation) == 1 or run.behaviour.rounds_up
 
 
-def _smallest_is_full(run: Reckoning) -> bool:
+def _smallest_is_full(run: Calculation) -> bool:
     return run.peek(steps.smallest_step) == run.peek(batches.effective_batch_size)
 
 
-def _seen(run: Reckoning) -> bool:
+def _seen(run: Calculation) -> bool:
     total, full = run.peek(steps.total_steps) or 0, run.peek(batches.effective_batch_size) or 0
     all_full = run.peek(steps.uninterrupted_examples) == total * full
     return _no_step_is_larger(run) and (all_full or not run.peek(steps.step_limit))
 
 
-def _reaches_last_epoch(run: Reckoning) -> bool:
+def _reaches_last_epoch(run: Calculation) -> bool:
     last = math.ceil(run.peek(steps.epochs) or 0)
     return not run.peek(steps.step_limit) and run.peek(steps.final_epoch) == last
 
 
-def _counts(occasions: Formula[events.Occasions], with_data: bool) -> Callable[[Reckoning], bool]:
-    def falls(run: Reckoning) -> bool:
+def _counts(occasions: Formula[events.Occasions], with_data: bool) -> Callable[[Calculation], bool]:
+    def falls(run: Calculation) -> bool:
         saves = occasions is events.save_occasions and run.peek(events.save_strategy) != "best"
         interval = run.spec.saving if saves else run.spec.evaluation
         if interval.strategy.value == "epoch":
@@ -67,7 +67,7 @@ def _counts(occasions: Formula[events.Occasions], with_data: bool) -> Callable[[
     return falls
 
 
-def _begins_every_epoch(run: Reckoning) -> bool:
+def _begins_every_epoch(run: Calculation) -> bool:
     epochs, begun = run.peek(steps.epochs) or 0, run.peek(steps.epochs_begun) or 0
     undelayed = not run.spec.eval_delay.value
     return not run.peek(steps.step_limit) and begun >= epochs and undelayed and _finishes(run)

@@ -13,7 +13,7 @@ from steplint.model.value import Certainty, Value, unknown
 from steplint.trainer.behaviour import ERAS, Behaviour, behaviour_of, era_of, eras_alike
 
 T = TypeVar("T")
-Formula = Callable[["Reckoning"], T]
+Formula = Callable[["Calculation"], T]
 
 EVERY_ERA = frozenset(ERAS)
 
@@ -25,7 +25,7 @@ class Gap(NamedTuple):
     refused: bool = False  # the library raises, so there is no run to speak of
 
 
-class Cap(Value[None]):
+class UpperBound(Value[None]):
     """Among a result's doubts: a reason why the run may stay below it."""
 
 
@@ -40,7 +40,7 @@ class _Stopped(Exception):
     """Carries a Gap out of the formulas that wait for the one that met it."""
 
 
-class Reckoning:
+class Calculation:
     """One run. Each formula is worked out once for all the releases that treat it alike."""
 
     __slots__ = ("_doubts", "_era", "_eras", "_results", "spec")
@@ -111,7 +111,7 @@ class Reckoning:
 
     def at_most(self, number: T, why: str) -> T:
         """`number`, as an upper bound on what only the run itself will tell."""
-        self._doubt(Cap(None, Certainty.AT_MOST, why))
+        self._doubt(UpperBound(None, Certainty.AT_MOST, why))
         return number
 
     def give_up(self, why: str, about: Value[object] | None = None) -> NoReturn:

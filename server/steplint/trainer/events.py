@@ -6,7 +6,7 @@ from typing import NamedTuple
 from steplint.model.spec import Interval
 from steplint.text.phrases import number, shortened
 from steplint.trainer.cadence import ceil_div
-from steplint.trainer.calculation import Reckoning
+from steplint.trainer.calculation import Calculation
 from steplint.trainer.steps import cadence, ending, epochs_begun, steps_run, total_steps
 
 _STRATEGIES = ("no", "steps", "epoch")
@@ -33,21 +33,21 @@ def size(numbers: range) -> int:
     return max(0, ceil_div(numbers.stop - numbers.start, numbers.step))
 
 
-def eval_strategy(run: Reckoning) -> str:
+def eval_strategy(run: Calculation) -> str:
     return _strategy(run, run.spec.evaluation, "the evaluation strategy", _STRATEGIES)
 
 
-def save_strategy(run: Reckoning) -> str:
+def save_strategy(run: Calculation) -> str:
     if run.optional(run.spec.saving.strategy) == "best" and run.behaviour.can_save_best:
         return "best"
     return _strategy(run, run.spec.saving, "save_strategy", _STRATEGIES)
 
 
-def eval_every(run: Reckoning) -> int | None:
+def eval_every(run: Calculation) -> int | None:
     return _interval(run, run.spec.evaluation, "eval_steps") if run(eval_strategy) == "steps" else None
 
 
-def save_every(run: Reckoning) -> int | None:
+def save_every(run: Calculation) -> int | None:
     """None also when `save_steps` is 0, which switches the periodic saves off."""
     saving = run.spec.saving
     if run(save_strategy) != "steps" or run.read(saving.steps, "save_steps") <= 0:
@@ -55,13 +55,13 @@ def save_every(run: Reckoning) -> int | None:
     return _interval(run, saving, "save_steps")
 
 
-def log_every(run: Reckoning) -> int | None:
+def log_every(run: Calculation) -> int | None:
     logging = run.spec.logging
     by_steps = _strategy(run, logging, "logging_strategy", _STRATEGIES) == "steps"
     return _interval(run, logging, "logging_steps") if by_steps else None
 
 
-def evaluation_occasions(run: Reckoning) -> Occasions:
+def evaluation_occasions(run: Calculation) -> Occasions:
     strategy, at_start = run(eval_strategy), bool(run.optional(run.spec.eval_on_start))
     if strategy == "no":
         return Occasions(at_start=at_start)
@@ -79,7 +79,7 @@ def evaluation_occasions(run: Reckoning) -> Occasions:
     return Occasions(epochs=range(first, begun + 1), at_start=at_start, at_end=twice)
 
 
-def save_occasions(run: Reckoning) -> Occasions:
+def save_occasions(run: Calculation) -> Occasions:
     strategy = run(save_strategy)
     if strategy == "no":
         return Occasions()
@@ -95,15 +95,15 @@ def save_occasions(run: Reckoning) -> Occasions:
     return Occasions(range(every, last + 1, every) if every else range(0), at_end=at_end)
 
 
-def evaluations(run: Reckoning) -> int:
+def evaluations(run: Calculation) -> int:
     return run(evaluation_occasions).times
 
 
-def checkpoints(run: Reckoning) -> int:
+def checkpoints(run: Calculation) -> int:
     return run(save_occasions).times
 
 
-def checkpoint_folders(run: Reckoning) -> int:
+def checkpoint_folders(run: Calculation) -> int:
     """Saves at one step share a folder."""
     saves = run(save_occasions)
     if not saves.epochs:
@@ -114,7 +114,7 @@ def checkpoint_folders(run: Reckoning) -> int:
     return saves.periodic
 
 
-def checkpoints_kept(run: Reckoning) -> int:
+def checkpoints_kept(run: Calculation) -> int:
     written = run(checkpoint_folders)
     limit = run.optional(run.spec.save_total_limit) if written > 1 else None
     if limit is None or not 0 < limit < written:
@@ -124,33 +124,33 @@ def checkpoints_kept(run: Reckoning) -> int:
     return limit
 
 
-def step_at_epoch_end(run: Reckoning, epoch: int) -> int:
+def step_at_epoch_end(run: Calculation, epoch: int) -> int:
     pace = run(cadence)
     return min(pace.steps_by(epoch * pace.fetched), run(ending).steps)
 
 
-def _evaluates_at_end(run: Reckoning, delay_is_over: bool) -> bool:
+def _evaluates_at_end(run: Calculation, delay_is_over: bool) -> bool:
     return run.spec.evaluates_at_end or (delay_is_over and run.behaviour.final_evaluation)
 
 
-def _saves_at_end(run: Reckoning, strategy: str) -> bool:
+def _saves_at_end(run: Calculation, strategy: str) -> bool:
     return run.spec.evaluates_at_end or strategy in run.behaviour.final_save
 
 
-def _tracks_best(run: Reckoning) -> bool:
+def _tracks_best(run: Calculation) -> bool:
     spec = run.spec
     asked = run.optional(spec.load_best_model_at_end) or run.optional(spec.metric_for_best_model)
     return bool(asked) and run(eval_strategy) != "no"
 
 
-def _finishes(run: Reckoning) -> bool:
+def _finishes(run: Calculation) -> bool:
     """Whether the run reaches its planned last step."""
     if run.peek(steps_run) is None:  # the epochs are known without a dataset size only where all finish
         return run(epochs_begun) > 0
     return run(steps_run) >= max(run(total_steps), 1)
 
 
-def _first_epoch_past(run: Reckoning, delay: float, begun: int) -> int:
+def _first_epoch_past(run: Calculation, delay: float, begun: int) -> int:
     """The first epoch at whose end `state.epoch`, which only a step advances, has reached `delay`."""
     low, high = 1, begun + 1
     while low < high:
@@ -162,14 +162,14 @@ def _first_epoch_past(run: Reckoning, delay: float, begun: int) -> int:
     return low
 
 
-def _strategy(run: Reckoning, interval: Interval, name: str, choices: tuple[str, ...]) -> str:
+def _strategy(run: Calculation, interval: Interval, name: str, choices: tuple[str, ...]) -> str:
     strategy = run.read(interval.strategy, name)
     if strategy not in choices:
         run.refuse(f"{name} is {shortened(repr(strategy), 30)}", interval.strategy)
     return strategy
 
 
-def _interval(run: Reckoning, interval: Interval, name: str) -> int:
+def _interval(run: Calculation, interval: Interval, name: str) -> int:
     steps = run.read(interval.steps, name)
     if steps > 0 and steps % 1 == 0:
         return int(steps)

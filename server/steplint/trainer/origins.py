@@ -4,10 +4,10 @@ from steplint.model.spec import Interval
 from steplint.model.value import Certainty
 from steplint.text.phrases import counted, listed, number
 from steplint.trainer import batches, events, steps
-from steplint.trainer.calculation import Reckoning
+from steplint.trainer.calculation import Calculation
 
 
-def effective_batch_size(run: Reckoning) -> str:
+def effective_batch_size(run: Calculation) -> str:
     product = f"{number(run(batches.per_device_batch_size))} × {number(run(batches.accumulation))}"
     if run(batches.splits_batches):
         return f"{product}, split among the devices"
@@ -15,7 +15,7 @@ def effective_batch_size(run: Reckoning) -> str:
     return f"{product} × {counted(run(batches.devices), 'device')}{mark}"
 
 
-def batches_per_epoch(run: Reckoning) -> str:
+def batches_per_epoch(run: Calculation) -> str:
     if run.spec.loader:
         return run.spec.loader.origin
     count, size = run(batches.examples), run(batches.batch)
@@ -23,12 +23,12 @@ def batches_per_epoch(run: Reckoning) -> str:
     return _division(counted(count, "example"), count, size, run(batches.batches_per_epoch), together)
 
 
-def steps_per_epoch(run: Reckoning) -> str:
+def steps_per_epoch(run: Calculation) -> str:
     length = run(batches.batches_per_epoch)
     return _division(counted(length, "batch"), length, run(batches.accumulation), run(steps.steps_per_epoch))
 
 
-def total_steps(run: Reckoning) -> str:
+def total_steps(run: Calculation) -> str:
     spec, total = run.spec, run(steps.total_steps)
     if run(steps.step_limit):
         return (
@@ -40,7 +40,7 @@ def total_steps(run: Reckoning) -> str:
     return f"{number(each)} × {counted(epochs, 'epoch')}" + (", rounded up" if total > each * epochs else "")
 
 
-def steps_run(run: Reckoning) -> str:
+def steps_run(run: Calculation) -> str:
     taken, total = run(steps.steps_run), run(steps.total_steps)
     if taken == total:
         return "all that are planned"
@@ -51,7 +51,7 @@ def steps_run(run: Reckoning) -> str:
     return f"the epochs are spent {counted(total - taken, 'step')} before the planned {number(total)}"
 
 
-def final_epoch(run: Reckoning) -> str:
+def final_epoch(run: Calculation) -> str:
     whole, part = divmod(run(steps.final_epoch), 1)
     if not part:
         return counted(whole, "whole epoch")
@@ -60,15 +60,15 @@ def final_epoch(run: Reckoning) -> str:
     return f"{counted(whole, 'epoch')} and {batches_in}" if whole else batches_in
 
 
-def smallest_step(run: Reckoning) -> str:
+def smallest_step(run: Calculation) -> str:
     return _step(run, run(steps.smallest_step))
 
 
-def largest_step(run: Reckoning) -> str:
+def largest_step(run: Calculation) -> str:
     return _step(run, run(steps.largest_step))
 
 
-def examples_seen(run: Reckoning) -> str:
+def examples_seen(run: Calculation) -> str:
     taken, seen, full = run(steps.ending).steps, run(steps.examples_seen), run(batches.effective_batch_size)
     if seen == taken * full:
         return f"{counted(taken, 'step')} × {number(full)}"
@@ -77,46 +77,46 @@ def examples_seen(run: Reckoning) -> str:
     return f"{counted(taken, 'step')} of {sizes}"
 
 
-def warmup_steps(run: Reckoning) -> str:
+def warmup_steps(run: Calculation) -> str:
     setting, is_ratio = run(steps.warmup_setting)
     if not setting:
         return "no warmup"
     return _share(run, setting) if is_ratio else run.spec.warmup_steps.origin
 
 
-def evaluations(run: Reckoning) -> str:
+def evaluations(run: Calculation) -> str:
     strategy = run(events.eval_strategy)
     origin = _occasions(run(events.evaluation_occasions), strategy, run(events.eval_every))
     delay = run.spec.eval_delay.value if strategy != "no" else 0
     return f"{origin}, with eval_delay {number(delay)}" if delay else origin
 
 
-def checkpoints(run: Reckoning) -> str:
+def checkpoints(run: Calculation) -> str:
     if (strategy := run(events.save_strategy)) == "best":
         return "one for each evaluation"
     return _occasions(run(events.save_occasions), strategy, run(events.save_every))
 
 
-def checkpoints_kept(run: Reckoning) -> str:
+def checkpoints_kept(run: Calculation) -> str:
     kept, written = run(events.checkpoints_kept), run(events.checkpoint_folders)
     if kept < written:
         return f"save_total_limit, of {number(written)}"
     return "all of them" if written == run(events.checkpoints) else "saves at one step share a folder"
 
 
-def eval_every(run: Reckoning) -> str:
+def eval_every(run: Calculation) -> str:
     return _interval(run, run.spec.evaluation, run(events.eval_every))
 
 
-def save_every(run: Reckoning) -> str:
+def save_every(run: Calculation) -> str:
     return _interval(run, run.spec.saving, run(events.save_every))
 
 
-def log_every(run: Reckoning) -> str:
+def log_every(run: Calculation) -> str:
     return _interval(run, run.spec.logging, run(events.log_every))
 
 
-def remainder(run: Reckoning) -> str:
+def remainder(run: Calculation) -> str:
     size = number(run(batches.effective_batch_size))
     return f"{counted(run(batches.loader).examples, 'example')} in steps of {size}"
 
@@ -126,7 +126,7 @@ def _division(what: str, dividend: int, divisor: int, quotient: int, remark: str
     return f"{what} ÷ {number(divisor)}{remark}" + (rounding if quotient * divisor != dividend else "")
 
 
-def _step(run: Reckoning, size: int) -> str:
+def _step(run: Calculation, size: int) -> str:
     full = run(batches.effective_batch_size)
     if size == 0:
         return "no step is taken"
@@ -135,7 +135,7 @@ def _step(run: Reckoning, size: int) -> str:
     return "a full step" if size == full else f"{number(full - size)} short of a full step, at an epoch's end"
 
 
-def _share(run: Reckoning, ratio: float) -> str:
+def _share(run: Calculation, ratio: float) -> str:
     total = run(steps.total_steps)
     return f"{number(ratio)} × {counted(total, 'step')}" + (", rounded up" if total * ratio % 1 else "")
 
@@ -153,7 +153,7 @@ def _occasions(occasions: events.Occasions, strategy: str, every: int | None) ->
     return f"only {listed(parts)}; {why}" if parts else why
 
 
-def _interval(run: Reckoning, interval: Interval, every: int | None) -> str:
+def _interval(run: Calculation, interval: Interval, every: int | None) -> str:
     if every is None:
         return "not by steps"
     ratio = interval.steps.value or 1

@@ -9,7 +9,7 @@ from steplint.model.spec import RunSpec
 from steplint.model.value import Certainty, Value, unknown
 from steplint.trainer import batches, events, origins, steps
 from steplint.trainer.bounds import falls_with
-from steplint.trainer.calculation import Cap, Formula, Reckoning, Result
+from steplint.trainer.calculation import Calculation, Formula, Result, UpperBound
 from steplint.trainer.releases import is_known
 from steplint.trainer.remainder import remainder
 
@@ -36,7 +36,7 @@ _FORMULAS: tuple[Formula[Any], ...] = (
 
 def plan_run(spec: RunSpec) -> Plan:
     """Each formula, its origin and the Plan's field go by one name."""
-    run = Reckoning(spec)
+    run = Calculation(spec)
     return Plan(
         per_device_batch_size=spec.per_device_batch_size,
         gradient_accumulation_steps=spec.gradient_accumulation_steps,
@@ -54,14 +54,14 @@ def unknown_plan(why: Value[object]) -> Plan:
     return Plan(**{field.name: gap for field in fields(Plan) if field.default is not None})
 
 
-def _value(formula: Formula[Any], run: Reckoning) -> Value[Any]:
+def _value(formula: Formula[Any], run: Calculation) -> Value[Any]:
     result = run.result(formula)
     if result.gap:
         return result.gap.why.carrying(None)
     origin: str = getattr(origins, formula.__name__)(run)
     certainty, assumes = Certainty.EXACT, frozenset[str]()
     for doubt in (*result.doubts, *_release_if_it_matters(formula, run)):
-        if isinstance(doubt, Cap):
+        if isinstance(doubt, UpperBound):
             origin += "" if doubt.origin in origin else f"; {doubt.origin}"
         elif doubt.certainty is Certainty.AT_MOST and not falls_with(formula, doubt, run):
             return unknown(f"it may rise or fall, as it rests on an upper bound: {doubt.origin}", doubt.span)
@@ -69,7 +69,7 @@ def _value(formula: Formula[Any], run: Reckoning) -> Value[Any]:
     return Value(result.number, certainty, origin, None, assumes)
 
 
-def _release_if_it_matters(formula: Formula[Any], run: Reckoning) -> list[Value[Release]]:
+def _release_if_it_matters(formula: Formula[Any], run: Calculation) -> list[Value[Release]]:
     """An assumed release matters unless every release that would run at all gives this result, as surely."""
     release, result = run.spec.transformers, run.result(formula)
     if release.certainty is Certainty.EXACT:
@@ -83,7 +83,7 @@ def _release_if_it_matters(formula: Formula[Any], run: Reckoning) -> list[Value[
     return []
 
 
-def _is_written_down(formula: Formula[Any], run: Reckoning) -> bool:
+def _is_written_down(formula: Formula[Any], run: Calculation) -> bool:
     return formula is steps.total_steps and run.peek(steps.step_limit) is not None
 
 

@@ -2,11 +2,11 @@
 
 from steplint.model.plan import Leftover, Remainder
 from steplint.trainer.batches import accumulation, batch, effective_batch_size, loader
-from steplint.trainer.calculation import Reckoning
+from steplint.trainer.calculation import Calculation
 from steplint.trainer.steps import cadence, ending, epochs, total_steps, uninterrupted_examples
 
 
-def remainder(run: Reckoning) -> Remainder | None:
+def remainder(run: Calculation) -> Remainder | None:
     epoch = run(loader)
     served = epoch.batches if epoch.yielded is None else epoch.yielded
     leftover_batches = served % run(accumulation)
@@ -19,7 +19,7 @@ def remainder(run: Reckoning) -> Remainder | None:
     )
 
 
-def _leftover(run: Reckoning, served: int) -> Leftover:
+def _leftover(run: Calculation, served: int) -> Leftover:
     pace = run(cadence)
     if pace.fetched < served:
         return Leftover.SKIPPED
@@ -31,7 +31,7 @@ def _leftover(run: Reckoning, served: int) -> Leftover:
     return Leftover.SMALLER_STEP if planned else Leftover.UNPLANNED_STEP
 
 
-def _planned_and_untrained(run: Reckoning) -> tuple[int, int]:
+def _planned_and_untrained(run: Calculation) -> tuple[int, int]:
     steps = run(ending).steps
     if run.read(run.spec.max_steps, "max_steps") > 0:  # steps were asked for, not epochs
         size = run(effective_batch_size)

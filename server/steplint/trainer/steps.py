@@ -7,7 +7,7 @@ from steplint.text.phrases import number
 from steplint.trainer.batches import accumulation, batch, batches_per_epoch, loader
 from steplint.trainer.behaviour import Counter, Warmup
 from steplint.trainer.cadence import Cadence, ceil_div
-from steplint.trainer.calculation import Reckoning
+from steplint.trainer.calculation import Calculation
 
 T = TypeVar("T")
 
@@ -17,14 +17,14 @@ class Ending(NamedTuple):
     epochs: int  # begun, whether finished or not
 
 
-def epochs(run: Reckoning) -> float:
+def epochs(run: Calculation) -> float:
     count = run.read(run.spec.epochs, "num_train_epochs")
     if count < 0:
         run.give_up(f"num_train_epochs is {number(count)}", run.spec.epochs)
     return count
 
 
-def step_limit(run: Reckoning) -> int | None:
+def step_limit(run: Calculation) -> int | None:
     """The positive `max_steps` that the Trainer gets, from the user or from a framework."""
     limit = run.read(run.spec.max_steps, "max_steps")
     if limit <= 0 and run.spec.planned_steps:
@@ -32,13 +32,13 @@ def step_limit(run: Reckoning) -> int | None:
     return limit if limit > 0 else None
 
 
-def steps_per_epoch(run: Reckoning) -> int:
+def steps_per_epoch(run: Calculation) -> int:
     group = run(accumulation)
     whole, leftover = divmod(run(batches_per_epoch), group)
     return max(whole + bool(whole and leftover and run.behaviour.rounds_up), 1)
 
 
-def total_steps(run: Reckoning) -> int:
+def total_steps(run: Calculation) -> int:
     if limit := run(step_limit):
         return limit
     if run.spec.stream:
@@ -49,16 +49,16 @@ def total_steps(run: Reckoning) -> int:
     return 0 if run(_zero_max_steps) else total
 
 
-def _zero_max_steps(run: Reckoning) -> bool:
+def _zero_max_steps(run: Calculation) -> bool:
     return run.optional(run.spec.max_steps) == 0 and not run(step_limit) and run.behaviour.strict_length
 
 
-def warmup_steps(run: Reckoning) -> float:
+def warmup_steps(run: Calculation) -> float:
     setting, is_ratio = run(warmup_setting)
     return math.ceil(run(total_steps) * setting) if is_ratio and setting else setting
 
 
-def warmup_setting(run: Reckoning) -> tuple[float, bool]:
+def warmup_setting(run: Calculation) -> tuple[float, bool]:
     """The number that decides the warmup, and whether it is a ratio."""
     spec, style = run.spec, run.behaviour.warmup
     if style is Warmup.RATIO_FIRST and (ratio := run.optional(spec.warmup_ratio)) is not None:
@@ -78,13 +78,13 @@ def warmup_setting(run: Reckoning) -> tuple[float, bool]:
     return (steps, True) if 0 < steps < 1 else (int(steps), False)
 
 
-def _checked_ratio(run: Reckoning, ratio: float) -> float:
+def _checked_ratio(run: Calculation, ratio: float) -> float:
     if not 0 <= ratio <= 1:
         run.refuse(f"warmup_ratio is {number(ratio)}", run.spec.warmup_ratio)
     return ratio
 
 
-def fetched_batches(run: Reckoning) -> int:
+def fetched_batches(run: Calculation) -> int:
     """How many of an epoch's batches are trained on."""
     length, group = run(batches_per_epoch), run(accumulation)
     fetched = length
@@ -94,7 +94,7 @@ def fetched_batches(run: Reckoning) -> int:
     return fetched if yielded is None else min(fetched, yielded)
 
 
-def cadence(run: Reckoning) -> Cadence:
+def cadence(run: Calculation) -> Cadence:
     """Every batch in it is full: `sized_cadence` knows the last one."""
     length, fetched, group = run(batches_per_epoch), run(fetched_batches), run(accumulation)
     runs_on = closes = False
@@ -106,13 +106,13 @@ def cadence(run: Reckoning) -> Cadence:
     return Cadence(length, max(fetched, 1), group, 1, 1, runs_on, closes)
 
 
-def sized_cadence(run: Reckoning) -> Cadence:
+def sized_cadence(run: Calculation) -> Cadence:
     plain, size = run(cadence), run(batch)
     last = run(loader).last_batch if plain.fetched == plain.length else size
     return plain._replace(batch=size, last_batch=last)
 
 
-def ending(run: Reckoning) -> Ending:
+def ending(run: Calculation) -> Ending:
     """Where the loop stops if nothing interrupts it: at the total, or when its epochs are spent."""
     total, limit = run(total_steps), run(step_limit)
     allowed = ceil_div(limit, run(steps_per_epoch)) if limit else math.ceil(run(epochs))
@@ -126,7 +126,7 @@ def ending(run: Reckoning) -> Ending:
     return Ending(last, ceil_div(pace.position_of(last), pace.fetched))
 
 
-def uninterrupted_steps(run: Reckoning) -> int:
+def uninterrupted_steps(run: Calculation) -> int:
     total = run(total_steps)
     if run.spec.stream:
         return total
@@ -138,32 +138,32 @@ def uninterrupted_steps(run: Reckoning) -> int:
     return run(ending).steps
 
 
-def _visibly_starved(run: Reckoning) -> bool:
+def _visibly_starved(run: Calculation) -> bool:
     epoch = run.peek(loader)
     return epoch is not None and (epoch.batches == 0 or epoch.yielded is not None)
 
 
-def _small_datasets_fall_short(run: Reckoning) -> bool:
+def _small_datasets_fall_short(run: Calculation) -> bool:
     # An epoch of L batches ends without a step when N mod A < L < A, which needs A > 2.
     group = run.peek(accumulation)
     return run.behaviour.fetches_by_examples and (group is None or run(accumulation) > 2)
 
 
-def steps_run(run: Reckoning) -> int:
+def steps_run(run: Calculation) -> int:
     return _unless_stopped(run, run(uninterrupted_steps))
 
 
-def epochs_begun(run: Reckoning) -> int:
+def epochs_begun(run: Calculation) -> int:
     return _unless_stopped(run, math.ceil(run(epochs)) if run(_keeps_its_epochs) else run(ending).epochs)
 
 
-def final_epoch(run: Reckoning) -> float:
+def final_epoch(run: Calculation) -> float:
     if run(_keeps_its_epochs) and run(epochs) % 1 == 0 and _steps_end_epochs(run):
         return _unless_stopped(run, float(run(epochs)))
     return _unless_stopped(run, run(cadence).epoch_at(run(ending).steps))
 
 
-def _keeps_its_epochs(run: Reckoning) -> bool:
+def _keeps_its_epochs(run: Calculation) -> bool:
     """Whether every epoch takes the steps planned for it, whatever the dataset's size."""
     if run(step_limit) or run(_zero_max_steps) or run.spec.stream or _visibly_starved(run):
         return False
@@ -172,11 +172,11 @@ def _keeps_its_epochs(run: Reckoning) -> bool:
     return run.behaviour.counter is Counter.PER_EPOCH or _steps_end_epochs(run)
 
 
-def _steps_end_epochs(run: Reckoning) -> bool:
+def _steps_end_epochs(run: Calculation) -> bool:
     return run.peek(accumulation) == 1 == run(accumulation) or run.behaviour.rounds_up
 
 
-def step_sizes(run: Reckoning) -> tuple[int, int]:
+def step_sizes(run: Calculation) -> tuple[int, int]:
     """The smallest and the largest step."""
     pace = run(sized_cadence)
     sizes = pace.extremes(run(ending).steps)
@@ -185,22 +185,22 @@ def step_sizes(run: Reckoning) -> tuple[int, int]:
     return sizes
 
 
-def smallest_step(run: Reckoning) -> int:
+def smallest_step(run: Calculation) -> int:
     return run(step_sizes)[0]
 
 
-def largest_step(run: Reckoning) -> int:
+def largest_step(run: Calculation) -> int:
     return run(step_sizes)[1]
 
 
-def examples_seen(run: Reckoning) -> int:
+def examples_seen(run: Calculation) -> int:
     return _unless_stopped(run, run(uninterrupted_examples))
 
 
-def uninterrupted_examples(run: Reckoning) -> int:
+def uninterrupted_examples(run: Calculation) -> int:
     return run(sized_cadence).examples_in(run(ending).steps)
 
 
-def _unless_stopped(run: Reckoning, amount: T) -> T:
+def _unless_stopped(run: Calculation, amount: T) -> T:
     stopper = run.spec.early_stop
     return run.at_most(amount, f"{stopper} may end the run early") if stopper else amount

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from steplint.model.plan import Plan
 from steplint.model.spec import RunSpec
 from steplint.trainer import events, steps
-from steplint.trainer.calculation import Formula, Reckoning
+from steplint.trainer.calculation import Calculation, Formula
 from steplint.trainer.schedulers import ADAPTIVE, IGNORE_WARMUP, Schedule, curve
 
-MOST_MARKS = 200  # of each kind; more are thinned out evenly, keeping the first and the last
+MAX_MARKS = 200  # of each kind; more are thinned out evenly, keeping the first and the last
 RATE_SAMPLES = 240
 
 
@@ -33,7 +33,7 @@ def timeline(spec: RunSpec, plan: Plan) -> Timeline | None:
     total = plan.total_steps.value
     if not total:
         return None
-    run = Reckoning(spec)
+    run = Calculation(spec)
     warmup = plan.warmup_steps.value
     rates, no_rates = _rates(spec, plan, total)
     return Timeline(
@@ -48,21 +48,21 @@ def timeline(spec: RunSpec, plan: Plan) -> Timeline | None:
     )
 
 
-def _epoch_ends(run: Reckoning) -> tuple[int, ...]:
+def _epoch_ends(run: Calculation) -> tuple[int, ...]:
     pace, ending = run(steps.cadence), run(steps.ending)
     finished = ending.epochs - (pace.steps_by(ending.epochs * pace.fetched) > ending.steps)
     return tuple(
-        events.step_at_epoch_end(run, epoch) for epoch in _thinned(range(1, finished + 1), MOST_MARKS)
+        events.step_at_epoch_end(run, epoch) for epoch in _thinned(range(1, finished + 1), MAX_MARKS)
     )
 
 
 def _marks(formula: Formula[events.Occasions]) -> Formula[tuple[int, ...]]:
-    def marks(run: Reckoning) -> tuple[int, ...]:
+    def marks(run: Calculation) -> tuple[int, ...]:
         occasions = run(formula)
         return (
             *([0] if occasions.at_start else []),
-            *_thinned(occasions.steps, MOST_MARKS),
-            *(events.step_at_epoch_end(run, epoch) for epoch in _thinned(occasions.epochs, MOST_MARKS)),
+            *_thinned(occasions.steps, MAX_MARKS),
+            *(events.step_at_epoch_end(run, epoch) for epoch in _thinned(occasions.epochs, MAX_MARKS)),
             *([run(steps.steps_run)] if occasions.at_end else []),
         )
 

@@ -15,14 +15,14 @@ from steplint.syntax.log import read_log
 from steplint.text.escape import markdown
 from steplint.text.phrases import counted, number
 from steplint.trainer import batches, steps
-from steplint.trainer.calculation import Reckoning
+from steplint.trainer.calculation import Calculation
 from steplint.why import guesses
 from steplint.why.guesses import Guess, Numbers
 from steplint.why.question import ACCUMULATION, BATCH, Question, from_log, from_run
 
 PLAUSIBLE_COST = 6.0  # dearer explanations are likelier to be coincidences
 RIVAL_COST = 1.5  # how much dearer than the best one an explanation may be, and still be listed
-MOST_EXPLANATIONS = 5
+MAX_EXPLANATIONS = 5
 
 NO_TOTAL = "shows no total: neither a training banner nor a progress bar"
 NOTHING_FITS = (
@@ -157,14 +157,14 @@ def _search_without_size(
                 yield _explanation(total, [*chosen, batch, size, length], _sums(reckoning, "example"))
 
 
-def _reckon(spec: RunSpec, run: Numbers) -> Reckoning:
+def _reckon(spec: RunSpec, run: Numbers) -> Calculation:
     changed: dict[str, Any] = {
         name: exact(run[name], "") for name in _NUMBERS if run[name] != getattr(spec, name).value
     }
-    return Reckoning(replace(spec, **changed))
+    return Calculation(replace(spec, **changed))
 
 
-def _sums(run: Reckoning, unit: str) -> tuple[str, ...]:
+def _sums(run: Calculation, unit: str) -> tuple[str, ...]:
     """The arithmetic from the examples to the total."""
     rows, size, group = run(batches.examples), run(batches.batch), run(batches.accumulation)
     length, each, total = run(batches.batches_per_epoch), run(steps.steps_per_epoch), run(steps.total_steps)
@@ -205,7 +205,7 @@ def _likeliest(found: list[Explanation]) -> list[Explanation]:
             break
         if not any(_says_as_much(other, each) for other in kept):
             kept.append(each)
-    return kept[:MOST_EXPLANATIONS]
+    return kept[:MAX_EXPLANATIONS]
 
 
 def _says_as_much(likelier: Explanation, other: Explanation) -> bool:

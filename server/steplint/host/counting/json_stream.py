@@ -9,7 +9,7 @@ from steplint.text.phrases import number
 
 MAX_NESTING = 100
 _SPACE = re.compile(r"[ \t\n]*")
-_LONGEST_TOKEN = 12  # an error nearer to the buffer's end may only be a word or escape that was cut
+_MAX_TOKEN_LENGTH = 12  # an error nearer to the buffer's end may only be a word or escape that was cut
 
 
 class JsonStream:
@@ -39,11 +39,13 @@ class JsonStream:
         while True:
             try:
                 value, end = self._decode(self._buffer, self._position)
-                if opening in '{["' or end + _LONGEST_TOKEN < len(self._buffer) or not self._extend():
+                if opening in '{["' or end + _MAX_TOKEN_LENGTH < len(self._buffer) or not self._extend():
                     self._position = end
                     return value
             except json.JSONDecodeError as error:
-                cut = error.msg.startswith("Unterminated") or error.pos + _LONGEST_TOKEN > len(self._buffer)
+                cut = error.msg.startswith("Unterminated") or error.pos + _MAX_TOKEN_LENGTH > len(
+                    self._buffer
+                )
                 if cut and opening in "{[" and len(self._buffer) - self._position > BLOCK_BYTES:
                     self._pass_in_parts(opening, depth + 1)
                     return None

@@ -9,7 +9,7 @@ from steplint.ide import commands as offers
 from steplint.ide.actions.conversions import conversions
 from steplint.ide.actions.facts import PLACEHOLDER, fact_edits
 from steplint.ide.actions.rescale import CannotRescaleError, rescale
-from steplint.ide.commands import Offer, Task
+from steplint.ide.commands import Command, Task
 from steplint.ide.figures import is_answer
 from steplint.ide.places import BATCH, anchor_of, home_of, on_line, runs_on_line, spans_of
 from steplint.ide.vocabulary import terms, trainer_name
@@ -36,7 +36,7 @@ class Action(NamedTuple):
     title: str
     kind: Kind
     edits: tuple[Edit, ...] = ()
-    offer: Offer | None = None
+    offer: Command | None = None
     finding: Finding | None = None
     preferred: bool = False
 
@@ -117,7 +117,7 @@ class RunActions:
                 yield _offering(offers.choose_launch(home), Kind.REWRITE)
             elif offers.has_choice(self._analysis):
                 for choice in self._analysis.choices:
-                    offer = Offer(Task.USE_LAUNCH, f"Use launch: {choice.label}", home, choice.id)
+                    offer = Command(Task.USE_LAUNCH, f"Use launch: {choice.label}", home, choice.id)
                     yield _offering(offer, Kind.REWRITE)
 
     def _comments(self, run: Run, title: str, fact: str) -> Iterator[Action]:
@@ -141,8 +141,8 @@ class RunActions:
                     yield Action(fix.title, Kind.REWRITE, fix.edits)
         if Task.KEEP_BATCH in self._prompts:
             title = f"Keep batch {number(batch.value)} on another number of GPUs…"
-            yield _offering(Offer(Task.KEEP_BATCH, title, home), Kind.REWRITE)
+            yield _offering(Command(Task.KEEP_BATCH, title, home), Kind.REWRITE)
 
 
-def _offering(offer: Offer, kind: Kind) -> Action:
+def _offering(offer: Command, kind: Kind) -> Action:
     return Action(offer.title, kind, offer=offer)

@@ -6,7 +6,7 @@ from math import prod
 from typing import NamedTuple
 
 from steplint.ide import commands as offers
-from steplint.ide.commands import Offer
+from steplint.ide.commands import Command
 from steplint.ide.figures import (
     devices_in_doubt,
     figure,
@@ -45,12 +45,12 @@ class Wording(NamedTuple):
     link: str = ""  # follows the text, and takes up the note's offer when clicked
 
 
-class Note(NamedTuple):
+class HintCandidate(NamedTuple):
     topic: Topic
     place: Span
     alone: Sequence[Wording]  # beside its own argument
     shared: Sequence[Wording]  # on a line with others, where it has to name its subject
-    offer: Offer | None = None
+    offer: Command | None = None
 
 
 def plain(*texts: str) -> list[Wording]:
@@ -64,7 +64,7 @@ class RunNotes:
         self._run, self._plan, self._path = run, run.plan, path
         self._anchor, self._home, self._counting = anchor_of(run, path), home, counting
 
-    def __iter__(self) -> Iterator[Note]:
+    def __iter__(self) -> Iterator[HintCandidate]:
         yield self._batch()
         yield self._steps()
         others = (self._contents, self._warmup, self._evaluation, self._saving, self._kept)
@@ -73,25 +73,25 @@ class RunNotes:
     def _place(self, *names: str) -> Span | None:
         return place_of(self._run, self._path, *names)
 
-    def _batch(self) -> Note:
+    def _batch(self) -> HintCandidate:
         run, batch = self._run, self._plan.effective_batch_size
         place = self._place(*BATCH) or self._anchor
         set_devices = offers.set_fact("devices", self._home)
         if devices_in_doubt(run) and not is_answer(run, batch) and (wordings := self._per_device()):
-            return Note(Topic.BATCH, place, wordings, wordings, set_devices)
+            return HintCandidate(Topic.BATCH, place, wordings, wordings, set_devices)
         factors = self._factors()
         if self._plan.prompts_per_step and batch.known:
             long = short = figure(batch, "completion")
         else:
             long, short = f"effective batch {figure(batch)}", f"batch {figure(batch)}"
         if not factors:
-            return Note(Topic.BATCH, place, plain(long), plain(short))
+            return HintCandidate(Topic.BATCH, place, plain(long), plain(short))
         gpus = figure(self._plan.devices, "GPU").lstrip("~")
         heads = [f"{name} = {factors} × " for name in (long, short)]
         if "devices" in self._plan.devices.assumes:
             alone = [Wording(head, f"{gpus} (assumed)") for head in heads]
-            return Note(Topic.BATCH, place, [*alone, Wording(short)], plain(short), set_devices)
-        return Note(Topic.BATCH, place, plain(*(head + gpus for head in heads), short), plain(short))
+            return HintCandidate(Topic.BATCH, place, [*alone, Wording(short)], plain(short), set_devices)
+        return HintCandidate(Topic.BATCH, place, plain(*(head + gpus for head in heads), short), plain(short))
 
     def _per_device(self) -> list[Wording]:
         if self._plan.per_device_batch_size.value is None:
@@ -111,7 +111,7 @@ class RunNotes:
         unwritten = size.value != 1 and is_default(self._run, BATCH[0], size)
         return f"{_factor(size)}{' (default)' * unwritten} × {_factor(accumulation)}"
 
-    def _steps(self) -> Note:
+    def _steps(self) -> HintCandidate:
         run, total = self._run, self._plan.total_steps
         names = ("max_steps", "num_train_epochs") if is_capped(run) else ("num_train_epochs", "max_steps")
         place = self._place(*names) or self._anchor
@@ -130,11 +130,15 @@ class RunNotes:
             alone = plain(f"{formula}, {early}", f"{steps}, {early}", steps)
         elif total.certainty is Certainty.AT_MOST and run.facts.examples.certainty is Certainty.AT_MOST:
             offer = offers.set_fact("examples", self._home)
-            return Note(Topic.STEPS, place, [Wording(f"{formula} · ", "set size"), *alone], shared, offer)
+            return HintCandidate(
+                Topic.STEPS, place, [Wording(f"{formula} · ", "set size"), *alone], shared, offer
+            )
         elif fact := next(iter(sorted(total.assumes & run.facts.versions.keys())), None):
             asking = Wording(f"{formula} · ", "set version")
-            return Note(Topic.STEPS, place, [asking, *alone], shared, offers.set_fact(fact, self._home))
-        return Note(Topic.STEPS, place, alone, shared)
+            return HintCandidate(
+                Topic.STEPS, place, [asking, *alone], shared, offers.set_fact(fact, self._home)
+            )
+        return HintCandidate(Topic.STEPS, place, alone, shared)
 
     def _default_epochs(self) -> bool:
         epochs = self._plan.epochs
@@ -153,23 +157,23 @@ class RunNotes:
             return ""
         return f"only {figure(taken)} run"
 
-    def _capped_steps(self, place: Span) -> Note:
+    def _capped_steps(self, place: Span) -> HintCandidate:
         run, plan = self._run, self._plan
         steps = figure(plan.total_steps, "step")
         if not plan.total_steps.value:
-            return Note(Topic.STEPS, place, plain(steps), plain(steps))
+            return HintCandidate(Topic.STEPS, place, plain(steps), plain(steps))
         if early := self._early_end():
-            return Note(Topic.STEPS, place, plain(f"{steps}, {early}", steps), plain(steps))
+            return HintCandidate(Topic.STEPS, place, plain(f"{steps}, {early}", steps), plain(steps))
         if is_answer(run, plan.final_epoch):
             epochs = f"{steps} = {_epochs_reached(plan.final_epoch)}"
-            return Note(Topic.STEPS, place, plain(epochs, steps), plain(epochs, steps))
+            return HintCandidate(Topic.STEPS, place, plain(epochs, steps), plain(epochs, steps))
         if not offers.lacks_examples(run):
-            return Note(Topic.STEPS, place, plain(steps), plain(steps))
+            return HintCandidate(Topic.STEPS, place, plain(steps), plain(steps))
         links, offer = self._asking_for_examples()
         alone = [Wording(f"{steps} = ? epochs · ", link) for link in links]
-        return Note(Topic.STEPS, place, [*alone, Wording(steps)], plain(steps), offer)
+        return HintCandidate(Topic.STEPS, place, [*alone, Wording(steps)], plain(steps), offer)
 
-    def _missing_steps(self, place: Span) -> Note:
+    def _missing_steps(self, place: Span) -> HintCandidate:
         run, plan = self._run, self._plan
         heads = ["? steps"]
         if self._default_epochs() and plan.max_steps.known:
@@ -177,26 +181,28 @@ class RunNotes:
             heads = [f"? steps × {epochs} (default)", f"{epochs} (default)", *heads]
         if run.spec.stream and plan.max_steps.known:
             wordings = plain("? steps: a stream needs max_steps", "? steps")
-            return Note(Topic.STEPS, place, wordings, wordings)
+            return HintCandidate(Topic.STEPS, place, wordings, wordings)
         if offers.total_awaits_examples(run):
             if plan.tokens_per_step:
                 heads = ["? steps (packed)", *heads]
             links, offer = self._asking_for_examples()
             wordings = [Wording(f"{head} · ", link) for head in heads for link in links]
-            return Note(Topic.STEPS, place, wordings, [*wordings, Wording("? steps")], offer)
+            return HintCandidate(Topic.STEPS, place, wordings, [*wordings, Wording("? steps")], offer)
         if devices_in_doubt(run) and run.facts.examples.known:
             alone = [Wording(f"{head} · ", "set GPUs") for head in heads]
-            return Note(Topic.STEPS, place, alone, plain("? steps"), offers.set_fact("devices", self._home))
-        return Note(Topic.STEPS, place, plain("? steps"), plain("? steps"))
+            return HintCandidate(
+                Topic.STEPS, place, alone, plain("? steps"), offers.set_fact("devices", self._home)
+            )
+        return HintCandidate(Topic.STEPS, place, plain("? steps"), plain("? steps"))
 
-    def _asking_for_examples(self) -> tuple[tuple[str, ...], Offer | None]:
+    def _asking_for_examples(self) -> tuple[tuple[str, ...], Command | None]:
         if self._counting:
             return ("counting rows…",), None
         if offers.can_look_up(self._run):
             return ("look up dataset size", "look up size"), offers.look_up(self._home)
         return ("set dataset size", "set size"), offers.set_fact("examples", self._home)
 
-    def _contents(self) -> Note | None:
+    def _contents(self) -> HintCandidate | None:
         """Prompts under GRPO, tokens under packing."""
         prompts, tokens = self._plan.prompts_per_step, self._plan.tokens_per_step
         if prompts and is_answer(self._run, prompts):
@@ -207,9 +213,9 @@ class RunNotes:
         else:
             return None
         place = self._place(*names, *reversed(BATCH)) or self._anchor
-        return Note(Topic.STEP_CONTENTS, place, plain(f"{amount} per step"), plain(amount))
+        return HintCandidate(Topic.STEP_CONTENTS, place, plain(f"{amount} per step"), plain(amount))
 
-    def _warmup(self) -> Note | None:
+    def _warmup(self) -> HintCandidate | None:
         run, warmup, total = self._run, self._plan.warmup_steps, self._plan.total_steps
         if not warmup.value or not is_answer(run, warmup):
             return None
@@ -218,17 +224,17 @@ class RunNotes:
         if not in_force:
             wordings = plain(f"{named} (default)")
             beside = self._place("lr_scheduler_type", "learning_rate") or self._anchor
-            return Note(Topic.WARMUP, beside, wordings, wordings)
+            return HintCandidate(Topic.WARMUP, beside, wordings, wordings)
         if not (place := self._place(in_force[0])):
             return None
         if run.declaration.arguments.number(run.keys.get(in_force[0], in_force[0])).value != warmup.value:
-            return Note(Topic.WARMUP, place, plain(figure(warmup, "step")), plain(named))
+            return HintCandidate(Topic.WARMUP, place, plain(figure(warmup, "step")), plain(named))
         if not total.value or not is_answer(run, total):
             return None
         share = _share(warmup.value, total)
-        return Note(Topic.WARMUP, place, plain(f"{share} of the run"), plain(f"{share} warmup"))
+        return HintCandidate(Topic.WARMUP, place, plain(f"{share} of the run"), plain(f"{share} warmup"))
 
-    def _evaluation(self) -> Note | None:
+    def _evaluation(self) -> HintCandidate | None:
         count, strategy = self._plan.evaluations, self._run.spec.evaluation.strategy.value
         place = self._interval_place(EVALUATION, strategy)
         if not place or not is_answer(self._run, count):
@@ -236,22 +242,24 @@ class RunNotes:
         text = figure(count, "evaluation")
         if strategy == "no":
             unused = self._place(*EVALUATION[:2])
-            return unused and Note(Topic.EVALUATION, unused, plain(f"{text}: evaluation is off", text), [])
+            return unused and HintCandidate(
+                Topic.EVALUATION, unused, plain(f"{text}: evaluation is off", text), []
+            )
         alone = self._with_interval(text, self._plan.eval_every, EVALUATION[0])
-        return Note(Topic.EVALUATION, place, alone, plain(text, figure(count, "eval")))
+        return HintCandidate(Topic.EVALUATION, place, alone, plain(text, figure(count, "eval")))
 
-    def _saving(self) -> Note | None:
+    def _saving(self) -> HintCandidate | None:
         plan, strategy = self._plan, self._run.spec.saving.strategy.value
         if strategy == "no" or not is_answer(self._run, plan.checkpoints):
             return None
         text = figure(plan.checkpoints, "checkpoint")
         if place := self._interval_place(SAVING, strategy):
             alone = self._with_interval(text, plan.save_every, SAVING[0])
-            return Note(Topic.SAVING, place, alone, plain(text))
+            return HintCandidate(Topic.SAVING, place, alone, plain(text))
         unwritten = not any(self._run.argument(name) for name in SAVING)
         if unwritten and (plan.checkpoints_kept.value or 0) >= SURPRISING_CHECKPOINTS:
             wordings = plain(f"{text} (default)")
-            return Note(Topic.SAVING, self._anchor, wordings, wordings)
+            return HintCandidate(Topic.SAVING, self._anchor, wordings, wordings)
         return None
 
     def _interval_place(self, names: Sequence[str], strategy: str | None) -> Span | None:
@@ -264,28 +272,28 @@ class RunNotes:
             return plain(text)
         return plain(f"{text}, every {figure(every, 'step')}", text)
 
-    def _kept(self) -> Note | None:
+    def _kept(self) -> HintCandidate | None:
         saved, kept = self._plan.checkpoints, self._plan.checkpoints_kept
         place = self._place("save_total_limit")
         if not place or not saved.value or not is_answer(self._run, saved) or kept.value is None:
             return None
         share = "" if kept.value == saved.value else f"{figure(kept)} of "
         text = f"{share}{figure(saved, 'checkpoint')} kept"
-        return Note(Topic.DETAIL, place, plain(text), plain(f"{figure(kept)} kept"))
+        return HintCandidate(Topic.DETAIL, place, plain(text), plain(f"{figure(kept)} kept"))
 
-    def _logging(self) -> Note | None:
+    def _logging(self) -> HintCandidate | None:
         every, written = self._plan.log_every, self._run.spec.logging.steps.value
         place = self._place("logging_steps")
         if not place or written is None or written >= 1 or not is_answer(self._run, every):
             return None
-        return Note(Topic.DETAIL, place, plain(f"every {figure(every, 'step')}"), [])
+        return HintCandidate(Topic.DETAIL, place, plain(f"every {figure(every, 'step')}"), [])
 
-    def _unused_epochs(self) -> Note | None:
+    def _unused_epochs(self) -> HintCandidate | None:
         place = self._place("num_train_epochs")
         if not place or not is_capped(self._run):
             return None
         limit = number(self._plan.max_steps.value or 0)
-        return Note(Topic.DETAIL, place, plain(f"unused: max_steps is {limit}", "unused"), [])
+        return HintCandidate(Topic.DETAIL, place, plain(f"unused: max_steps is {limit}", "unused"), [])
 
 
 def _factor(value: Value[int]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from steplint.frameworks.deepspeed import Link, links
 from steplint.ide import commands as offers
 from steplint.ide.figures import figure, needs_devices
-from steplint.ide.hints.candidates import Note, Topic, Wording, plain
+from steplint.ide.hints.candidates import HintCandidate, Topic, Wording, plain
 from steplint.ide.markup import Links, code, origin, paragraphs, place_link
 from steplint.model.files import Files
 from steplint.model.run import Analysis, Run
@@ -26,7 +26,7 @@ def entries(analysis: Analysis, files: Files) -> dict[Span, list[tuple[Run, Link
     return found
 
 
-def auto_notes(analysis: Analysis, files: Files) -> Iterator[Note]:
+def auto_notes(analysis: Analysis, files: Files) -> Iterator[HintCandidate]:
     """What each "auto" becomes."""
     lines: dict[tuple[int | None, int], list[tuple[Span, Link, str]]] = {}
     for span, uses in entries(analysis, files).items():
@@ -35,7 +35,7 @@ def auto_notes(analysis: Analysis, files: Files) -> Iterator[Note]:
         if link.auto and values != "?":
             lines.setdefault((span.cell, span.line), []).append((span, link, values))
         elif link.auto and needs_devices(run, link.expected):
-            yield Note(
+            yield HintCandidate(
                 Topic.DETAIL, span, [Wording("? · ", "set GPUs")], [], offers.set_fact("devices", span)
             )
     for autos in lines.values():
@@ -45,7 +45,7 @@ def auto_notes(analysis: Analysis, files: Files) -> Iterator[Note]:
         texts = (
             [f"{values} from {link.source}", f"{values} from the arguments"] if len(autos) == 1 else [named]
         )
-        yield Note(Topic.DETAIL, span, plain(*texts, bare, "several values"), plain(named))
+        yield HintCandidate(Topic.DETAIL, span, plain(*texts, bare, "several values"), plain(named))
 
 
 def describe(uses: list[tuple[Run, Link]], addresses: Links) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from steplint.ide import commands as offers
-from steplint.ide.commands import Offer
-from steplint.ide.hints.candidates import Note, RunNotes, Topic, Wording
+from steplint.ide.commands import Command
+from steplint.ide.hints.candidates import HintCandidate, RunNotes, Topic, Wording
 from steplint.ide.hints.deepspeed import auto_notes
 from steplint.ide.places import anchor_of, choice_of, home_of, lends_constants
 from steplint.model.files import Files
@@ -23,7 +23,7 @@ _ESSENTIAL = (Topic.BATCH, Topic.STEPS, Topic.CHOICE)
 
 class Part(NamedTuple):
     text: str
-    offer: Offer | None = None
+    offer: Command | None = None
 
 
 class Hint(NamedTuple):
@@ -45,31 +45,31 @@ class Hint(NamedTuple):
 
 def hints(analysis: Analysis, files: Files, chosen: str | None = None, counting: bool = False) -> list[Hint]:
     """`chosen` is the launch that the user chose; `counting` says that the file's data is being counted."""
-    lines: dict[tuple[int | None, int], dict[Topic, Note]] = defaultdict(dict)
+    lines: dict[tuple[int | None, int], dict[Topic, HintCandidate]] = defaultdict(dict)
     for note in (*_notes(analysis, chosen, counting), *auto_notes(analysis, files)):
         lines[note.place.cell, note.place.line].setdefault(note.topic, note)
     fitted = [Hint(*line, _fit(sorted(notes.values(), key=_topic))) for line, notes in lines.items()]
     return sorted((hint for hint in fitted if hint.parts), key=lambda hint: (hint.cell or 0, hint.line))
 
 
-def _topic(note: Note) -> Topic:
+def _topic(note: HintCandidate) -> Topic:
     return note.topic
 
 
-def _notes(analysis: Analysis, chosen: str | None, counting: bool) -> list[Note]:
+def _notes(analysis: Analysis, chosen: str | None, counting: bool) -> list[HintCandidate]:
     if lends_constants(analysis):
         return _constants(analysis, counting)
     path = analysis.document.path
     sharing: dict[Span, list[Run]] = defaultdict(list)
     for run in analysis.runs:
         sharing[anchor_of(run, path)].append(run)
-    notes: list[Note] = []
+    notes: list[HintCandidate] = []
     for anchor, runs in sharing.items():
         notes += _shared_site(analysis, anchor, runs, chosen, counting)
     return notes
 
 
-def _constants(analysis: Analysis, counting: bool) -> list[Note]:
+def _constants(analysis: Analysis, counting: bool) -> list[HintCandidate]:
     """The runs have no first line here, so nothing is said of what the module does not give."""
     start = Span.start_of(analysis.document.path)
     notes = _shared_site(analysis, start, list(analysis.related), None, counting)
@@ -80,7 +80,7 @@ def _constants(analysis: Analysis, counting: bool) -> list[Note]:
 
 def _shared_site(
     analysis: Analysis, anchor: Span, runs: list[Run], chosen: str | None, counting: bool
-) -> list[Note]:
+) -> list[HintCandidate]:
     """The first run has the site's lines; another speaks beside its own changes and Trainer."""
     path = analysis.document.path
     notes = [*RunNotes(runs[0], path, anchor, counting)]
@@ -100,11 +100,11 @@ def _shared_site(
         notes.append(choice)
     elif unseen:
         wordings = [Wording(f"run 1 of {len(runs)}"), Wording(f"run 1/{len(runs)}")]
-        notes.append(Note(Topic.CHOICE, anchor, wordings, wordings))
+        notes.append(HintCandidate(Topic.CHOICE, anchor, wordings, wordings))
     return notes
 
 
-def _launch_choice(analysis: Analysis, anchor: Span, run: Run, chosen: str | None) -> Note | None:
+def _launch_choice(analysis: Analysis, anchor: Span, run: Run, chosen: str | None) -> HintCandidate | None:
     choices = analysis.choices
     if not offers.has_choice(analysis):
         return None
@@ -115,10 +115,10 @@ def _launch_choice(analysis: Analysis, anchor: Span, run: Run, chosen: str | Non
         commands = counted(len(choices), "launch", "launches")
         texts = [f"{commands} to choose from" if len(choices) > 1 else "use the documented launch", commands]
     wordings = [Wording("", text) for text in texts]
-    return Note(Topic.CHOICE, anchor, wordings, wordings, offers.choose_launch(anchor))
+    return HintCandidate(Topic.CHOICE, anchor, wordings, wordings, offers.choose_launch(anchor))
 
 
-def _fit(notes: list[Note]) -> tuple[Part, ...]:
+def _fit(notes: list[HintCandidate]) -> tuple[Part, ...]:
     shown = _share_line([note for note in notes if note.shared]) if len(notes) > 1 else []
     if len(shown) < 2:
         note = shown[0][0] if shown else notes[0]
@@ -129,9 +129,9 @@ def _fit(notes: list[Note]) -> tuple[Part, ...]:
     return _joined(parts)
 
 
-def _share_line(notes: list[Note]) -> list[tuple[Note, Wording]]:
+def _share_line(notes: list[HintCandidate]) -> list[tuple[HintCandidate, Wording]]:
     """Each note takes its longest wording that leaves room for the essential ones after it."""
-    shown: list[tuple[Note, Wording]] = []
+    shown: list[tuple[HintCandidate, Wording]] = []
     room = WIDTH
     for index, note in enumerate(notes):
         later = [other for other in notes[index + 1 :] if other.topic in _ESSENTIAL]

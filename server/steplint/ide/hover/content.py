@@ -8,7 +8,7 @@ from typing import NamedTuple
 from steplint.frameworks.deepspeed import Link
 from steplint.frameworks.registry import framework_for
 from steplint.ide import commands as offers
-from steplint.ide.commands import Offer, Task
+from steplint.ide.commands import Command, Task
 from steplint.ide.figures import figure, is_answer
 from steplint.ide.glossary import FACTS, MEANINGS, meaning
 from steplint.ide.hints import deepspeed
@@ -182,7 +182,7 @@ class Hovers:
         found += [offers.set_fact(fact, home) for fact in offers.missing_facts(run)]
         if offers.has_choice(self._analysis):
             found.append(offers.choose_launch(home))
-        links = offer_links([*found, Offer(Task.SHOW_PLAN, "Show run plan", home)], self._links)
+        links = offer_links([*found, Command(Task.SHOW_PLAN, "Show run plan", home)], self._links)
         return " · ".join(filter(None, (text, links)))
 
     def _other_runs(self, runs: Sequence[Run]) -> str | None:

@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Any
 
 from steplint.python.analysis.effects import called_names, names_called_by
 from steplint.python.interpreter.classes import Class
-from steplint.python.interpreter.external import External
+from steplint.python.interpreter.external import ExternalName
 from steplint.python.interpreter.functions import Function
 from steplint.python.libraries.huggingface.classes import library_class, sounds_like_a_run
 
 if TYPE_CHECKING:
     from steplint.python.interpreter.scopes import Scope
-    from steplint.python.interpreter.state import World
-    from steplint.python.values.base import Thing
+    from steplint.python.interpreter.state import Interpreter
+    from steplint.python.values.base import AbstractValue
     from steplint.syntax.python.parser import Unit
 
 
-MOST_FUNCTIONS = 60  # that one question looks through, nearest first
+MAX_FUNCTIONS = 60  # that one question looks through, nearest first
 
 
-def leads_to_run(nodes: Iterable[Any], unit: Unit, scope: Scope, world: World) -> bool:
+def leads_to_run(nodes: Iterable[Any], unit: Unit, scope: Scope, interpreter: Interpreter) -> bool:
     seen: set[int] = set()
     waiting = [(called_names(nodes, unit), scope)]
     while waiting:
@@ -29,34 +29,34 @@ def leads_to_run(nodes: Iterable[Any], unit: Unit, scope: Scope, world: World) -
         if any(map(sounds_like_a_run, names)):
             return True
         for name in sorted(names):
-            thing = scope.find(name)
-            if thing is None and name not in world.defined:
+            value = scope.find(name)
+            if value is None and name not in interpreter.defined:
                 continue
-            if thing and is_run_class(thing):
+            if value and is_run_class(value):
                 return True
             # A method, or a function of a module, is known only by its last name.
-            for function in (thing and _functions(thing)) or world.defined.get(name, []):
-                if id(function.node) not in seen and len(seen) < MOST_FUNCTIONS:
+            for function in (value and _functions(value)) or interpreter.defined.get(name, []):
+                if id(function.node) not in seen and len(seen) < MAX_FUNCTIONS:
                     seen.add(id(function.node))
                     waiting.append((names_called_by(function.node, function.unit), function.scope))
     return False
 
 
-def is_run_class(thing: Thing) -> bool:
-    if type(thing) is External:
-        return library_class(thing.name) is not None
-    return type(thing) is Class and thing.library is not None
+def is_run_class(value: AbstractValue) -> bool:
+    if type(value) is ExternalName:
+        return library_class(value.name) is not None
+    return type(value) is Class and value.library is not None
 
 
 def names_a_run(functions: list[Function]) -> bool:
     """Whether a run is written in any of these themselves, rather than in what they call."""
     scopes = {scope for function in functions for scope in (function.scope, function.scope.module)}
-    aliases = {name for scope in scopes for name, thing in scope.cells.items() if is_run_class(thing)}
+    aliases = {name for scope in scopes for name, value in scope.slots.items() if is_run_class(value)}
     names = set[str]().union(*(names_called_by(function.node, function.unit) for function in functions))
     return bool(names & aliases) or any(map(sounds_like_a_run, names))
 
 
-def _functions(thing: object) -> list[Function]:
-    if isinstance(thing, Class):
-        return [method for _, method in thing.methods()]
-    return [thing] if isinstance(thing, Function) else []
+def _functions(value: object) -> list[Function]:
+    if isinstance(value, Class):
+        return [method for _, method in value.methods()]
+    return [value] if isinstance(value, Function) else []

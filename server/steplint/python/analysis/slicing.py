@@ -13,11 +13,11 @@ from steplint.python.analysis.effects import effects_of, names_called_by
 from steplint.python.analysis.summaries import summary
 from steplint.python.interpreter.functions import Function
 from steplint.python.interpreter.scopes import Frame
-from steplint.python.interpreter.state import World
+from steplint.python.interpreter.state import Interpreter
 from steplint.python.libraries.huggingface.classes import sounds_like_a_run
-from steplint.python.values.base import Known, Thing, Unknown, forget
-from steplint.python.values.mappings import Dictionary
-from steplint.python.values.sequences import Items
+from steplint.python.values.base import AbstractValue, Const, Unknown, invalidate
+from steplint.python.values.mappings import DictValue
+from steplint.python.values.sequences import SequenceValue
 from steplint.syntax.python.parser import Unit, parse_python
 from steplint.text.source import Language
 
@@ -34,39 +34,39 @@ class _Names(NamedTuple):
 
 def run_thriftily(statement: ast.stmt, frame: Frame) -> None:
     """Follows a top-level statement, unless it is idle."""
-    names, world = _names_of(statement, frame.unit), frame.world
+    names, interpreter = _names_of(statement, frame.unit), frame.interpreter
     if not _is_idle(names, frame):
-        world.run_block([statement], frame)
+        interpreter.run_block([statement], frame)
         return
-    things = [thing for name in names.mentioned if (thing := frame.scope.find(name))]
-    if names.mentioned.isdisjoint(_REACH_FURTHER) and all(map(_is_plain_data, things)):
+    values = [value for name in names.mentioned if (value := frame.scope.find(name))]
+    if names.mentioned.isdisjoint(_REACH_FURTHER) and all(map(_is_plain_data, values)):
         why = Unknown("it comes of a loop that seems to feed no run", frame.unit.span(statement))
-        forget(things, why)
+        invalidate(values, why)
         for name in effects_of(statement, frame.unit).assigned & names.written:
             frame.scope.bind(name, why)
     else:
-        world.aside(lambda: world.run_block([statement], frame), allowance=0)
+        interpreter.aside(lambda: interpreter.run_block([statement], frame), allowance=0)
 
 
-def _is_plain_data(thing: Thing) -> bool:
-    return isinstance(thing, Known) or type(thing) in (Unknown, Items, Dictionary)
+def _is_plain_data(value: AbstractValue) -> bool:
+    return isinstance(value, Const) or type(value) in (Unknown, SequenceValue, DictValue)
 
 
 def _is_idle(names: _Names, frame: Frame) -> bool:
     """A loop or comprehension that changes nothing that a run reads, and walks none of its containers."""
-    if not names.loops or names.starts or not (wanted := frame.world.shared(_wanted)):
+    if not names.loops or names.starts or not (wanted := frame.interpreter.shared(_wanted)):
         return False
     read = (frame.scope.find(name) for name in names.mentioned & wanted)
     return wanted.isdisjoint(names.written) and not any(
-        isinstance(thing, Items | Dictionary | Function) for thing in read
+        isinstance(value, SequenceValue | DictValue | Function) for value in read
     )
 
 
-def _wanted(world: World) -> set[str]:
+def _wanted(interpreter: Interpreter) -> set[str]:
     """Every name that a run's statements mention, or those that write such a name, and so on."""
     writers: dict[str, list[_Names]] = {}
     waiting: list[_Names] = []
-    for source in world.document.sources:
+    for source in interpreter.document.sources:
         for unit in parse_python(source) if source.language is Language.PYTHON else ():
             for names in (_names_of(statement, unit) for statement in unit.body):
                 waiting += [names] * names.starts

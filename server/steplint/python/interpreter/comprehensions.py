@@ -11,10 +11,10 @@ from steplint.python.analysis.summaries import summary
 from steplint.python.interpreter.flow import for_each, fork, listed_members
 from steplint.python.interpreter.scopes import Frame, Scope
 from steplint.python.libraries.huggingface.introspection import ParameterNames
-from steplint.python.values.base import Thing, Unknown
-from steplint.python.values.calls import Entry
-from steplint.python.values.mappings import Dictionary, entry_for
-from steplint.python.values.sequences import Items
+from steplint.python.values.base import AbstractValue, Unknown
+from steplint.python.values.calls import Binding
+from steplint.python.values.mappings import DictValue, entry_for
+from steplint.python.values.sequences import SequenceValue
 from steplint.syntax.python.parser import Unit
 
 
@@ -23,24 +23,24 @@ class Comprehension:
         self,
         node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp,
         outer: Frame,
-        evaluate: Callable[[ast.expr, Frame], Thing],
-        assign: Callable[[ast.expr, Thing, None, Frame], None],
+        evaluate: Callable[[ast.expr, Frame], AbstractValue],
+        assign: Callable[[ast.expr, AbstractValue, None, Frame], None],
     ) -> None:
         self.node, self.evaluate, self.assign = node, evaluate, assign
         self.source = evaluate(node.generators[0].iter, outer)
         self.span = outer.unit.span(node)
-        self.frame = outer.inner(Scope(outer.world, outer.scope))
+        self.frame = outer.inner(Scope(outer.interpreter, outer.scope))
         if ":=" in outer.unit.lines(node):
             names = [inner.target.id for inner in ast.walk(node) if isinstance(inner, ast.NamedExpr)]
             self.frame.scope.outer_names = {
                 name: outer.scope.outer_names.get(name, outer.scope) for name in names
             }
 
-    def result(self) -> Thing:
-        node, world = self.node, self.frame.world
-        world.place = (self.frame.unit, node)
+    def result(self) -> AbstractValue:
+        node, interpreter = self.node, self.frame.interpreter
+        interpreter.place = (self.frame.unit, node)
         if isinstance(node, ast.DictComp):
-            mapping = Dictionary(world)
+            mapping = DictValue(interpreter)
             self._generate(0, lambda: self._set(mapping, node))
             return mapping
         one_for_one = len(node.generators) == 1 and not node.generators[0].ifs
@@ -50,20 +50,20 @@ class Comprehension:
             and getattr(node.elt, "attr", "") == "name"
         ):
             return self.source
-        unlisted = one_for_one and listed_members(self.source, world) is None
+        unlisted = one_for_one and listed_members(self.source, interpreter) is None
         if (unlisted or type(self.source) is Unknown) and _only_reads(node, self.frame.unit):
-            self.source.any_member(world)
-            items = Items.sized(world, self.source.length(world))
+            self.source.any_member(interpreter)
+            items = SequenceValue.sized(interpreter, self.source.length(interpreter))
         else:
-            items = Items(world, (), span=self.span)
+            items = SequenceValue(interpreter, (), span=self.span)
             self._generate(0, lambda: items.append(self.evaluate(node.elt, self.frame), self.span))
-        if items.members() is None and not self.source.vague:
-            items.identity = self.source.dataset(world).identity
-        return items.as_set(world) if isinstance(node, ast.SetComp) else items
+        if items.members() is None and not self.source.may_raise:
+            items.identity = self.source.dataset(interpreter).identity
+        return items.as_set(interpreter) if isinstance(node, ast.SetComp) else items
 
-    def _set(self, mapping: Dictionary, node: ast.DictComp) -> None:
+    def _set(self, mapping: DictValue, node: ast.DictComp) -> None:
         key, value = self.evaluate(node.key, self.frame), self.evaluate(node.value, self.frame)
-        mapping.set_item(key, entry_for(key, Entry(value, Syntax.DICT)), self.frame.world)
+        mapping.set_item(key, entry_for(key, Binding(value, Syntax.DICT)), self.frame.interpreter)
 
     def _generate(self, index: int, produce: Callable[[], None]) -> bool:
         if index == len(self.node.generators):
@@ -71,7 +71,7 @@ class Comprehension:
             return True
         generator = self.node.generators[index]
 
-        def turn(member: Thing) -> bool:
+        def turn(member: AbstractValue) -> bool:
             self.assign(generator.target, member, None, self.frame)
             return self._passing(generator.ifs, lambda: self._generate(index + 1, produce))
 

@@ -14,14 +14,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from steplint.model.arguments import Syntax
 from steplint.python.analysis.summaries import summary
 from steplint.python.interpreter.classes import Class
-from steplint.python.interpreter.external import External
+from steplint.python.interpreter.external import ExternalName
 from steplint.python.interpreter.functions import Function
 from steplint.python.interpreter.imports import Module
 from steplint.python.interpreter.scopes import Deferred, Frame, Scope
-from steplint.python.interpreter.state import MOST_STEPS
+from steplint.python.interpreter.state import MAX_STEPS
 from steplint.python.libraries.huggingface.training import ArgumentsObject
-from steplint.python.values.base import Known, Thing, Unknown
-from steplint.python.values.calls import Entry
+from steplint.python.values.base import AbstractValue, Const, Unknown
+from steplint.python.values.calls import Binding
 from steplint.python.values.mappings import holder_of
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ LOOKS_IN_A_STEP = 20  # of effort, at a statement or an object
 Route = tuple[str, ...]  # a variable, then attributes or keys, as in `self.config["train"].get("epochs")`
 
 # Code must stay within reach, and an arguments object is a run of its own.
-_KEPT = (Function, Class, Module, External, Deferred, ArgumentsObject)
+_KEPT = (Function, Class, Module, ExternalName, Deferred, ArgumentsObject)
 
 
 class _Flow(NamedTuple):
@@ -42,17 +42,17 @@ class _Flow(NamedTuple):
 
 def doubt(test: ast.expr, frame: Frame) -> None:
     """Makes unknown the settings behind `test`, and what they have chosen or gone into so far."""
-    world, span = frame.world, frame.unit.span(test)
-    if world.steps > MOST_STEPS or not (settings := set(_settings_in(test, frame.scope))):
+    interpreter, span = frame.interpreter, frame.unit.span(test)
+    if interpreter.steps > MAX_STEPS or not (settings := set(_settings_in(test, frame.scope))):
         return
-    world.steps += (len(world.followed) + len(world.heap.stores)) // LOOKS_IN_A_STEP
-    flows = {node: _flow_of(node, frame.unit) for node in world.followed}
+    interpreter.steps += (len(interpreter.followed) + len(interpreter.heap.stores)) // LOOKS_IN_A_STEP
+    flows = {node: _flow_of(node, frame.unit) for node in interpreter.followed}
     tested = {route[-1] for route in settings}
     for node, flow in flows.items():
         if isinstance(node, ast.Assign) and any(route[-1] in tested for route in flow.writes):
             settings.update(_settings_in(node.value, frame.scope))
     swayed = _swayed_by(settings, flows, test)
-    world.steps += len(swayed)
+    interpreter.steps += len(swayed)
 
     follows = Unknown("it follows from a setting that must be different for this code to run", span)
     reasons = dict.fromkeys((route[-1] for route in swayed), follows)
@@ -60,12 +60,12 @@ def doubt(test: ast.expr, frame: Frame) -> None:
         tested, Unknown("this code only runs if it has another value than it has here", span)
     )
     for *way, last in sorted(swayed):
-        if way and (entries := holder_of(_at(way, frame.scope))) and last not in entries.store.cells:
-            entries.store.set(last, Entry(follows, Syntax.ASSIGNMENT, optional=True))
-    for store in world.heap.stores:
-        for name in sorted(reasons.keys() & store.cells.keys()):
-            old = store.cells[name]
-            if isinstance(old, Entry) and not isinstance(old.thing, _KEPT):
+        if way and (entries := holder_of(_at(way, frame.scope))) and last not in entries.store.slots:
+            entries.store.set(last, Binding(follows, Syntax.ASSIGNMENT, optional=True))
+    for store in interpreter.heap.stores:
+        for name in sorted(reasons.keys() & store.slots.keys()):
+            old = store.slots[name]
+            if isinstance(old, Binding) and not isinstance(old.value, _KEPT):
                 store.set(name, old.holding(reasons[name]))
             elif isinstance(store, Scope) and not isinstance(old, _KEPT):
                 store.set(name, reasons[name])
@@ -75,7 +75,7 @@ def _settings_in(expression: ast.expr, scope: Scope) -> Iterator[Route]:
     """What `get` looks for is a setting even where it is absent."""
     for node in ast.walk(expression):
         route = _route(node)
-        if route and (isinstance(node, ast.Call) or isinstance(_at(route, scope), Known)):
+        if route and (isinstance(node, ast.Call) or isinstance(_at(route, scope), Const)):
             yield route
 
 
@@ -127,10 +127,10 @@ def _route(node: ast.AST) -> Route:
     return ()
 
 
-def _at(route: Iterable[str], scope: Scope) -> Thing | None:
+def _at(route: Iterable[str], scope: Scope) -> AbstractValue | None:
     first, *steps = route
-    thing = scope.find(first)
+    value = scope.find(first)
     for step in steps:
-        holder = thing.scope if isinstance(thing, Module) else holder_of(thing)
-        thing = holder.find(step) if holder else None
-    return thing
+        holder = value.scope if isinstance(value, Module) else holder_of(value)
+        value = holder.find(step) if holder else None
+    return value

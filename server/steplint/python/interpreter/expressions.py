@@ -12,26 +12,26 @@ from steplint.model.value import Certainty
 from steplint.python.interpreter import operators
 from steplint.python.interpreter.classes import Super
 from steplint.python.interpreter.comprehensions import Comprehension
-from steplint.python.interpreter.external import External
+from steplint.python.interpreter.external import ExternalName
 from steplint.python.interpreter.functions import Function
 from steplint.python.interpreter.scopes import Frame, Namespace
 from steplint.python.values.base import (
     NONE,
     WRITTEN,
-    Either,
-    Known,
+    AbstractValue,
+    Const,
     Method,
-    Thing,
+    Union,
     Unknown,
     computed,
-    forget,
+    invalidate,
     join,
     result_of,
 )
-from steplint.python.values.calls import Call, Entry
-from steplint.python.values.mappings import Dictionary, entries_of, entry_for
+from steplint.python.values.calls import Binding, Call
+from steplint.python.values.mappings import DictValue, entries_of, entry_for
 from steplint.python.values.numerals import Copy, Numeral
-from steplint.python.values.sequences import Items, UnknownSlice
+from steplint.python.values.sequences import SequenceValue, UnknownSlice
 from steplint.python.values.strings import as_text
 from steplint.syntax.python.nodes import Broken
 from steplint.text.span import Span
@@ -46,14 +46,14 @@ _UNARY: dict[type, Callable[[Any], Any]] = {
 _NEVER_MISSING = ("get", "items", "keys", "values")
 
 
-def evaluate(node: ast.expr, frame: Frame) -> Thing:
-    thing = _HANDLERS.get(type(node), _unread)(node, frame)
-    if thing.vague:
-        frame.world.doubts += 1
-    return thing
+def evaluate(node: ast.expr, frame: Frame) -> AbstractValue:
+    value = _HANDLERS.get(type(node), _unread)(node, frame)
+    if value.may_raise:
+        frame.interpreter.doubts += 1
+    return value
 
 
-def _unread(node: ast.expr, frame: Frame) -> Thing:
+def _unread(node: ast.expr, frame: Frame) -> AbstractValue:
     span = frame.unit.span(node)
     if isinstance(node, Broken):
         return Unknown("this is half typed, or is newer syntax than steplint's Python reads", span)
@@ -63,43 +63,43 @@ def _unread(node: ast.expr, frame: Frame) -> Thing:
     return Unknown("this expression is only known at run time", span)
 
 
-def _constant(node: ast.Constant, frame: Frame) -> Thing:
+def _constant(node: ast.Constant, frame: Frame) -> AbstractValue:
     span = frame.unit.span(node)
     value: Any = node.value
     if type(value) is str:
-        return Known(value, WRITTEN, span, span)
+        return Const(value, WRITTEN, span, span)
     if operators.is_plain_number(value):
-        return Copy(frame.world.numerals.setdefault((node, span), Numeral(value)), WRITTEN, span, span)
+        return Copy(frame.interpreter.numerals.setdefault((node, span), Numeral(value)), WRITTEN, span, span)
     if type(value) is int:
         return Unknown("the number is too large to work with", span)
     if value is Ellipsis or isinstance(value, complex | bytes):
-        return Unknown("a placeholder or constant that steplint does not read", span, harmless=True)
-    return Known(value, WRITTEN, span, span)
+        return Unknown("a placeholder or constant that steplint does not read", span, pure=True)
+    return Const(value, WRITTEN, span, span)
 
 
-def _name(node: ast.Name, frame: Frame) -> Thing:
-    if thing := frame.scope.find(node.id):
-        return thing
-    frame.world.place = (frame.unit, node)
-    return frame.scope.unbound(node.id, frame.world)
+def _name(node: ast.Name, frame: Frame) -> AbstractValue:
+    if value := frame.scope.find(node.id):
+        return value
+    frame.interpreter.place = (frame.unit, node)
+    return frame.scope.unbound(node.id, frame.interpreter)
 
 
-def _attribute(node: ast.Attribute, frame: Frame) -> Thing:
+def _attribute(node: ast.Attribute, frame: Frame) -> AbstractValue:
     owner = evaluate(node.value, frame)
-    frame.world.place = (frame.unit, node)
-    return owner.attribute(node.attr, frame.world)
+    frame.interpreter.place = (frame.unit, node)
+    return owner.attribute(node.attr, frame.interpreter)
 
 
-def _subscript(node: ast.Subscript, frame: Frame) -> Thing:
+def _subscript(node: ast.Subscript, frame: Frame) -> AbstractValue:
     owner, key = evaluate(node.value, frame), evaluate(node.slice, frame)
-    frame.world.place = (frame.unit, node)
-    return owner.item(key, frame.world)
+    frame.interpreter.place = (frame.unit, node)
+    return owner.item(key, frame.interpreter)
 
 
-def _slice(node: ast.Slice, frame: Frame) -> Thing:
+def _slice(node: ast.Slice, frame: Frame) -> AbstractValue:
     bounds = [evaluate(bound, frame) if bound else NONE for bound in (node.lower, node.upper, node.step)]
     made = computed(_whole_slice, bounds, frame.unit.span(node))
-    return made if isinstance(made, Known) else UnknownSlice(made.unknown(""))
+    return made if isinstance(made, Const) else UnknownSlice(made.unknown(""))
 
 
 def _whole_slice(*bounds: Any) -> slice:
@@ -108,37 +108,37 @@ def _whole_slice(*bounds: Any) -> slice:
     return slice(*bounds)
 
 
-def _binary(node: ast.BinOp, frame: Frame) -> Thing:
+def _binary(node: ast.BinOp, frame: Frame) -> AbstractValue:
     left, right = evaluate(node.left, frame), evaluate(node.right, frame)
-    frame.world.place = (frame.unit, node)
-    return operators.binary(operators.SYMBOLS[type(node.op)], left, right, frame.world)
+    frame.interpreter.place = (frame.unit, node)
+    return operators.binary(operators.SYMBOLS[type(node.op)], left, right, frame.interpreter)
 
 
-def _unary(node: ast.UnaryOp, frame: Frame) -> Thing:
+def _unary(node: ast.UnaryOp, frame: Frame) -> AbstractValue:
     operand, span = evaluate(node.operand, frame), frame.unit.span(node)
     if isinstance(node.op, ast.Not):
         if (truth := operand.truth()) is None:
             return operand.unknown("it is only decided at run time", span)
-        return result_of(not truth, [operand] if isinstance(operand, Known) else [], span)
+        return result_of(not truth, [operand] if isinstance(operand, Const) else [], span)
     result = computed(_UNARY[type(node.op)], (operand,), span)
-    if isinstance(result, Known) and isinstance(node.operand, ast.Constant):
+    if isinstance(result, Const) and isinstance(node.operand, ast.Constant):
         result.literal = span
     return result
 
 
-def _compare(node: ast.Compare, frame: Frame) -> Thing:
+def _compare(node: ast.Compare, frame: Frame) -> AbstractValue:
     left, result = evaluate(node.left, frame), None
     for kind, comparator in zip(node.ops, node.comparators, strict=True):
         right = evaluate(comparator, frame)
-        frame.world.place = (frame.unit, node)
-        answer = operators.compare(type(kind), left, right, frame.world)
+        frame.interpreter.place = (frame.unit, node)
+        answer = operators.compare(type(kind), left, right, frame.interpreter)
         if answer.truth() is False:
             return answer
         left, result = right, answer if result is None or result.truth() else result
     return result or NONE
 
 
-def _boolean(node: ast.BoolOp, frame: Frame, index: int = 0) -> Thing:
+def _boolean(node: ast.BoolOp, frame: Frame, index: int = 0) -> AbstractValue:
     first = evaluate(node.values[index], frame)
     stops_at, truth = isinstance(node.op, ast.Or), first.truth()
     if index == len(node.values) - 1 or truth is stops_at:
@@ -146,48 +146,48 @@ def _boolean(node: ast.BoolOp, frame: Frame, index: int = 0) -> Thing:
     if truth is not None:
         return chosen_by(first, _boolean(node, frame, index + 1))
     span = frame.unit.span(node)
-    if isinstance(first, Either):
+    if isinstance(first, Union):
         first = join([option for option in first.options if option.truth() in (stops_at, None)], span)
-    paths: list[Callable[[], Thing]] = [lambda: first, lambda: _boolean(node, frame, index + 1)]
-    return frame.world.each_of(paths, lambda path: path(), span)
+    paths: list[Callable[[], AbstractValue]] = [lambda: first, lambda: _boolean(node, frame, index + 1)]
+    return frame.interpreter.each_of(paths, lambda path: path(), span)
 
 
-def _conditional(node: ast.IfExp, frame: Frame) -> Thing:
+def _conditional(node: ast.IfExp, frame: Frame) -> AbstractValue:
     test = evaluate(node.test, frame)
     if (truth := test.truth()) is not None:
         return chosen_by(test, evaluate(node.body if truth else node.orelse, frame))
     span = frame.unit.span(node.test)
-    return frame.world.each_of([node.body, node.orelse], lambda side: evaluate(side, frame), span)
+    return frame.interpreter.each_of([node.body, node.orelse], lambda side: evaluate(side, frame), span)
 
 
-def chosen_by(test: Thing, thing: Thing) -> Thing:
+def chosen_by(test: AbstractValue, value: AbstractValue) -> AbstractValue:
     """A value is no surer than the condition that chose it, and as open to flags."""
-    if not (isinstance(test, Known) and isinstance(thing, Known)) or test.origin in thing.origin:
-        return thing
+    if not (isinstance(test, Const) and isinstance(value, Const)) or test.origin in value.origin:
+        return value
     if not is_swayed(test):
-        return thing
-    origin = f"{thing.origin}; chosen by {test.origin.removeprefix('computed from ')}"[:400]
-    certainty = max(thing.certainty, min(test.certainty, Certainty.ASSUMED))
-    return Known(thing.constant, origin, thing.span, thing.literal, certainty, thing.assumes | test.assumes)
+        return value
+    origin = f"{value.origin}; chosen by {test.origin.removeprefix('computed from ')}"[:400]
+    certainty = max(value.certainty, min(test.certainty, Certainty.ASSUMED))
+    return Const(value.constant, origin, value.span, value.literal, certainty, value.assumes | test.assumes)
 
 
-def is_swayed(test: Thing) -> bool:
-    return isinstance(test, Known) and (bool(test.assumes) or "could override" in test.origin)
+def is_swayed(test: AbstractValue) -> bool:
+    return isinstance(test, Const) and (bool(test.assumes) or "could override" in test.origin)
 
 
-def _formatted(node: ast.JoinedStr, frame: Frame) -> Thing:
+def _formatted(node: ast.JoinedStr, frame: Frame) -> AbstractValue:
     # Before 3.12 the places inside an f-string are not to be trusted, so only the whole has one.
     span = frame.unit.span(node)
     parts = [
         _field(part, frame, span)
         if isinstance(part, ast.FormattedValue)
-        else Known(getattr(part, "value", ""))
+        else Const(getattr(part, "value", ""))
         for part in node.values
     ]
     return computed(lambda *texts: operators.within_limits("".join(texts)), parts, span)
 
 
-def _field(node: ast.FormattedValue, frame: Frame, span: Span) -> Thing:
+def _field(node: ast.FormattedValue, frame: Frame, span: Span) -> AbstractValue:
     def shown(value: object, specification: str) -> str:
         operators.refuse_wide_fields(specification)
         conversions: dict[int, Callable[[object], str]] = {115: str, 114: repr, 97: ascii}
@@ -195,35 +195,35 @@ def _field(node: ast.FormattedValue, frame: Frame, span: Span) -> Thing:
 
     value = as_text(evaluate(node.value, frame))
     return computed(
-        shown, (value, evaluate(node.format_spec, frame) if node.format_spec else Known("")), span
+        shown, (value, evaluate(node.format_spec, frame) if node.format_spec else Const("")), span
     )
 
 
-def _sequence(node: ast.List | ast.Tuple | ast.Set, frame: Frame) -> Thing:
+def _sequence(node: ast.List | ast.Tuple | ast.Set, frame: Frame) -> AbstractValue:
     kind, span = type(node).__name__.lower(), frame.unit.span(node)
     starred = [isinstance(element, ast.Starred) for element in node.elts]
-    things = [evaluate(e.value if isinstance(e, ast.Starred) else e, frame) for e in node.elts]
-    frame.world.place = (frame.unit, node)
-    items = Items(frame.world, () if any(starred) else things, kind, span)
+    values = [evaluate(e.value if isinstance(e, ast.Starred) else e, frame) for e in node.elts]
+    frame.interpreter.place = (frame.unit, node)
+    items = SequenceValue(frame.interpreter, () if any(starred) else values, kind, span)
     if any(starred):
-        for thing, spread in zip(things, starred, strict=True):
-            items.extend(thing if spread else Items(frame.world, [thing]), frame.world)
-    return items.as_set(frame.world) if kind == "set" else items
+        for value, spread in zip(values, starred, strict=True):
+            items.extend(value if spread else SequenceValue(frame.interpreter, [value]), frame.interpreter)
+    return items.as_set(frame.interpreter) if kind == "set" else items
 
 
-def _dict(node: ast.Dict, frame: Frame) -> Thing:
-    world, span = frame.world, frame.unit.span
-    result = Dictionary(world)
+def _dict(node: ast.Dict, frame: Frame) -> AbstractValue:
+    interpreter, span = frame.interpreter, frame.unit.span
+    result = DictValue(interpreter)
     for key_node, value_node in zip(node.keys, node.values, strict=True):
         key = key_node and evaluate(key_node, frame)
         value = evaluate(value_node, frame)
-        world.place = (frame.unit, value_node)
+        interpreter.place = (frame.unit, value_node)
         if key_node and key:
             result.set_item(
-                key, Entry(value, Syntax.DICT, _key_span(key_node, frame), span(value_node)), world
+                key, Binding(value, Syntax.DICT, _key_span(key_node, frame), span(value_node)), interpreter
             )
         else:
-            result.update(value, world)
+            result.update(value, interpreter)
     return result
 
 
@@ -235,17 +235,17 @@ def _key_span(node: ast.expr, frame: Frame) -> Span | None:
     return Span(path, cell, line, max(end_column - 1 - len(node.value), column), end_line, end_column - 1)
 
 
-def _comprehension(node: Any, frame: Frame) -> Thing:
+def _comprehension(node: Any, frame: Frame) -> AbstractValue:
     return Comprehension(node, frame, evaluate, assign).result()
 
 
-def _walrus(node: ast.NamedExpr, frame: Frame) -> Thing:
-    thing = evaluate(node.value, frame)
-    assign(node.target, thing, node.value, frame)
-    return thing
+def _walrus(node: ast.NamedExpr, frame: Frame) -> AbstractValue:
+    value = evaluate(node.value, frame)
+    assign(node.target, value, node.value, frame)
+    return value
 
 
-def _await(node: ast.Await, frame: Frame) -> Thing:
+def _await(node: ast.Await, frame: Frame) -> AbstractValue:
     return evaluate(node.value, frame)
 
 
@@ -260,38 +260,40 @@ def make_function(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, fra
     return Function(node, frame, {name.arg: evaluate(value, frame) for name, value in defaults if value})
 
 
-def _call(node: ast.Call, frame: Frame) -> Thing:
+def _call(node: ast.Call, frame: Frame) -> AbstractValue:
     callee = evaluate(node.func, frame)
-    if type(callee) is Method and (isinstance(callee.owner, Known) or callee.name in _NEVER_MISSING):
-        frame.world.doubts -= 1  # looking the method up raised nothing, and its result speaks for itself
-    special = _OF_THE_FRAME.get(callee.name) if type(callee) is External else None
+    if type(callee) is Method and (isinstance(callee.owner, Const) or callee.name in _NEVER_MISSING):
+        frame.interpreter.doubts -= (
+            1  # looking the method up raised nothing, and its result speaks for itself
+        )
+    special = _OF_THE_FRAME.get(callee.name) if type(callee) is ExternalName else None
     if type(callee) is Unknown:
         special = _OF_ANY_OBJECT.get(getattr(node.func, "attr", ""))
     if special and (found := special(node, frame)):
         return found
     call = call_of(node, frame)
-    frame.world.place = (frame.unit, node)
-    frame.world.steps += 1
+    frame.interpreter.place = (frame.unit, node)
+    frame.interpreter.steps += 1
     return callee.call(call)
 
 
 def call_of(node: ast.Call, frame: Frame) -> Call:
-    span, world = frame.unit.span, frame.world
-    call = Call(world, span(node), [], {}, span(node.func))
+    span, interpreter = frame.unit.span, frame.interpreter
+    call = Call(interpreter, span(node), [], {}, span(node.func))
     for argument in node.args:
         if call.spread or type(argument) is ast.Starred:
             _spread(argument, call, frame)
         else:
-            call.positional.append(Entry(evaluate(argument, frame), Syntax.KEYWORD, None, span(argument)))
+            call.positional.append(Binding(evaluate(argument, frame), Syntax.KEYWORD, None, span(argument)))
     for keyword in node.keywords:
-        thing = evaluate(keyword.value, frame)
+        value = evaluate(keyword.value, frame)
         if keyword.arg:
             path, cell, line, column, _, _ = span(keyword)
             key = Span(path, cell, line, column, line, column + len(keyword.arg))
-            call.keywords[keyword.arg] = Entry(thing, Syntax.KEYWORD, key, span(keyword.value))
+            call.keywords[keyword.arg] = Binding(value, Syntax.KEYWORD, key, span(keyword.value))
         else:
-            world.place = (frame.unit, keyword)
-            entries, hidden = entries_of(thing, world)
+            interpreter.place = (frame.unit, keyword)
+            entries, hidden = entries_of(value, interpreter)
             call.keywords.update((name, entry) for name, entry in entries.items() if isinstance(name, str))
             call.hidden = call.hidden or hidden
     return call
@@ -299,15 +301,15 @@ def call_of(node: ast.Call, frame: Frame) -> Call:
 
 def _spread(argument: ast.expr, call: Call, frame: Frame) -> None:
     """A `*` argument, or any that follows one of unknown length."""
-    thing = evaluate(argument.value if isinstance(argument, ast.Starred) else argument, frame)
-    if call.spread or (members := thing.members()) is None:
-        call.spread = call.spread or thing.unknown("what * passes is only known at run time", call.span)
-        forget([thing], Unknown("it is passed in a way that steplint cannot follow", call.span))
+    value = evaluate(argument.value if isinstance(argument, ast.Starred) else argument, frame)
+    if call.spread or (members := value.members()) is None:
+        call.spread = call.spread or value.unknown("what * passes is only known at run time", call.span)
+        invalidate([value], Unknown("it is passed in a way that steplint cannot follow", call.span))
     else:
-        call.positional += map(Entry, members)
+        call.positional += map(Binding, members)
 
 
-def _print(node: ast.Call, frame: Frame) -> Thing:
+def _print(node: ast.Call, frame: Frame) -> AbstractValue:
     """Nothing comes of what is printed, so only calls of the project's own code are worked out."""
     for argument in node.args:
         parts = argument.values if isinstance(argument, ast.JoinedStr) else [argument]
@@ -318,11 +320,13 @@ def _print(node: ast.Call, frame: Frame) -> Thing:
     return NONE
 
 
-def _execute(node: ast.Call, frame: Frame) -> Thing:
+def _execute(node: ast.Call, frame: Frame) -> AbstractValue:
     why = Unknown("exec() may have changed it", frame.unit.span(node))
     given = [evaluate(argument, frame) for argument in node.args[1:]]
-    has_own_names = given and isinstance(given[0], Dictionary)
-    forget(given if has_own_names else [*given, Namespace(frame.scope), Namespace(frame.scope.module)], why)
+    has_own_names = given and isinstance(given[0], DictValue)
+    invalidate(
+        given if has_own_names else [*given, Namespace(frame.scope), Namespace(frame.scope.module)], why
+    )
     return why
 
 
@@ -333,11 +337,11 @@ def _exported_magic(node: ast.Call, frame: Frame) -> None:
         run_exported(node, frame)
 
 
-_OF_ANY_OBJECT: dict[str, Callable[[ast.Call, Frame], Thing | None]] = {
+_OF_ANY_OBJECT: dict[str, Callable[[ast.Call, Frame], AbstractValue | None]] = {
     **dict.fromkeys(("debug", "info", "warning"), _print),
     **dict.fromkeys(("system", "run_line_magic", "run_cell_magic"), _exported_magic),
 }
-_OF_THE_FRAME: dict[str, Callable[[ast.Call, Frame], Thing | None]] = {
+_OF_THE_FRAME: dict[str, Callable[[ast.Call, Frame], AbstractValue | None]] = {
     "builtins.print": _print,
     "builtins.exec": _execute,
     "builtins.super": lambda node, frame: frame.method and Super(*frame.method),
@@ -347,48 +351,52 @@ _OF_THE_FRAME: dict[str, Callable[[ast.Call, Frame], Thing | None]] = {
 }
 
 
-def assign(target: ast.expr, thing: Thing, written: ast.expr | None, frame: Frame) -> None:
-    """`written` is the expression that gave `thing`, where there is one."""
+def assign(target: ast.expr, value: AbstractValue, written: ast.expr | None, frame: Frame) -> None:
+    """`written` is the expression that gave `value`, where there is one."""
     if isinstance(target, ast.Name):
-        frame.scope.bind(target.id, thing.named(target.id))
+        frame.scope.bind(target.id, value.named(target.id))
         return
     text = frame.unit.span(written) if written else None
     if isinstance(target, ast.Tuple | ast.List):
-        _unpack(target, thing, written, frame)
+        _unpack(target, value, written, frame)
     elif isinstance(target, ast.Attribute):
         owner = evaluate(target.value, frame)
         whole = frame.unit.span(target)
         key = whole._replace(line=whole.end_line, column=max(whole.end_column - len(target.attr), 0))
-        frame.world.place = (frame.unit, target)
-        entry = Entry(thing.named(target.attr), Syntax.ASSIGNMENT, key, text)
-        owner.set_attribute(target.attr, entry, frame.world)
+        frame.interpreter.place = (frame.unit, target)
+        entry = Binding(value.named(target.attr), Syntax.ASSIGNMENT, key, text)
+        owner.set_attribute(target.attr, entry, frame.interpreter)
     elif isinstance(target, ast.Subscript):
         owner, index = evaluate(target.value, frame), evaluate(target.slice, frame)
-        frame.world.place = (frame.unit, target)
-        entry = Entry(thing, Syntax.ASSIGNMENT, _key_span(target.slice, frame), text)
-        owner.set_item(index, entry_for(index, entry), frame.world)
+        frame.interpreter.place = (frame.unit, target)
+        entry = Binding(value, Syntax.ASSIGNMENT, _key_span(target.slice, frame), text)
+        owner.set_item(index, entry_for(index, entry), frame.interpreter)
 
 
-def _unpack(target: ast.Tuple | ast.List, thing: Thing, written: ast.expr | None, frame: Frame) -> None:
-    world, count = frame.world, len(target.elts)
-    world.place = (frame.unit, target)
-    members = thing.members()
+def _unpack(
+    target: ast.Tuple | ast.List, value: AbstractValue, written: ast.expr | None, frame: Frame
+) -> None:
+    interpreter, count = frame.interpreter, len(target.elts)
+    interpreter.place = (frame.unit, target)
+    members = value.members()
     star = next((index for index, part in enumerate(target.elts) if isinstance(part, ast.Starred)), None)
     if members is not None and star is not None and len(members) >= count - 1:
         stop = len(members) - (count - star - 1)
-        members = [*members[:star], Items(world, members[star:stop]), *members[stop:]]
-    elif star is not None or isinstance(thing, Dictionary | Known):
+        members = [*members[:star], SequenceValue(interpreter, members[star:stop]), *members[stop:]]
+    elif star is not None or isinstance(value, DictValue | Const):
         members = (
-            members if members is not None and len(members) == count else [thing.any_member(world)] * count
+            members
+            if members is not None and len(members) == count
+            else [value.any_member(interpreter)] * count
         )
     elif members is None or len(members) != count:
-        members = [thing.item(Known(index), world) for index in range(count)]
+        members = [value.item(Const(index), interpreter) for index in range(count)]
     texts = written.elts if isinstance(written, ast.Tuple) and len(written.elts) == count else [None] * count
     for part, member, text in zip(target.elts, members, texts, strict=True):
         assign(part.value if isinstance(part, ast.Starred) else part, member, text, frame)
 
 
-_HANDLERS: dict[type, Callable[[Any, Frame], Thing]] = {
+_HANDLERS: dict[type, Callable[[Any, Frame], AbstractValue]] = {
     ast.Constant: _constant,
     ast.Name: _name,
     ast.Attribute: _attribute,

@@ -11,16 +11,16 @@ from functools import partial
 from steplint.model.files import Unreadable
 from steplint.model.interruption import give_way
 from steplint.model.paths import starting_points
-from steplint.python.interpreter.external import LIBRARIES, External, external, is_trusted
+from steplint.python.interpreter.external import LIBRARIES, ExternalName, external, is_trusted
 from steplint.python.interpreter.scopes import Deferred, Frame, Scope
-from steplint.python.interpreter.state import MOST_STEPS, World
-from steplint.python.values.base import Known, Thing, Unknown, forget
-from steplint.python.values.calls import Entry
+from steplint.python.interpreter.state import MAX_STEPS, Interpreter
+from steplint.python.values.base import AbstractValue, Const, Unknown, invalidate
+from steplint.python.values.calls import Binding
 from steplint.syntax.python.parser import parse_python, too_large
 from steplint.text.source import Source
 
-MOST_MODULES = 200
-DEEPEST_IMPORT = 20
+MAX_MODULES = 200
+MAX_IMPORT_DEPTH = 20
 READ_AT_ONCE = 60_000  # characters of imported modules; after them, one is read when a name of it is used
 
 _ALWAYS_THERE = sys.stdlib_module_names.union(
@@ -28,96 +28,96 @@ _ALWAYS_THERE = sys.stdlib_module_names.union(
 )
 
 
-class Module(Thing):
-    def __init__(self, world: World, name: str, path: str, folder: str | None) -> None:
+class Module(AbstractValue):
+    def __init__(self, interpreter: Interpreter, name: str, path: str, folder: str | None) -> None:
         self.name = name
         self.folder = folder  # of a package
-        self.scope = module_scope(world, name, path)
+        self.scope = module_scope(interpreter, name, path)
         self.loading = False
 
-    def attribute(self, name: str, world: World) -> Thing:
+    def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
         found = self.scope.find(name)
         if found is None and self.folder:
-            found = world.shared(Modules).within(self.folder, name, f"{self.name}.{name}")
+            found = interpreter.shared(Modules).within(self.folder, name, f"{self.name}.{name}")
         if found:
             return found
         cause = (
             "the import is cyclic, so it is not defined yet" if self.loading else "it is not defined there"
         )
-        return External(f"{self.name}.{name}", cause)
+        return ExternalName(f"{self.name}.{name}", cause)
 
-    def set_attribute(self, name: str, entry: Entry, world: World) -> None:
-        self.scope.set(name, entry.thing)
+    def set_attribute(self, name: str, entry: Binding, interpreter: Interpreter) -> None:
+        self.scope.set(name, entry.value)
 
-    def forget(self, why: Unknown) -> Iterable[Thing]:
-        return self.scope.blur(why)
+    def invalidate(self, why: Unknown) -> Iterable[AbstractValue]:
+        return self.scope.invalidate_keys(why)
 
     def truth(self) -> bool | None:
         return True
 
 
-def module_scope(world: World, name: str, path: str) -> Scope:
-    scope = Scope(world)
-    scope.cells.update(__name__=Known(name), __file__=Known(path))
+def module_scope(interpreter: Interpreter, name: str, path: str) -> Scope:
+    scope = Scope(interpreter)
+    scope.slots.update(__name__=Const(name), __file__=Const(path))
     return scope
 
 
 class Modules:
     """The project's modules that this evaluation has met, and where it looks for more."""
 
-    def __init__(self, world: World) -> None:
-        self.world = world
+    def __init__(self, interpreter: Interpreter) -> None:
+        self.interpreter = interpreter
         self.added: list[str] = []  # to `sys.path`
-        self._loaded: dict[str, Thing] = {}
+        self._loaded: dict[str, AbstractValue] = {}
         self._depth = 0
         self.characters = 0
 
-    def named(self, name: str, importer: str) -> Thing:
+    def named(self, name: str, importer: str) -> AbstractValue:
         """A top-level module or package."""
         if not is_trusted(name):
             for root in self._roots(importer):
                 if found := self.within(root, name, name):
                     return found
-        return external(name, self.world)
+        return external(name, self.interpreter)
 
     def _roots(self, importer: str) -> list[str]:
-        world = self.world
-        upward = starting_points(os.path.dirname(world.document.path), world.files)
+        interpreter = self.interpreter
+        upward = starting_points(os.path.dirname(interpreter.document.path), interpreter.files)
         sources = [os.path.join(folder, "src") for folder in upward]
         return list(
             dict.fromkeys(
-                [*self.added, upward[0], world.directory, *upward, *sources, os.path.dirname(importer)]
+                [*self.added, upward[0], interpreter.directory, *upward, *sources, os.path.dirname(importer)]
             )
         )
 
-    def within(self, folder: str, part: str, name: str) -> Thing | None:
-        files, stem = self.world.files, os.path.join(folder, part)
-        if stem + ".py" in self.world.written or files.is_file(stem + ".py"):
+    def within(self, folder: str, part: str, name: str) -> AbstractValue | None:
+        files, stem = self.interpreter.files, os.path.join(folder, part)
+        if stem + ".py" in self.interpreter.written or files.is_file(stem + ".py"):
             return self._load(name, stem + ".py", None)
         return self.package(stem, name) if files.is_folder(stem) else None
 
-    def package(self, folder: str, name: str) -> Thing:
+    def package(self, folder: str, name: str) -> AbstractValue:
         return self._load(name, os.path.join(folder, "__init__.py"), folder)
 
-    def _load(self, name: str, path: str, folder: str | None) -> Thing:
-        world = self.world
+    def _load(self, name: str, path: str, folder: str | None) -> AbstractValue:
+        interpreter = self.interpreter
         if path in self._loaded:
             return self._loaded[path]
-        if len(self._loaded) >= MOST_MODULES or self._depth >= DEEPEST_IMPORT or world.exhausted:
-            return External(name, "it is past the limit on imports")
-        source, first_line = world.written.get(path), 1
-        if source is None and (not folder or world.files.is_file(path)):
-            document = world.files.read(path)
+        if len(self._loaded) >= MAX_MODULES or self._depth >= MAX_IMPORT_DEPTH or interpreter.exhausted:
+            return ExternalName(name, "it is past the limit on imports")
+        source, first_line = interpreter.written.get(path), 1
+        if source is None and (not folder or interpreter.files.is_file(path)):
+            document = interpreter.files.read(path)
             if isinstance(document, Unreadable):
-                return External(name, document.cause)
+                return ExternalName(name, document.cause)
             if excess := too_large(document):
-                return External(name, f"it {excess}")
+                return ExternalName(name, f"it {excess}")
             source, first_line = document.source(), 0
-        mark = world.heap.mark()
-        module = self._loaded[path] = Module(world, name, path, folder)
+        mark = interpreter.heap.mark()
+        module = self._loaded[path] = Module(interpreter, name, path, folder)
         if source:
             self._run(module, source, first_line)
-        world.heap.keep_new_objects(mark)
+        interpreter.heap.keep_new_objects(mark)
         return module
 
     def _run(self, module: Module, source: Source, first_line: int) -> None:
@@ -127,69 +127,71 @@ class Modules:
         self._depth += 1
         try:
             for unit in parse_python(source, first_line):
-                self.world.run_block(unit.body, Frame(self.world, module.scope, unit))
+                self.interpreter.run_block(unit.body, Frame(self.interpreter, module.scope, unit))
         finally:
             self._depth -= 1
             module.loading = False
 
 
-def _resolve(dotted: str, level: int, frame: Frame) -> tuple[Thing, Thing]:
+def _resolve(dotted: str, level: int, frame: Frame) -> tuple[AbstractValue, AbstractValue]:
     """The first module of a dotted name, and the last."""
-    world, path = frame.world, frame.unit.source.path
-    modules, parts = world.shared(Modules), dotted.split(".") if dotted else []
+    interpreter, path = frame.interpreter, frame.unit.source.path
+    modules, parts = interpreter.shared(Modules), dotted.split(".") if dotted else []
     if level:
         folders = os.path.dirname(path).split(os.sep)
         folders = folders[: max(len(folders) - level + 1, 1)]
-        first = _own_library(folders, world) or modules.package(os.sep.join(folders) or os.sep, folders[-1])
+        first = _own_library(folders, interpreter) or modules.package(
+            os.sep.join(folders) or os.sep, folders[-1]
+        )
     else:
         name = parts.pop(0)
-        world.imports.setdefault(name)
+        interpreter.imports.setdefault(name)
         first = modules.named(name, path)
-        if isinstance(first, External) and name not in _ALWAYS_THERE:
-            world.doubts += 1  # so that an `except ImportError` counts
+        if isinstance(first, ExternalName) and name not in _ALWAYS_THERE:
+            interpreter.doubts += 1  # so that an `except ImportError` counts
     last = first
     for part in parts:
         inner = (
             last.folder and modules.within(last.folder, part, dotted) if isinstance(last, Module) else None
         )
-        last = inner or last.attribute(part, world)
+        last = inner or last.attribute(part, interpreter)
     return first, last
 
 
-def _own_library(folders: list[str], world: World) -> Thing | None:
+def _own_library(folders: list[str], interpreter: Interpreter) -> AbstractValue | None:
     """Inside a library's own source, a relative import names that library."""
     for index in reversed(range(len(folders))):
-        if not world.files.is_file(os.sep.join([*folders[: index + 1], "__init__.py"])):
+        if not interpreter.files.is_file(os.sep.join([*folders[: index + 1], "__init__.py"])):
             break
         if folders[index] in LIBRARIES:
-            return External(".".join(folders[index:]))
+            return ExternalName(".".join(folders[index:]))
     return None
 
 
 def run_import(node: ast.Import, frame: Frame) -> bool:
     for alias in node.names:
-        frame.world.place = (frame.unit, node)
+        frame.interpreter.place = (frame.unit, node)
         first, last = _resolve(alias.name, 0, frame)
         frame.scope.bind(alias.asname or alias.name.partition(".")[0], last if alias.asname else first)
     return True
 
 
-def _imported(node: ast.ImportFrom, name: str, frame: Frame) -> Thing:
-    world = frame.world
-    place, limit, coasting = world.place, world.limit, world.coasting
-    world.limit, world.coasting = MOST_STEPS, False
+def _imported(node: ast.ImportFrom, name: str, frame: Frame) -> AbstractValue:
+    interpreter = frame.interpreter
+    place, limit, coasting = interpreter.place, interpreter.limit, interpreter.coasting
+    interpreter.limit, interpreter.coasting = MAX_STEPS, False
     try:
-        return _resolve(node.module or "", node.level, frame)[1].attribute(name, world)
+        return _resolve(node.module or "", node.level, frame)[1].attribute(name, interpreter)
     finally:
-        world.place, world.limit, world.coasting = place, limit, coasting
+        interpreter.place, interpreter.limit, interpreter.coasting = place, limit, coasting
 
 
 def run_import_from(node: ast.ImportFrom, frame: Frame) -> bool:
-    world = frame.world
-    world.place = (frame.unit, node)
+    interpreter = frame.interpreter
+    interpreter.place = (frame.unit, node)
     starred = node.names[0].name == "*"
     is_own = node.level or not is_trusted(node.module or "")
-    if is_own and not starred and not frame.forks and world.shared(Modules).characters > READ_AT_ONCE:
+    if is_own and not starred and not frame.forks and interpreter.shared(Modules).characters > READ_AT_ONCE:
         for alias in node.names:
             frame.scope.bind(
                 alias.asname or alias.name, Deferred(partial(_imported, node, alias.name, frame))
@@ -200,22 +202,24 @@ def run_import_from(node: ast.ImportFrom, frame: Frame) -> bool:
         if alias.name == "*":
             _import_all(module, frame)
         else:
-            frame.scope.bind(alias.asname or alias.name, module.attribute(alias.name, world))
+            frame.scope.bind(alias.asname or alias.name, module.attribute(alias.name, interpreter))
     return True
 
 
-def _import_all(module: Thing, frame: Frame) -> None:
+def _import_all(module: AbstractValue, frame: Frame) -> None:
     if isinstance(module, Module):
-        listed = module.scope.cells["__all__"].members() if "__all__" in module.scope.cells else None
+        listed = module.scope.slots["__all__"].members() if "__all__" in module.scope.slots else None
         names = [getattr(name, "constant", "") for name in listed] if listed is not None else None
-        for name, thing in list(module.scope.cells.items()):
+        for name, value in list(module.scope.slots.items()):
             if name in names if names is not None else not name.startswith("_"):
-                frame.scope.bind(name, thing)
+                frame.scope.bind(name, value)
         frame.scope.module.stars += [
             star for star in module.scope.stars if star not in frame.scope.module.stars
         ]
-    elif isinstance(module, External) and module.present:
+    elif isinstance(module, ExternalName) and module.present:
         frame.scope.module.stars.append(module.name)
     else:
-        why = Unknown(f"`import *` may have replaced it, and {module.unknown('').why}", frame.world.span)
-        forget(frame.scope.blur(why), why)
+        why = Unknown(
+            f"`import *` may have replaced it, and {module.unknown('').why}", frame.interpreter.span
+        )
+        invalidate(frame.scope.invalidate_keys(why), why)

@@ -9,17 +9,17 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from steplint.python.interpreter.classes import Member
-from steplint.python.interpreter.external import External
-from steplint.python.values.base import Either, Known, Thing, computed, is_none, result_of
-from steplint.python.values.mappings import Dictionary
-from steplint.python.values.sequences import Items, Range
+from steplint.python.interpreter.external import ExternalName
+from steplint.python.values.base import AbstractValue, Const, Union, computed, is_none, result_of
+from steplint.python.values.mappings import DictValue
+from steplint.python.values.sequences import Range, SequenceValue
 from steplint.text.span import Span
 
 if TYPE_CHECKING:
-    from steplint.python.interpreter.state import World
+    from steplint.python.interpreter.state import Interpreter
 
-LARGEST_NUMBER_BITS = 1_024
-LONGEST_STRING = 100_000
+MAX_NUMBER_BITS = 1_024
+MAX_STRING_LENGTH = 100_000
 
 SYMBOLS: dict[type, str] = {
     ast.Add: "+",
@@ -62,13 +62,13 @@ _TYPES = {f"builtins.{name}" for name in ("bool", "int", "float", "str", "list",
 
 
 def is_plain_number(constant: object) -> bool:
-    return type(constant) is float or (type(constant) is int and constant.bit_length() <= LARGEST_NUMBER_BITS)
+    return type(constant) is float or (type(constant) is int and constant.bit_length() <= MAX_NUMBER_BITS)
 
 
 def within_limits(result: Any) -> Any:
-    if isinstance(result, str | bytes) and len(result) > LONGEST_STRING:
+    if isinstance(result, str | bytes) and len(result) > MAX_STRING_LENGTH:
         raise OverflowError
-    if isinstance(result, int) and result.bit_length() > LARGEST_NUMBER_BITS:
+    if isinstance(result, int) and result.bit_length() > MAX_NUMBER_BITS:
         raise OverflowError
     if isinstance(result, complex):
         raise ValueError
@@ -83,14 +83,14 @@ def refuse_wide_fields(template: str) -> None:
 
 def _arithmetic(symbol: str, left: Any, right: Any) -> Any:
     if symbol in ("**", "<<") and isinstance(left, int) and isinstance(right, int):
-        if right > LARGEST_NUMBER_BITS and abs(left) > (symbol == "**"):
+        if right > MAX_NUMBER_BITS and abs(left) > (symbol == "**"):
             raise OverflowError
     elif symbol == "*":
         for text, times in ((left, right), (right, left)):
             if (
                 isinstance(text, str | bytes)
                 and isinstance(times, int)
-                and len(text) * times > LONGEST_STRING
+                and len(text) * times > MAX_STRING_LENGTH
             ):
                 raise OverflowError
     elif symbol == "%" and isinstance(left, str | bytes):
@@ -98,14 +98,14 @@ def _arithmetic(symbol: str, left: Any, right: Any) -> Any:
     return within_limits(_ARITHMETIC[symbol](left, right))
 
 
-def binary(symbol: str, left: Thing, right: Thing, world: World) -> Thing:
-    span = world.span
-    if isinstance(left, Known):
-        if isinstance(right, Items) and symbol == "*":
+def binary(symbol: str, left: AbstractValue, right: AbstractValue, interpreter: Interpreter) -> AbstractValue:
+    span = interpreter.span
+    if isinstance(left, Const):
+        if isinstance(right, SequenceValue) and symbol == "*":
             left, right = right, left
-        elif isinstance(right, Items) and symbol == "%" and (parts := right.members()) is not None:
+        elif isinstance(right, SequenceValue) and symbol == "%" and (parts := right.members()) is not None:
             return computed(lambda text, *values: _arithmetic("%", text, values), (left, *parts), span)
-    if found := left.operate(symbol, right, world):
+    if found := left.operate(symbol, right, interpreter):
         return found
     # A smaller count gives a smaller result, so the result of the bound is a bound.
     rises = {"+": (0, 1), "*": (0, 1), "-": (0,), "/": (0,), "//": (0,)}.get(symbol, ())
@@ -113,59 +113,63 @@ def binary(symbol: str, left: Thing, right: Thing, world: World) -> Thing:
 
 
 def monotonic(
-    function: Callable[..., Any], operands: Sequence[Thing], rises: Sequence[int], span: Span
-) -> Thing:
+    function: Callable[..., Any], operands: Sequence[AbstractValue], rises: Sequence[int], span: Span
+) -> AbstractValue:
     """As `computed`, for a function that never falls as the operands at `rises` grow."""
-    known = [operand for operand in operands if isinstance(operand, Known)]
+    known = [operand for operand in operands if isinstance(operand, Const)]
     bounded = [index for index, operand in enumerate(known) if operand.bounded]
     numbers = all(isinstance(operand.constant, int | float) and operand.constant >= 0 for operand in known)
     if bounded and numbers and len(known) == len(operands) and set(bounded) <= set(rises):
-        result = computed(function, [Known(operand.constant) for operand in known], span)
-        return result_of(result.constant, known, span) if isinstance(result, Known) else result
+        result = computed(function, [Const(operand.constant) for operand in known], span)
+        return result_of(result.constant, known, span) if isinstance(result, Const) else result
     return computed(function, operands, span)
 
 
-def compare(kind: type, left: Thing, right: Thing, world: World) -> Thing:
-    span = world.span
+def compare(kind: type, left: AbstractValue, right: AbstractValue, interpreter: Interpreter) -> AbstractValue:
+    span = interpreter.span
     if kind in _ORDER:
         return computed(_ORDER[kind], (left, right), span)
-    if isinstance(left, Either):
-        return left.each(lambda option: compare(kind, option, right, world))
+    if isinstance(left, Union):
+        return left.each(lambda option: compare(kind, option, right, interpreter))
     if kind in (ast.In, ast.NotIn):
-        answer = _contains(right, left, world)
+        answer = _contains(right, left, interpreter)
     else:
         answer = _identical(left, right) if kind in (ast.Is, ast.IsNot) else equal(left, right)
     if answer is None:
-        return (right if isinstance(left, Known) else left).unknown("it is only decided at run time", span)
-    known = [operand for operand in (left, right) if isinstance(operand, Known) and not operand.bounded]
+        return (right if isinstance(left, Const) else left).unknown("it is only decided at run time", span)
+    known = [operand for operand in (left, right) if isinstance(operand, Const) and not operand.bounded]
     return result_of(answer == (kind in (ast.In, ast.Is, ast.Eq)), known, span)
 
 
-def _identical(left: Thing, right: Thing) -> bool | None:
+def _identical(left: AbstractValue, right: AbstractValue) -> bool | None:
     if is_none(left) or is_none(right):
         other = right if is_none(left) else left
         return is_none(other) or (False if other.present else None)
-    if isinstance(left, Known) and isinstance(right, Known):
+    if isinstance(left, Const) and isinstance(right, Const):
         is_bool = isinstance(left.constant, bool) or isinstance(right.constant, bool)
         return left.constant is right.constant if is_bool else None
-    if isinstance(left, External) and isinstance(right, External) and {left.name, right.name} <= _TYPES:
+    if (
+        isinstance(left, ExternalName)
+        and isinstance(right, ExternalName)
+        and {left.name, right.name} <= _TYPES
+    ):
         return left.name == right.name
-    return True if left is right and not left.vague else None
+    return True if left is right and not left.may_raise else None
 
 
-def equal(left: Thing, right: Thing, depth: int = 0) -> bool | None:
+def equal(left: AbstractValue, right: AbstractValue, depth: int = 0) -> bool | None:
     if is_none(left) or is_none(right):
         return _identical(left, right)
-    if isinstance(left, Known) and isinstance(right, Known):
+    if isinstance(left, Const) and isinstance(right, Const):
         return None if left.bounded or right.bounded else bool(left.constant == right.constant)
     if isinstance(left, Member) and isinstance(right, Member) and left.of_enum is right.of_enum:
         names, values = ((left.parts[part], right.parts[part]) for part in ("name", "value"))
         return equal(*names) or equal(*values)
-    if isinstance(left, External) and isinstance(right, External):
+    if isinstance(left, ExternalName) and isinstance(right, ExternalName):
         return left.name == right.name or _identical(left, right)
     if (
-        isinstance(left, Items)
-        and isinstance(right, Items)
+        isinstance(left, SequenceValue)
+        and isinstance(right, SequenceValue)
         and left.kind == right.kind != "set"
         and not depth
     ):
@@ -175,16 +179,16 @@ def equal(left: Thing, right: Thing, depth: int = 0) -> bool | None:
         answers = {equal(a, b, 1) for a, b in zip(mine, theirs, strict=False)} | {len(mine) == len(theirs)}
         return False if False in answers else None if None in answers else True
     kinds = {type(left), type(right)}
-    return False if Known in kinds and kinds & {Items, Dictionary} else None
+    return False if Const in kinds and kinds & {SequenceValue, DictValue} else None
 
 
-def _contains(container: Thing, member: Thing, world: World) -> bool | None:
+def _contains(container: AbstractValue, member: AbstractValue, interpreter: Interpreter) -> bool | None:
     if has := getattr(container, "has", None):
         answer: bool | None = has(member)
         return answer
-    if isinstance(container, Known):
-        return computed(operator.contains, (container, member), world.span).truth()
-    if not isinstance(container, Items | Range) or (members := container.members()) is None:
+    if isinstance(container, Const):
+        return computed(operator.contains, (container, member), interpreter.span).truth()
+    if not isinstance(container, SequenceValue | Range) or (members := container.members()) is None:
         return None
     answers = {equal(other, member) for other in members}
     return True if True in answers else None if None in answers else False

@@ -11,9 +11,9 @@ from steplint.model.files import Files
 from steplint.model.launch import Launch, Workers
 from steplint.model.paths import starting_points
 from steplint.model.value import Value
-from steplint.python.values.base import NONE, Thing, join
-from steplint.python.values.calls import join_cells
-from steplint.python.values.heap import Changes, Heap, Store
+from steplint.python.values.base import NONE, AbstractValue, join
+from steplint.python.values.calls import join_slots
+from steplint.python.values.heap import Changes, Heap, HeapObject
 from steplint.text.source import Document, Source
 from steplint.text.span import Span
 
@@ -27,17 +27,17 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 # Steps are statements, calls and turns. Past a limit, calls are skimmed and loops take one turn.
-MOST_STEPS = 100_000
+MAX_STEPS = 100_000
 STEPS_ASIDE = 2_500  # for one call or loop in which no run is written
 STEPS_ASIDE_LATER = 300  # for each of them, once the evaluation has taken four times the above
-MOST_IN_A_FILE = 500  # runs, and a notebook's commands
+MAX_PER_FILE = 500  # runs, and a notebook's commands
 
 
 class MoreRunsAhead(Exception):
     """Code was skipped because training seemed to be over, and it is not."""
 
 
-class World:
+class Interpreter:
     def __init__(
         self,
         document: Document,
@@ -53,14 +53,14 @@ class World:
         self.run_block = run_block
         self.heap = Heap()
         self.directory = launch.directory if launch else os.path.dirname(document.path)
-        self.environment = Store(self.heap)  # the variables that the code sets
+        self.environment = HeapObject(self.heap)  # the variables that the code sets
         self.imports: dict[str, None] = {}  # top-level packages, in order
         self.installs: list[Value[str]] = []
         self.loaders: dict[str, str] = {}  # of the config files that were read, by path
         self.written: dict[str, Source] = {}  # a notebook's `%%writefile` cells, by path
         self.logs: dict[int, Mapping[str, Value[int]]] = {}  # saved banners, by cell
         self.commands: list[Command] = []
-        self.records: list[Thing] = []  # arguments objects and Trainers, as they are made
+        self.records: list[AbstractValue] = []  # arguments objects and Trainers, as they are made
         self.functions: list[Function] = []  # those that the document itself defines
         self.defined: dict[str, list[Function]] = {}  # those of every file, by name
         self.reads_devices = False
@@ -69,7 +69,7 @@ class World:
         self.may_coast = False  # skip what follows the one call of `train()`
         self.coasting = False
         self.steps = 0
-        self.limit = MOST_STEPS
+        self.limit = MAX_STEPS
         self.stack: list[ast.AST] = []  # the functions being called
         self.unrolled = 1  # the turns of the loops around here, multiplied
         self.trying = 0  # `try` statements around here
@@ -105,9 +105,9 @@ class World:
 
     @property
     def is_aside(self) -> bool:
-        return self.limit < MOST_STEPS
+        return self.limit < MAX_STEPS
 
-    def shared(self, make: Callable[[World], T]) -> T:
+    def shared(self, make: Callable[[Interpreter], T]) -> T:
         """The one object that `make` gives for this evaluation."""
         if make not in self._shared:
             mark = self.heap.mark()
@@ -143,9 +143,11 @@ class World:
 
     def merge(self, paths: Sequence[Changes], span: Span | None) -> None:
         self.steps += sum(map(len, paths))
-        self.heap.merge(paths, lambda values: join_cells(values, span))
+        self.heap.merge(paths, lambda values: join_slots(values, span))
 
-    def each_of(self, options: Sequence[T], action: Callable[[T], Thing | None], span: Span | None) -> Thing:
+    def each_of(
+        self, options: Sequence[T], action: Callable[[T], AbstractValue | None], span: Span | None
+    ) -> AbstractValue:
         """Does `action` for one of the options, not knowing which."""
         if len(options) == 1:
             return action(options[0]) or NONE

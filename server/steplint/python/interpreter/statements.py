@@ -13,41 +13,41 @@ from steplint.python.analysis.summaries import summary
 from steplint.python.interpreter import operators
 from steplint.python.interpreter.definitions import define_class, define_function
 from steplint.python.interpreter.expressions import assign, chosen_by, evaluate, is_swayed
-from steplint.python.interpreter.flow import for_each, fork, suppose, while_true
+from steplint.python.interpreter.flow import explore_unreachable, for_each, fork, while_true
 from steplint.python.interpreter.imports import run_import, run_import_from
 from steplint.python.interpreter.scopes import Frame
 from steplint.python.interpreter.state import MoreRunsAhead
 from steplint.python.values.base import (
     EXIT,
     NONE,
-    Either,
-    Known,
-    Thing,
+    AbstractValue,
+    Const,
+    Union,
     Unknown,
     constant_of,
-    forget,
+    invalidate,
     is_none,
     join,
 )
-from steplint.python.values.calls import join_cells
-from steplint.python.values.datasets import Rows
+from steplint.python.values.calls import join_slots
+from steplint.python.values.datasets import DatasetValue
 from steplint.python.values.heap import ABSENT
-from steplint.python.values.mappings import Dictionary
-from steplint.python.values.sequences import Items
+from steplint.python.values.mappings import DictValue
+from steplint.python.values.sequences import SequenceValue
 from steplint.syntax.python.nodes import Magic
 from steplint.syntax.python.parser import Unit
 from steplint.text.span import Span
 
 
 def run_block(body: list[ast.stmt], frame: Frame) -> bool:
-    world = frame.world
+    interpreter = frame.interpreter
     for index, node in enumerate(body):
-        if world.coasting:
-            if leads_to_run(body[index:], frame.unit, frame.scope, world):
+        if interpreter.coasting:
+            if leads_to_run(body[index:], frame.unit, frame.scope, interpreter):
                 raise MoreRunsAhead
             return True
-        world.steps += 1
-        world.followed.add(node)
+        interpreter.steps += 1
+        interpreter.followed.add(node)
         handler = _HANDLERS.get(type(node))
         if handler and not handler(node, frame):
             _look_into(body[index + 1 :], node.test if isinstance(node, ast.If) else None, frame)
@@ -59,18 +59,23 @@ def give_up(node: ast.AST, frame: Frame, why: Unknown) -> None:
     """In place of following a statement: whatever it could change is unknown."""
     effects = effects_of(node, frame.unit)
     reached = effects.mutated | {name for one in effects.passed for name in (one.callee, one.name)}
-    forget(filter(None, map(frame.scope.find, reached)), why)
+    invalidate(filter(None, map(frame.scope.find, reached)), why)
     for name in effects.assigned:
         frame.scope.bind(name, why)
 
 
 def _look_into(unreached: list[ast.stmt], test: ast.expr | None, frame: Frame) -> None:
     """A run that this one passes by is still shown, as it would be if `test` came out otherwise."""
-    world = frame.world
+    interpreter = frame.interpreter
     # Another file's unreached runs are that file's to show.
-    if not unreached or world.exhausted or world.is_aside or frame.unit.source.path != world.document.path:
+    if (
+        not unreached
+        or interpreter.exhausted
+        or interpreter.is_aside
+        or frame.unit.source.path != interpreter.document.path
+    ):
         return
-    if not leads_to_run(unreached, frame.unit, frame.scope, world):
+    if not leads_to_run(unreached, frame.unit, frame.scope, interpreter):
         return
 
     def path(inner: Frame) -> None:
@@ -78,7 +83,7 @@ def _look_into(unreached: list[ast.stmt], test: ast.expr | None, frame: Frame) -
             _doubt(test, inner)
         run_block(unreached, inner)
 
-    suppose(frame, path)
+    explore_unreachable(frame, path)
 
 
 def _doubt(test: ast.expr, frame: Frame) -> None:
@@ -97,9 +102,9 @@ def _expression(node: ast.Expr, frame: Frame) -> bool:
 
 
 def _assign(node: ast.Assign, frame: Frame) -> bool:
-    thing = evaluate(node.value, frame)
+    value = evaluate(node.value, frame)
     for target in node.targets:
-        assign(target, thing, node.value, frame)
+        assign(target, value, node.value, frame)
     return True
 
 
@@ -111,16 +116,16 @@ def _annotated(node: ast.AnnAssign, frame: Frame) -> bool:
 
 def _augmented(node: ast.AugAssign, frame: Frame) -> bool:
     old, other = evaluate(node.target, frame), evaluate(node.value, frame)
-    world, symbol = frame.world, operators.SYMBOLS[type(node.op)]
-    world.place = (frame.unit, node)
-    if isinstance(old, Items) and old.kind == "list" and symbol == "+":
-        old.extend(other, world)
-    elif isinstance(old, Dictionary) and symbol == "|":
-        old.update(other, world)
+    interpreter, symbol = frame.interpreter, operators.SYMBOLS[type(node.op)]
+    interpreter.place = (frame.unit, node)
+    if isinstance(old, SequenceValue) and old.kind == "list" and symbol == "+":
+        old.extend(other, interpreter)
+    elif isinstance(old, DictValue) and symbol == "|":
+        old.update(other, interpreter)
     else:
-        new = operators.binary(symbol, old, other, world)
-        if isinstance(old, Items | Either):
-            forget([old], Unknown(f"it may be changed in place by {symbol}=", world.span))
+        new = operators.binary(symbol, old, other, interpreter)
+        if isinstance(old, SequenceValue | Union):
+            invalidate([old], Unknown(f"it may be changed in place by {symbol}=", interpreter.span))
         assign(node.target, new, None, frame)
     return True
 
@@ -134,8 +139,10 @@ def _delete(node: ast.Delete, frame: Frame) -> bool:
             owner, index = evaluate(target.value, frame), evaluate(target.slice, frame)
             if remove := getattr(owner, "remove", None):
                 remove(index, span)
-            elif not (isinstance(owner, Rows) and isinstance(constant_of(index), str)):  # a table's column
-                forget([owner], Unknown("an item of it is deleted", span))
+            elif not (
+                isinstance(owner, DatasetValue) and isinstance(constant_of(index), str)
+            ):  # a table's column
+                invalidate([owner], Unknown("an item of it is deleted", span))
         else:
             assign(target, Unknown("it is deleted", span), None, frame)
     return True
@@ -152,7 +159,7 @@ def _if(node: ast.If, frame: Frame) -> bool:
     goes_on = run_block(taken, frame)
     if is_swayed(test):
         _credit(test, node, frame)
-    if goes_on or frame.exits != exits or frame.world.trying:
+    if goes_on or frame.exits != exits or frame.interpreter.trying:
         return goes_on
     # A check that stops the program on its defaults only means that the user will pass something else.
     if not isinstance(node.test, ast.BoolOp):  # of several checks in one, most are of sound settings
@@ -160,11 +167,11 @@ def _if(node: ast.If, frame: Frame) -> bool:
     return True
 
 
-def _credit(test: Thing, node: ast.If, frame: Frame) -> None:
+def _credit(test: AbstractValue, node: ast.If, frame: Frame) -> None:
     """What either side assigns directly rests on the condition."""
     for name in _assigned_directly(node, frame.unit):
-        if isinstance(thing := frame.scope.find(name), Known):
-            frame.scope.bind(name, chosen_by(test, thing))
+        if isinstance(value := frame.scope.find(name), Const):
+            frame.scope.bind(name, chosen_by(test, value))
 
 
 @summary
@@ -188,20 +195,20 @@ def _narrow(test: ast.expr, holds: bool, frame: Frame) -> None:
         test, holds = test.operand, not holds
     with_none = isinstance(test, ast.Compare) and getattr(test.comparators[0], "value", 0) is None
     subject = test.left if isinstance(test, ast.Compare) and with_none else test
-    if not (isinstance(subject, ast.Name) and isinstance(thing := frame.scope.cells.get(subject.id), Either)):
+    if not (isinstance(subject, ast.Name) and isinstance(value := frame.scope.slots.get(subject.id), Union)):
         return
     if isinstance(test, ast.Compare):
         wants_none = isinstance(test.ops[0], ast.Is | ast.Eq) == holds
         kept = [
-            option for option in thing.options if (not option.present if wants_none else not is_none(option))
+            option for option in value.options if (not option.present if wants_none else not is_none(option))
         ]
     else:
-        kept = [option for option in thing.options if option.truth() in (holds, None)]
+        kept = [option for option in value.options if option.truth() in (holds, None)]
     if kept:
-        frame.scope.set(subject.id, join(kept, thing.span))
+        frame.scope.set(subject.id, join(kept, value.span))
 
 
-def _match(node: ast.Match, frame: Frame, index: int = 0, subject: Thing | None = None) -> bool:
+def _match(node: ast.Match, frame: Frame, index: int = 0, subject: AbstractValue | None = None) -> bool:
     subject = subject or evaluate(node.subject, frame)
     if index == len(node.cases):
         return True
@@ -217,7 +224,7 @@ def _match(node: ast.Match, frame: Frame, index: int = 0, subject: Thing | None 
     return paths[not matches]()
 
 
-def _matches(pattern: ast.pattern, subject: Thing, frame: Frame) -> bool | None:
+def _matches(pattern: ast.pattern, subject: AbstractValue, frame: Frame) -> bool | None:
     if isinstance(pattern, ast.MatchValue):
         return operators.equal(subject, evaluate(pattern.value, frame))
     if isinstance(pattern, ast.MatchOr):
@@ -235,24 +242,24 @@ def _matches(pattern: ast.pattern, subject: Thing, frame: Frame) -> bool | None:
 
 
 def _loop(follow: Callable[[Any, Frame], bool], node: ast.stmt, frame: Frame) -> bool:
-    world = frame.world
-    if world.is_aside or leads_to_run([node], frame.unit, frame.scope, world):
+    interpreter = frame.interpreter
+    if interpreter.is_aside or leads_to_run([node], frame.unit, frame.scope, interpreter):
         return follow(node, frame)
-    return world.aside(lambda: follow(node, frame))
+    return interpreter.aside(lambda: follow(node, frame))
 
 
 def _for(node: ast.For | ast.AsyncFor, frame: Frame) -> bool:
     entered = False
 
-    def turn(member: Thing) -> bool:
+    def turn(member: AbstractValue) -> bool:
         nonlocal entered
         entered = True
         assign(node.target, member, None, frame)
         return run_block(node.body, frame)
 
     iterable = evaluate(node.iter, frame)
-    frame.world.place = (frame.unit, node.iter)
-    goes_on = for_each(frame, iterable, turn, frame.world.span, lambda: run_block(node.orelse, frame))
+    frame.interpreter.place = (frame.unit, node.iter)
+    goes_on = for_each(frame, iterable, turn, frame.interpreter.span, lambda: run_block(node.orelse, frame))
     if not entered:
         _look_into(node.body, None, frame)
     return goes_on
@@ -271,50 +278,50 @@ def _while(node: ast.While, frame: Frame) -> bool:
 def _break(node: ast.Break | ast.Continue, frame: Frame) -> bool:
     frame.exits += 1
     if (loop := frame.loop) and isinstance(node, ast.Break):
-        loop.breaks.append(frame.world.heap.changes(loop.mark))
+        loop.breaks.append(frame.interpreter.heap.changes(loop.mark))
     elif loop:
-        loop.continues.append(frame.world.heap.changes(loop.turn_mark))
+        loop.continues.append(frame.interpreter.heap.changes(loop.turn_mark))
     return False
 
 
 def _return(node: ast.Return, frame: Frame) -> bool:
-    thing = evaluate(node.value, frame) if node.value else NONE
+    value = evaluate(node.value, frame) if node.value else NONE
     finals, frame.finals = frame.finals, []
     for body in filter(None, reversed(finals)):
-        if frame.world.exhausted:
+        if frame.interpreter.exhausted:
             for statement in body:
                 give_up(statement, frame, Unknown("it is past the limit on effort", frame.unit.span(node)))
         else:
             run_block(body, frame)
     frame.finals = finals
     frame.exits += 1
-    frame.returns.append((thing, frame.world.heap.changes(frame.mark) if frame.forks else None))
+    frame.returns.append((value, frame.interpreter.heap.changes(frame.mark) if frame.forks else None))
     return False
 
 
 def _with(node: ast.With | ast.AsyncWith, frame: Frame) -> bool:
     for item in node.items:
-        thing = evaluate(item.context_expr, frame)
+        value = evaluate(item.context_expr, frame)
         if item.optional_vars:
-            assign(item.optional_vars, thing, None, frame)
+            assign(item.optional_vars, value, None, frame)
     return run_block(node.body, frame)
 
 
 def _try(node: ast.Try, frame: Frame) -> bool:
-    world, span = frame.world, frame.unit.span(node.handlers[0] if node.handlers else node)
+    interpreter, span = frame.interpreter, frame.unit.span(node.handlers[0] if node.handlers else node)
     raised: list[tuple[Any, Any, Any]] | None = None  # what cells held at some time in the body
 
     def attempt() -> bool:
         nonlocal raised
-        mark, doubts, exits = world.heap.mark(), world.doubts, frame.exits
-        world.trying += 1
+        mark, doubts, exits = interpreter.heap.mark(), interpreter.doubts, frame.exits
+        interpreter.trying += 1
         try:
             goes_on = run_block(node.body, frame)
         finally:
-            world.trying -= 1
-        if world.doubts > doubts or (not goes_on and frame.exits == exits):
-            writes = world.heap.history(mark)
-            raised = [*writes, *((store, key, store.cells.get(key, ABSENT)) for store, key, _ in writes)]
+            interpreter.trying -= 1
+        if interpreter.doubts > doubts or (not goes_on and frame.exits == exits):
+            writes = interpreter.heap.history(mark)
+            raised = [*writes, *((store, key, store.slots.get(key, ABSENT)) for store, key, _ in writes)]
         return goes_on and run_block(node.orelse, frame)
 
     def handle(handler: ast.ExceptHandler) -> bool:
@@ -323,7 +330,7 @@ def _try(node: ast.Try, frame: Frame) -> bool:
             return False
         _as_at_any_time(raised, span)
         if handler.name:
-            frame.scope.bind(handler.name, Unknown("an exception", span, harmless=True))
+            frame.scope.bind(handler.name, Unknown("an exception", span, pure=True))
         return run_block(handler.body, frame)
 
     frame.finals.append(node.finalbody)
@@ -338,11 +345,11 @@ def _as_at_any_time(writes: list[tuple[Any, Any, Any]], span: Span) -> None:
         held.setdefault((store, key), []).append(value)
     for (store, key), values in held.items():
         if any(value is not ABSENT for value in values):
-            store.set(key, join_cells(values, span))
+            store.set(key, join_slots(values, span))
 
 
 def _assert(node: ast.Assert, frame: Frame) -> bool:
-    frame.world.doubts += 1  # it is not worked out, so a `try` may end here
+    frame.interpreter.doubts += 1  # it is not worked out, so a `try` may end here
     return True
 
 

@@ -12,8 +12,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from steplint.python.interpreter.state import World
-    from steplint.python.values.base import Thing
+    from steplint.python.interpreter.state import Interpreter
+    from steplint.python.values.base import AbstractValue
     from steplint.python.values.calls import Call
 
 _PACKAGES_BY_MODULE = {
@@ -59,11 +59,11 @@ def _find(table: str, name: str) -> Any:
     return None
 
 
-def function_named(name: str) -> Callable[[Call], Thing] | None:
-    found: Callable[[Call], Thing] | None = _find("FUNCTIONS", name)
+def function_named(name: str) -> Callable[[Call], AbstractValue] | None:
+    found: Callable[[Call], AbstractValue] | None = _find("FUNCTIONS", name)
     return found
 
 
-def value_named(name: str) -> Callable[[World], Thing] | None:
-    found: Callable[[World], Thing] | None = _find("VALUES", name)
+def value_named(name: str) -> Callable[[Interpreter], AbstractValue] | None:
+    found: Callable[[Interpreter], AbstractValue] | None = _find("VALUES", name)
     return found

@@ -9,9 +9,9 @@ from steplint.model.finding import Finding, past_limit
 from steplint.model.interruption import give_way
 from steplint.python.interpreter.imports import module_scope
 from steplint.python.interpreter.scopes import Frame, Scope
-from steplint.python.interpreter.state import World
+from steplint.python.interpreter.state import Interpreter
 from steplint.python.interpreter.statements import give_up, run_block
-from steplint.python.values.base import Thing, Unknown
+from steplint.python.values.base import AbstractValue, Unknown
 from steplint.syntax.python.parser import parse_python
 from steplint.text.source import Language, Source
 from steplint.text.span import Span
@@ -24,16 +24,16 @@ _CELL_MAGIC = r"(?:[ \t]*(?:#.*)?\r?\n)*%%(\w+)(.*)"
 _BARE_MAGIC = r"\s*(?:pip3? +install|cd +[^\s=(]).*\s*"
 
 
-def run_document(world: World) -> list[Finding]:
-    scope = module_scope(world, "__main__", world.document.path)
+def run_document(interpreter: Interpreter) -> list[Finding]:
+    scope = module_scope(interpreter, "__main__", interpreter.document.path)
     problems: list[Finding] = []
-    for source in world.document.sources:
+    for source in interpreter.document.sources:
         if source.language is Language.PYTHON and source.cell is None:
-            problems += _run_source(source, 0, scope, world)
+            problems += _run_source(source, 0, scope, interpreter)
         elif source.language is Language.PYTHON:
-            problems += _run_cell(source, scope, world)
+            problems += _run_cell(source, scope, interpreter)
         elif source.language is Language.SHELL:
-            _run_shell_cell(source, 0, world)
+            _run_shell_cell(source, 0, interpreter)
     return problems
 
 
@@ -43,84 +43,88 @@ def is_plain_code(source: Source) -> bool:
     return source.language is Language.PYTHON and not is_magic
 
 
-def _run_cell(source: Source, scope: Scope, world: World) -> list[Finding]:
+def _run_cell(source: Source, scope: Scope, interpreter: Interpreter) -> list[Finding]:
     from steplint.python.notebook import magics as notebook
 
     if re.fullmatch(_BARE_MAGIC, source.text):
         command = source.text.strip()
         if command.startswith("cd"):
-            notebook.change_directory(command[2:].strip(), world)
+            notebook.change_directory(command[2:].strip(), interpreter)
         else:
-            _run_shell_cell(source, 0, world)
+            _run_shell_cell(source, 0, interpreter)
         return []
     magic = re.match(_CELL_MAGIC, source.text) if "%%" in source.text else None
     if not magic:
-        return _run_source(source, 0, scope, world)
+        return _run_source(source, 0, scope, interpreter)
     name, body = magic[1], source.position(magic.end()).line + 1
     if name in _PYTHON_CELLS:
-        return _run_source(source, body, scope, world)
+        return _run_source(source, body, scope, interpreter)
     if name in notebook.SHELL_CELLS and (name != "script" or "sh" in magic[2]):
-        _run_shell_cell(source, body, world)
+        _run_shell_cell(source, body, interpreter)
     elif (
         name in ("writefile", "file")
-        and (path := notebook.written_path(magic[2], world))
+        and (path := notebook.written_path(magic[2], interpreter))
         and path.endswith(".py")
     ):
-        world.written[path] = source
-        return _run_written(source, body, path, world)
+        interpreter.written[path] = source
+        return _run_written(source, body, path, interpreter)
     return []
 
 
-def _run_shell_cell(source: Source, first_line: int, world: World) -> None:
+def _run_shell_cell(source: Source, first_line: int, interpreter: Interpreter) -> None:
     from steplint.python.notebook.magics import run_shell
 
     whole = source.span(0, len(source.text))
     if first_line <= whole.end_line:
-        run_shell(source, whole._replace(line=first_line), {}, world)
+        run_shell(source, whole._replace(line=first_line), {}, interpreter)
 
 
-def _run_written(source: Source, first_line: int, path: str, world: World) -> list[Finding]:
+def _run_written(source: Source, first_line: int, path: str, interpreter: Interpreter) -> list[Finding]:
     """A script that a cell writes is a program of its own."""
-    mark, imports = world.heap.mark(), world.imports
-    world.imports = {}
-    problems = _run_source(source, first_line, module_scope(world, "__main__", path), world)
-    world.heap.abandon(mark)
-    world.imports = imports
+    mark, imports = interpreter.heap.mark(), interpreter.imports
+    interpreter.imports = {}
+    problems = _run_source(source, first_line, module_scope(interpreter, "__main__", path), interpreter)
+    interpreter.heap.abandon(mark)
+    interpreter.imports = imports
     return problems
 
 
-def _run_source(source: Source, first_line: int, scope: Scope, world: World) -> list[Finding]:
-    units = world.units[source.cell] = parse_python(source, first_line)
+def _run_source(source: Source, first_line: int, scope: Scope, interpreter: Interpreter) -> list[Finding]:
+    units = interpreter.units[source.cell] = parse_python(source, first_line)
     problems: list[Finding] = []
-    shown: list[tuple[ast.expr, Thing, Frame]] = []
+    shown: list[tuple[ast.expr, AbstractValue, Frame]] = []
     for unit in units:
         if unit.gave_up:
             message = "The code from here has too many syntax errors or unclosed brackets to mend"
             problems.append(limit_reached(message, unit.span(unit.gave_up)))
         for statement in unit.body:
-            frame = Frame(world, scope, unit)
+            frame = Frame(interpreter, scope, unit)
             problems += run_guarded(statement, frame)
             if source.output:
                 from steplint.python.notebook.outputs import peek, shown_by
 
-                world.followed.add(statement)
+                interpreter.followed.add(statement)
                 nodes = shown_by(statement, unit is units[-1] and statement is unit.body[-1])
                 shown += [(node, peek(node, frame) or Unknown(""), frame) for node in nodes]
     if source.output:
         from steplint.python.notebook.outputs import learn_sizes, note_banner
 
-        learn_sizes(shown, source, world)
-        note_banner(source, world)
+        learn_sizes(shown, source, interpreter)
+        note_banner(source, interpreter)
     return problems
 
 
 def run_guarded(statement: ast.stmt, frame: Frame) -> list[Finding]:
     """A statement that is nested too deeply costs only what it could change."""
     give_way()
-    world = frame.world
-    mark = world.heap.mark()
+    interpreter = frame.interpreter
+    mark = interpreter.heap.mark()
     try:
-        if frame.unit.source.cell is not None and world.steps > STEPS_BEFORE_THRIFT and not world.coasting:
+        if (
+            frame.unit.source.cell is not None
+            and interpreter.steps > STEPS_BEFORE_THRIFT
+            and not interpreter.coasting
+        ):
             from steplint.python.analysis.slicing import run_thriftily
 
             run_thriftily(statement, frame)
@@ -128,7 +132,7 @@ def run_guarded(statement: ast.stmt, frame: Frame) -> list[Finding]:
             run_block([statement], frame)
     except RecursionError:
         span = frame.unit.span(statement)
-        world.heap.abandon(mark)
+        interpreter.heap.abandon(mark)
         give_up(statement, frame, Unknown("it is set by code that is nested too deeply to follow", span))
         return [limit_reached("This statement is nested too deeply to follow", span)]
     return []

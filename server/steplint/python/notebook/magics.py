@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from steplint.model.value import Certainty, Value, exact
 from steplint.python.interpreter.scopes import Frame
-from steplint.python.interpreter.state import MOST_IN_A_FILE, World
+from steplint.python.interpreter.state import MAX_PER_FILE, Interpreter
 from steplint.python.libraries.huggingface.export import environment_of
-from steplint.python.values.base import WRITTEN, Known, Unknown, forget
-from steplint.python.values.calls import Entry
+from steplint.python.values.base import WRITTEN, Const, Unknown, invalidate
+from steplint.python.values.calls import Binding
 from steplint.python.values.strings import as_text
 from steplint.syntax.python.nodes import Magic
 from steplint.text.source import Source
@@ -39,52 +39,66 @@ class Command(NamedTuple):
 
 
 def run_magic(node: Magic, frame: Frame) -> None:
-    world, text, span = frame.world, node.text, frame.unit.span(node)
-    world.place = (frame.unit, node)
+    interpreter, text, span = frame.interpreter, node.text, frame.unit.span(node)
+    interpreter.place = (frame.unit, node)
     variables = _variables(text, frame)
     name, _, rest = text[1:].partition(" ")
     if text.startswith("!") or name in ("pip", "conda", "uv", "sx", "system"):
-        run_shell(frame.unit.source, span, variables, world, sure=not frame.forks and not world.supposing)
+        run_shell(
+            frame.unit.source,
+            span,
+            variables,
+            interpreter,
+            sure=not frame.forks and not interpreter.supposing,
+        )
     elif name == "cd":
-        change_directory(_expanded(rest, variables), world)
+        change_directory(_expanded(rest, variables), interpreter)
     elif name in ("env", "set_env"):
-        _set_variable(rest, variables, span, world)
+        _set_variable(rest, variables, span, interpreter)
     elif name == "run" or (name == "store" and rest.startswith("-r")):
         why = Unknown(f"%{name} may have changed it", span)
-        forget(frame.scope.module.blur(why), why)
+        invalidate(frame.scope.module.invalidate_keys(why), why)
 
 
 def run_shell(
-    source: Source, span: Span, variables: Mapping[str, Value[str]], world: World, sure: bool = True
+    source: Source,
+    span: Span,
+    variables: Mapping[str, Value[str]],
+    interpreter: Interpreter,
+    sure: bool = True,
 ) -> None:
-    has_room = len(world.commands) <= MOST_IN_A_FILE  # one too many shows that there are more
-    if source.cell is not None and has_room and not any(command.span == span for command in world.commands):
-        environment = environment_of(world)
-        world.commands.append(
-            Command(source, span, variables, environment, world.directory, tuple(world.installs))
+    has_room = len(interpreter.commands) <= MAX_PER_FILE  # one too many shows that there are more
+    if (
+        source.cell is not None
+        and has_room
+        and not any(command.span == span for command in interpreter.commands)
+    ):
+        environment = environment_of(interpreter)
+        interpreter.commands.append(
+            Command(source, span, variables, environment, interpreter.directory, tuple(interpreter.installs))
         )
-    _note_installs(source.slice(span), variables, span, world, sure)
+    _note_installs(source.slice(span), variables, span, interpreter, sure)
 
 
 def run_exported(node: ast.Call, frame: Frame) -> None:
     """`get_ipython().system(...)` and its kin, as a notebook that was exported to a script has them."""
     texts = [str(given.value) for given in node.args if isinstance(given, ast.Constant)]
     cell = texts[-1] if len(texts) == 3 else None
-    sure = not (frame.forks or frame.world.supposing or (cell and re.search(r"(?m)^[ \t]+[!%]", cell)))
+    sure = not (frame.forks or frame.interpreter.supposing or (cell and re.search(r"(?m)^[ \t]+[!%]", cell)))
     text = cell or " ".join(texts)
-    _note_installs(text, _variables(text, frame), frame.unit.span(node), frame.world, sure)
+    _note_installs(text, _variables(text, frame), frame.unit.span(node), frame.interpreter, sure)
 
 
 def _note_installs(
-    text: str, variables: Mapping[str, Value[str]], span: Span, world: World, sure: bool
+    text: str, variables: Mapping[str, Value[str]], span: Span, interpreter: Interpreter, sure: bool
 ) -> None:
     if "install" in text or "uv add" in text:
-        for requirement, place in _requirements(text, variables, span, world):
+        for requirement, place in _requirements(text, variables, span, interpreter):
             install = exact(requirement, "pip install", place)
             if not sure:  # as when it is only done on Colab
                 install = Value(requirement, Certainty.ASSUMED, "pip install, under a condition", place)
-            if install not in world.installs:
-                world.installs.append(install)
+            if install not in interpreter.installs:
+                interpreter.installs.append(install)
 
 
 def _variables(text: str, frame: Frame) -> dict[str, Value[str]]:
@@ -92,18 +106,18 @@ def _variables(text: str, frame: Frame) -> dict[str, Value[str]]:
     found = {}
     for names in re.findall(_REFERENCE, text) if "$" in text or "{" in text else ():
         first, *steps = re.findall(_STEP, reference := "".join(names))
-        if thing := frame.scope.find(first[0]):
+        if value := frame.scope.find(first[0]):
             for attribute, key in steps:
-                thing = (
-                    thing.attribute(attribute, frame.world)
+                value = (
+                    value.attribute(attribute, frame.interpreter)
                     if attribute
-                    else thing.item(Known(key), frame.world)
+                    else value.item(Const(key), frame.interpreter)
                 )
-            shown = as_text(thing)
-            if isinstance(shown, Known) and not shown.bounded:
-                found[reference] = shown.becoming(str(shown.constant)).value()
+            shown = as_text(value)
+            if isinstance(shown, Const) and not shown.bounded:
+                found[reference] = shown.becoming(str(shown.constant)).to_value()
             else:
-                found[reference] = shown.unknown(f"{first[0]} is only known at run time").value()
+                found[reference] = shown.unknown(f"{first[0]} is only known at run time").to_value()
     return found
 
 
@@ -118,23 +132,27 @@ def _expanded(text: str, variables: Mapping[str, Value[str]]) -> str | None:
     return None if "\0" in expanded else expanded
 
 
-def change_directory(path: str | None, world: World) -> None:
+def change_directory(path: str | None, interpreter: Interpreter) -> None:
     """A folder that is not here, such as Colab's, is taken to be where the notebook is."""
-    if path and not world.supposing:
-        target = world.locate(path.removeprefix("-q ").strip("'\""))
-        if world.files.is_folder(target):
-            world.directory = target
+    if path and not interpreter.supposing:
+        target = interpreter.locate(path.removeprefix("-q ").strip("'\""))
+        if interpreter.files.is_folder(target):
+            interpreter.directory = target
 
 
-def _set_variable(text: str, variables: Mapping[str, Value[str]], span: Span, world: World) -> None:
+def _set_variable(
+    text: str, variables: Mapping[str, Value[str]], span: Span, interpreter: Interpreter
+) -> None:
     if found := re.fullmatch(r"\s*(\w+)(?:\s*=|\s)(.*)", text):
         value = _expanded(found[2], variables)
-        unread = Unknown(f"{found[1]} is only known at run time", span, harmless=True)
-        world.environment.set(found[1], Entry(unread if value is None else Known(value, WRITTEN, span)))
+        unread = Unknown(f"{found[1]} is only known at run time", span, pure=True)
+        interpreter.environment.set(
+            found[1], Binding(unread if value is None else Const(value, WRITTEN, span))
+        )
 
 
 def _requirements(
-    text: str, variables: Mapping[str, Value[str]], span: Span, world: World
+    text: str, variables: Mapping[str, Value[str]], span: Span, interpreter: Interpreter
 ) -> Iterator[tuple[str, Span]]:
     lines = re.sub(r"(?m)(?:^|\s)#.*", "", text.replace("\\\n", " "))
     for arguments in re.findall(_PIP_INSTALL, lines):
@@ -142,7 +160,7 @@ def _requirements(
         for before, word in zip(["", *words], words, strict=False):
             requirement = _expanded(word.replace("\\", ""), variables)
             if before in ("-r", "--requirement") and requirement:
-                yield from _listed_in(requirement, world)
+                yield from _listed_in(requirement, interpreter)
             elif (
                 requirement
                 and word[0] != "-"
@@ -152,15 +170,19 @@ def _requirements(
                 yield requirement, span
 
 
-def _listed_in(path: str, world: World) -> Iterator[tuple[str, Span]]:
-    document = world.files.read(world.locate(path))
+def _listed_in(path: str, interpreter: Interpreter) -> Iterator[tuple[str, Span]]:
+    document = interpreter.files.read(interpreter.locate(path))
     for source in getattr(document, "sources", ()):
         for number, line in enumerate(source.lines):
             if (requirement := line.partition(" #")[0].strip())[:1].isalnum():
                 yield requirement, Span(source.path, None, number, 0, number, len(line))
 
 
-def written_path(arguments: str, world: World) -> str | None:
+def written_path(arguments: str, interpreter: Interpreter) -> str | None:
     """The file of `%%writefile name`."""
     words = arguments.split()
-    return os.path.normpath(os.path.join(world.directory, words[0].strip("'\""))) if len(words) == 1 else None
+    return (
+        os.path.normpath(os.path.join(interpreter.directory, words[0].strip("'\"")))
+        if len(words) == 1
+        else None
+    )

@@ -9,15 +9,15 @@ from steplint.model.dataset import Dataset
 from steplint.model.value import exact
 from steplint.python.interpreter.expressions import evaluate
 from steplint.python.interpreter.scopes import Frame
-from steplint.python.interpreter.state import World
+from steplint.python.interpreter.state import Interpreter
 from steplint.python.libraries.huggingface.training import TrainerObject
-from steplint.python.values.base import Known, Thing
-from steplint.python.values.datasets import Rows
-from steplint.python.values.mappings import Dictionary
+from steplint.python.values.base import AbstractValue, Const
+from steplint.python.values.datasets import DatasetValue
+from steplint.python.values.mappings import DictValue
 from steplint.text.source import Source
 from steplint.text.span import Span
 
-LONGEST_OUTPUT = 100_000  # characters that are searched for a size
+MAX_OUTPUT_LENGTH = 100_000  # characters that are searched for a size
 
 _PRINTED = r"(?:(\w{1,80}): )?\bDataset\(\{\s*features: \[[^\]]*\],\s*num_rows: (\d{1,15})\s*\}\)"
 # Where `datasets` says which dataset it loads: a folder of its cache, or a warning's address.
@@ -37,28 +37,30 @@ def shown_by(statement: ast.stmt, is_last: bool) -> list[ast.expr]:
     return list(value.elts) if isinstance(value, ast.Tuple) else [value]
 
 
-def learn_sizes(shown: list[tuple[ast.expr, Thing, Frame]], source: Source, world: World) -> None:
+def learn_sizes(
+    shown: list[tuple[ast.expr, AbstractValue, Frame]], source: Source, interpreter: Interpreter
+) -> None:
     """Pairs what a cell shows with what its output has, and learns nothing unless they match one to one."""
-    output = source.output[:LONGEST_OUTPUT]
+    output = source.output[:MAX_OUTPUT_LENGTH]
     if len(shown) == 1 and _is_length(shown[0][0]) and re.fullmatch(r"\s*\d{1,15}\s*", output):
-        node, thing, frame = shown[0]
-        _learn(thing, int(output), frame.unit.span(node), world)
+        node, value, frame = shown[0]
+        _learn(value, int(output), frame.unit.span(node), interpreter)
         return
     printed = re.findall(_PRINTED, output) if "num_rows" in output else []
     holders = [each for each in shown if not _is_length(each[0]) and _holds_rows(each[1])]
     if not printed or not holders:
         return
-    if all(isinstance(thing, Rows) for _, thing, _ in holders):
+    if all(isinstance(value, DatasetValue) for _, value, _ in holders):
         if len(holders) == len(printed) and not any(split for split, _ in printed):
-            for (node, thing, frame), (_, rows) in zip(holders, printed, strict=True):
-                _learn(thing, int(rows), frame.unit.span(node), world)
+            for (node, value, frame), (_, rows) in zip(holders, printed, strict=True):
+                _learn(value, int(rows), frame.unit.span(node), interpreter)
     elif len(holders) == 1 and all(split for split, _ in printed) and len(dict(printed)) == len(printed):
         node, splits, frame = holders[0]
         for split, rows in printed:
-            _learn(splits.item(Known(split), world), int(rows), frame.unit.span(node), world)
+            _learn(splits.item(Const(split), interpreter), int(rows), frame.unit.span(node), interpreter)
 
 
-def peek(node: ast.expr, frame: Frame) -> Thing | None:
+def peek(node: ast.expr, frame: Frame) -> AbstractValue | None:
     """What is shown, or measured by a `len` that is shown, if looking again can change nothing."""
     inner = subject = node.args[0] if isinstance(node, ast.Call) and _is_length(node) else node
     while isinstance(inner, ast.Attribute | ast.Subscript):
@@ -72,21 +74,23 @@ def _is_length(node: ast.expr) -> bool:
     return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "len" and len(node.args) == 1
 
 
-def _holds_rows(thing: Thing) -> bool:
-    return isinstance(thing, Dictionary) or (isinstance(thing, Rows) and thing.maker.startswith("datasets."))
+def _holds_rows(value: AbstractValue) -> bool:
+    return isinstance(value, DictValue) or (
+        isinstance(value, DatasetValue) and value.maker.startswith("datasets.")
+    )
 
 
-def _learn(thing: Thing, rows: int, span: Span, world: World) -> None:
-    if isinstance(thing, Rows) and not _is_of_other_data(thing.dataset(world), world):
-        thing.learn(exact(rows, _ORIGIN, span))
+def _learn(value: AbstractValue, rows: int, span: Span, interpreter: Interpreter) -> None:
+    if isinstance(value, DatasetValue) and not _is_of_other_data(value.dataset(interpreter), interpreter):
+        value.learn(exact(rows, _ORIGIN, span))
 
 
-def _is_of_other_data(data: Dataset | None, world: World) -> bool:
+def _is_of_other_data(data: Dataset | None, interpreter: Interpreter) -> bool:
     """Whether the cell that loads it from the Hub has output from loading something else."""
     if not data or not data.lookups or not (span := data.rows.span):
         return False
-    output = next((source.output for source in world.document.sources if source.cell == span.cell), "")
-    loaded = [_letters(found) for found in re.findall(_LOADED, output[:LONGEST_OUTPUT])]
+    output = next((source.output for source in interpreter.document.sources if source.cell == span.cell), "")
+    loaded = [_letters(found) for found in re.findall(_LOADED, output[:MAX_OUTPUT_LENGTH])]
     names = [_letters(split.name.rpartition("/")[2]) for split in data.lookups]
     return bool(loaded) and not any(name in found for name in names for found in loaded)
 
@@ -96,21 +100,23 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W_]", "", text).lower()
 
 
-def note_banner(source: Source, world: World) -> None:
+def note_banner(source: Source, interpreter: Interpreter) -> None:
     """For a cell in which exactly one run trains."""
-    trainers = [record for record in world.records if isinstance(record, TrainerObject)]
+    trainers = [record for record in interpreter.records if isinstance(record, TrainerObject)]
     calls = [
         (trainer, note.train.span)
         for trainer in trainers
         for note in trainer.trained
         if note.train and note.train.span[:2] == (source.path, source.cell)
     ]
-    stale = any(_is_of_other_data(note.dataset, world) for trainer, _ in calls for note in trainer.trained)
+    stale = any(
+        _is_of_other_data(note.dataset, interpreter) for trainer, _ in calls for note in trainer.trained
+    )
     if len(set(calls)) == 1 and not stale:
         from steplint.syntax.log import read_log
 
         origin = "the banner in the notebook's saved output"
         fields = read_log(source.output).fields
-        world.logs[source.cell or 0] = {
+        interpreter.logs[source.cell or 0] = {
             name: exact(value, origin, calls[0][1]) for name, value in fields.items()
         }

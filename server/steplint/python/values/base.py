@@ -11,94 +11,94 @@ from steplint.text.phrases import number
 from steplint.text.span import Span
 
 if TYPE_CHECKING:
-    from steplint.python.interpreter.state import World
-    from steplint.python.values.calls import Call, Entry
+    from steplint.python.interpreter.state import Interpreter
+    from steplint.python.values.calls import Binding, Call
 
-MOST_OPTIONS = 8
+MAX_OPTIONS = 8
 WRITTEN = "set in the code"
 
 _COMPUTED = "computed from "
-_MOST_ORIGINS = 3
+_MAX_ORIGINS = 3
 
 
-class Thing:
+class AbstractValue:
     """An object that surely exists. The answers here are the safe ones; subclasses know better."""
 
     __slots__ = ()
 
-    vague = False  # working it out may have raised
+    may_raise = False  # working it out may have raised
     present = True  # surely not None
 
-    def attribute(self, name: str, world: World) -> Thing:
+    def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
         return Method(self, name)
 
-    def method(self, name: str, call: Call) -> Thing:
+    def method(self, name: str, call: Call) -> AbstractValue:
         """`self.name(...)`, unless `attribute` gave something else for that name."""
-        return Unknown(f"{name}() is only known at run time", call.span, harmless=True)
+        return Unknown(f"{name}() is only known at run time", call.span, pure=True)
 
-    def call(self, call: Call) -> Thing:
+    def call(self, call: Call) -> AbstractValue:
         return call.out_of_sight("a call that steplint cannot follow")
 
-    def item(self, key: Thing, world: World) -> Thing:
-        return Unknown("this item is only known at run time", world.span, harmless=True)
+    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
+        return Unknown("this item is only known at run time", interpreter.span, pure=True)
 
-    def operate(self, operator: str, other: Thing, world: World) -> Thing | None:
+    def operate(self, operator: str, other: AbstractValue, interpreter: Interpreter) -> AbstractValue | None:
         """`self + other` and the like, by the operator's symbol."""
         return None
 
-    def set_attribute(self, name: str, entry: Entry, world: World) -> None:
+    def set_attribute(self, name: str, entry: Binding, interpreter: Interpreter) -> None:
         """`self.name = ...`"""
 
-    def set_item(self, key: Thing, entry: Entry, world: World) -> None:
+    def set_item(self, key: AbstractValue, entry: Binding, interpreter: Interpreter) -> None:
         """`self[key] = ...`"""
 
-    def named(self, name: str) -> Thing:
+    def named(self, name: str) -> AbstractValue:
         """This as it is assigned to a variable or an attribute."""
         return self
 
-    def forget(self, why: Unknown) -> Iterable[Thing]:
+    def invalidate(self, why: Unknown) -> Iterable[AbstractValue]:
         """Code out of sight may have changed it. Returns what that code could reach through it."""
         return ()
 
-    def lend(self, span: Span) -> None:
+    def escape(self, span: Span) -> None:
         """A library holds it, and will change nothing itself, but may call it."""
 
     def truth(self) -> bool | None:
         return None
 
-    def length(self, world: World) -> Value[int]:
-        return self.unknown("its length is only known at run time").value()
+    def length(self, interpreter: Interpreter) -> Value[int]:
+        return self.unknown("its length is only known at run time").to_value()
 
-    def members(self) -> Sequence[Thing] | None:
+    def members(self) -> Sequence[AbstractValue] | None:
         """What iterating gives, when every member is in sight."""
         return None
 
-    def possible_members(self) -> Sequence[tuple[Thing, bool]] | None:
+    def possible_members(self) -> Sequence[tuple[AbstractValue, bool]] | None:
         """Failing that: all that iterating may give, each with whether it may be left out."""
         return None
 
-    def any_member(self, world: World) -> Thing:
+    def any_member(self, interpreter: Interpreter) -> AbstractValue:
         """Stands for each member, when they are not all in sight."""
-        return Unknown("it differs from one turn of a loop to the next", world.span, harmless=True)
+        return Unknown("it differs from one turn of a loop to the next", interpreter.span, pure=True)
 
-    def dataset(self, world: World) -> Dataset:
+    def dataset(self, interpreter: Interpreter) -> Dataset:
         """This as a `train_dataset`."""
-        return Dataset(self.length(world))
+        return Dataset(self.length(interpreter))
 
-    def joined(self, other: Thing) -> Thing | None:
+    def joined(self, other: AbstractValue) -> AbstractValue | None:
         """One thing that stands for both, if they agree in all that matters."""
         return None
 
-    def value(self) -> Value[Any]:
+    def to_value(self) -> Value[Any]:
         """This as an argument's value."""
         return Value(Opaque(), Certainty.EXACT, WRITTEN)
 
     def unknown(self, why: str, span: Span | None = None) -> Unknown:
         """Something unknown that comes of this. The first reason is the one worth showing."""
-        return Unknown(why, span, harmless=True)
+        return Unknown(why, span, pure=True)
 
 
-class Known(Thing):
+class Const(AbstractValue):
     """None, a bool, a number, a string, or a slice."""
 
     __slots__ = ("assumes", "certainty", "constant", "literal", "origin", "span")
@@ -132,10 +132,10 @@ class Known(Thing):
         """Only an upper bound, from which most operations can conclude nothing."""
         return self.certainty is Certainty.AT_MOST
 
-    def described(self, origin: str, span: Span | None = None) -> Known:
-        return Known(self.constant, origin, span or self.span, self.literal, self.certainty, self.assumes)
+    def described(self, origin: str, span: Span | None = None) -> Const:
+        return Const(self.constant, origin, span or self.span, self.literal, self.certainty, self.assumes)
 
-    def named(self, name: str) -> Known:
+    def named(self, name: str) -> Const:
         """A bare number takes the first name that it is given as its origin. Text may be a secret."""
         is_bare = self.origin is WRITTEN and type(self.constant) in (int, float)
         return self.described(self._as_named(name)) if is_bare else self
@@ -143,81 +143,83 @@ class Known(Thing):
     def _as_named(self, name: str) -> str:
         return f"{name} = {number(self.constant)}"
 
-    def becoming(self, constant: object) -> Known:
+    def becoming(self, constant: object) -> Const:
         """A conversion of this, which is still a copy of its literal."""
-        return Known(constant, self.origin, self.span, self.literal, self.certainty, self.assumes)
+        return Const(constant, self.origin, self.span, self.literal, self.certainty, self.assumes)
 
-    def method(self, name: str, call: Call) -> Thing:
+    def method(self, name: str, call: Call) -> AbstractValue:
         from steplint.python.values.strings import string_method
 
         return string_method(self, name, call)
 
-    def item(self, key: Thing, world: World) -> Thing:
-        return computed(lambda text, index: text[index], (self, key), world.span)
+    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
+        return computed(lambda text, index: text[index], (self, key), interpreter.span)
 
     def truth(self) -> bool | None:
         return None if self.bounded else bool(self.constant)
 
-    def length(self, world: World) -> Value[int]:
-        return computed(len, (self,), world.span).value()
+    def length(self, interpreter: Interpreter) -> Value[int]:
+        return computed(len, (self,), interpreter.span).to_value()
 
-    def dataset(self, world: World) -> Dataset:
-        return Dataset(Unknown("no training dataset is given", self.span).value())
+    def dataset(self, interpreter: Interpreter) -> Dataset:
+        return Dataset(Unknown("no training dataset is given", self.span).to_value())
 
-    def joined(self, other: Thing) -> Thing | None:
-        if not isinstance(other, Known) or type(other.constant) is not type(self.constant):
+    def joined(self, other: AbstractValue) -> AbstractValue | None:
+        if not isinstance(other, Const) or type(other.constant) is not type(self.constant):
             return None
         if other.constant != self.constant:
             return None
         weaker = other if other.certainty > self.certainty else self
         literal = self.literal if self.literal == other.literal else None
         assumes = self.assumes | other.assumes
-        return Known(self.constant, weaker.origin, weaker.span, literal, weaker.certainty, assumes)
+        return Const(self.constant, weaker.origin, weaker.span, literal, weaker.certainty, assumes)
 
-    def value(self) -> Value[Any]:
+    def to_value(self) -> Value[Any]:
         return Value(self.constant, self.certainty, self.origin, self.span, self.assumes)
 
 
-NONE = Known(None)
+NONE = Const(None)
 
 
-class Unknown(Thing):
-    """Anything at all. `harmless` says that calling it leaves its arguments as they are."""
+class Unknown(AbstractValue):
+    """Anything at all. `pure` says that calling it leaves its arguments as they are."""
 
-    __slots__ = ("harmless", "span", "why")
+    __slots__ = ("pure", "span", "why")
 
-    vague = True
+    may_raise = True
     present = False
 
-    def __init__(self, why: str, span: Span | None = None, harmless: bool = False) -> None:
+    def __init__(self, why: str, span: Span | None = None, pure: bool = False) -> None:
         self.why = why
         self.span = span
-        self.harmless = harmless
+        self.pure = pure
 
-    def attribute(self, name: str, world: World) -> Thing:
+    def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
         return self
 
-    def item(self, key: Thing, world: World) -> Thing:
+    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
         return self
 
-    def any_member(self, world: World) -> Thing:
+    def any_member(self, interpreter: Interpreter) -> AbstractValue:
         return self
 
-    def set_attribute(self, name: str, entry: Entry, world: World) -> None:
-        if not self.harmless:
-            forget([entry.thing], Unknown("it is stored in an object that steplint cannot see", world.span))
+    def set_attribute(self, name: str, entry: Binding, interpreter: Interpreter) -> None:
+        if not self.pure:
+            invalidate(
+                [entry.value], Unknown("it is stored in an object that steplint cannot see", interpreter.span)
+            )
 
-    def set_item(self, key: Thing, entry: Entry, world: World) -> None:
-        self.set_attribute("", entry, world)
+    def set_item(self, key: AbstractValue, entry: Binding, interpreter: Interpreter) -> None:
+        self.set_attribute("", entry, interpreter)
 
-    def call(self, call: Call) -> Thing:
-        if self.harmless:
-            call.lend_functions()
+    def call(self, call: Call) -> AbstractValue:
+        if self.pure:
+            call.escape_functions()
         else:
             call.out_of_sight("a call that steplint cannot follow")
         return self
 
-    def value(self) -> Value[Any]:
+    def to_value(self) -> Value[Any]:
         return Value(None, Certainty.UNKNOWN, self.why, self.span)
 
     def unknown(self, why: str, span: Span | None = None) -> Unknown:
@@ -227,14 +229,14 @@ class Unknown(Thing):
 EXIT = Unknown("the program exits here")  # what `sys.exit()` gives
 
 
-class Either(Thing):
+class Union(AbstractValue):
     """One of a few things, depending on a branch that cannot be decided."""
 
     __slots__ = ("options", "span")
 
-    vague = True
+    may_raise = True
 
-    def __init__(self, options: tuple[Thing, ...], span: Span | None) -> None:
+    def __init__(self, options: tuple[AbstractValue, ...], span: Span | None) -> None:
         self.options = options
         self.span = span
 
@@ -242,125 +244,129 @@ class Either(Thing):
     def present(self) -> bool:  # type: ignore[override]
         return all(option.present for option in self.options)
 
-    def each(self, operation: Callable[[Thing], Thing]) -> Thing:
+    def each(self, operation: Callable[[AbstractValue], AbstractValue]) -> AbstractValue:
         return join([operation(option) for option in self.options], self.span)
 
-    def _usable(self) -> list[Thing]:
+    def _usable(self) -> list[AbstractValue]:
         """None has no attributes or items, so a run that gets that far had another option."""
         return [option for option in self.options if not is_none(option)]
 
-    def attribute(self, name: str, world: World) -> Thing:
-        return join([option.attribute(name, world) for option in self._usable()], self.span)
+    def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
+        return join([option.attribute(name, interpreter) for option in self._usable()], self.span)
 
-    def item(self, key: Thing, world: World) -> Thing:
-        return join([option.item(key, world) for option in self._usable()], self.span)
+    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
+        return join([option.item(key, interpreter) for option in self._usable()], self.span)
 
-    def call(self, call: Call) -> Thing:
-        return call.world.each_of(self._usable(), lambda option: option.call(call), self.span)
+    def call(self, call: Call) -> AbstractValue:
+        return call.interpreter.each_of(self._usable(), lambda option: option.call(call), self.span)
 
-    def set_attribute(self, name: str, entry: Entry, world: World) -> None:
-        world.each_of(self._usable(), lambda option: option.set_attribute(name, entry, world), self.span)
+    def set_attribute(self, name: str, entry: Binding, interpreter: Interpreter) -> None:
+        interpreter.each_of(
+            self._usable(), lambda option: option.set_attribute(name, entry, interpreter), self.span
+        )
 
-    def set_item(self, key: Thing, entry: Entry, world: World) -> None:
-        world.each_of(self._usable(), lambda option: option.set_item(key, entry, world), self.span)
+    def set_item(self, key: AbstractValue, entry: Binding, interpreter: Interpreter) -> None:
+        interpreter.each_of(
+            self._usable(), lambda option: option.set_item(key, entry, interpreter), self.span
+        )
 
-    def forget(self, why: Unknown) -> Iterable[Thing]:
+    def invalidate(self, why: Unknown) -> Iterable[AbstractValue]:
         return self.options
 
     def truth(self) -> bool | None:
         truths = {option.truth() for option in self.options}
         return truths.pop() if len(truths) == 1 else None
 
-    def length(self, world: World) -> Value[int]:
-        return join([lift(option.length(world)) for option in self._usable()], self.span).value()
+    def length(self, interpreter: Interpreter) -> Value[int]:
+        return join([lift(option.length(interpreter)) for option in self._usable()], self.span).to_value()
 
-    def any_member(self, world: World) -> Thing:
-        return join([option.any_member(world) for option in self.options], self.span)
+    def any_member(self, interpreter: Interpreter) -> AbstractValue:
+        return join([option.any_member(interpreter) for option in self.options], self.span)
 
-    def dataset(self, world: World) -> Dataset:
-        first, *others = [option.dataset(world) for option in self._usable()]
+    def dataset(self, interpreter: Interpreter) -> Dataset:
+        first, *others = [option.dataset(interpreter) for option in self._usable()]
         if all(other == first for other in others):
             return first
-        rows = join([lift(dataset.rows) for dataset in (first, *others)], self.span).value()
+        rows = join([lift(dataset.rows) for dataset in (first, *others)], self.span).to_value()
         return Dataset(rows, stream=first.stream and all(other.stream for other in others))
 
-    def value(self) -> Value[Any]:
-        values = tuple(option.value() for option in self.options)
+    def to_value(self) -> Value[Any]:
+        values = tuple(option.to_value() for option in self.options)
         if all(isinstance(value.value, Opaque) for value in values):
             alike = all(value.value == values[0].value for value in values)
-            return values[0] if alike else super().value()
+            return values[0] if alike else super().to_value()
         candidates = tuple(value for value in values if value.known)
         why = self.unknown("")
         return Value(None, Certainty.UNKNOWN, why.why, why.span, candidates=candidates)
 
     def unknown(self, why: str, span: Span | None = None) -> Unknown:
-        harmless = all(not option.vague or option.unknown("").harmless for option in self.options)
+        pure = all(not option.may_raise or option.unknown("").pure for option in self.options)
         if first := next((option for option in self.options if isinstance(option, Unknown)), None):
-            return Unknown(first.why, first.span, harmless)
-        return Unknown("it depends on a condition that is only decided at run time", self.span, harmless)
+            return Unknown(first.why, first.span, pure)
+        return Unknown("it depends on a condition that is only decided at run time", self.span, pure)
 
 
-class Method(Thing):
+class Method(AbstractValue):
     """`owner.name`, which is not known to be anything until it is called."""
 
     __slots__ = ("name", "owner")
 
-    vague = True
+    may_raise = True
     present = False
 
-    def __init__(self, owner: Thing, name: str) -> None:
+    def __init__(self, owner: AbstractValue, name: str) -> None:
         self.owner = owner
         self.name = name
 
-    def call(self, call: Call) -> Thing:
+    def call(self, call: Call) -> AbstractValue:
         return self.owner.method(self.name, call)
 
-    def forget(self, why: Unknown) -> Iterable[Thing]:
+    def invalidate(self, why: Unknown) -> Iterable[AbstractValue]:
         return (self.owner,)
 
-    def value(self) -> Value[Any]:
-        return self.unknown("").value()
+    def to_value(self) -> Value[Any]:
+        return self.unknown("").to_value()
 
     def unknown(self, why: str, span: Span | None = None) -> Unknown:
         return self.owner.unknown(f"{self.name} is only known at run time", span)
 
 
-class Native(Thing):
+class Native(AbstractValue):
     """A function that steplint implements, such as a library's decorator."""
 
     __slots__ = ("behaviour",)
 
-    def __init__(self, behaviour: Callable[[Call], Thing]) -> None:
+    def __init__(self, behaviour: Callable[[Call], AbstractValue]) -> None:
         self.behaviour = behaviour
 
-    def call(self, call: Call) -> Thing:
+    def call(self, call: Call) -> AbstractValue:
         return self.behaviour(call)
 
 
-def is_none(thing: Thing) -> bool:
-    return isinstance(thing, Known) and not thing.present
+def is_none(value: AbstractValue) -> bool:
+    return isinstance(value, Const) and not value.present
 
 
-def constant_of(thing: Thing | None) -> Any:
+def constant_of(value: AbstractValue | None) -> Any:
     """The Python value of a known scalar; None for anything else."""
-    return thing.constant if isinstance(thing, Known) and not thing.bounded else None
+    return value.constant if isinstance(value, Const) and not value.bounded else None
 
 
-def options_of(thing: Thing) -> tuple[Thing, ...]:
-    return thing.options if isinstance(thing, Either) else (thing,)
+def options_of(value: AbstractValue) -> tuple[AbstractValue, ...]:
+    return value.options if isinstance(value, Union) else (value,)
 
 
-def lift(value: Value[Any]) -> Known | Unknown:
+def lift(value: Value[Any]) -> Const | Unknown:
     """A scalar `Value` as a thing."""
     if not value.known:
-        return Unknown(value.origin, value.span, harmless=True)
-    return Known(value.value, value.origin, value.span, None, value.certainty, value.assumes)
+        return Unknown(value.origin, value.span, pure=True)
+    return Const(value.value, value.origin, value.span, None, value.certainty, value.assumes)
 
 
-def join(things: Iterable[Thing], span: Span | None) -> Thing:
-    """What stands for any one of `things`; `span` is the branch that chooses."""
-    options: list[Thing] = []
-    for option in (option for thing in things for option in options_of(thing)):
+def join(values: Iterable[AbstractValue], span: Span | None) -> AbstractValue:
+    """What stands for any one of `values`; `span` is the branch that chooses."""
+    options: list[AbstractValue] = []
+    for option in (option for value in values for option in options_of(value)):
         for index, earlier in enumerate(options):
             if both := earlier if earlier is option else _joined(earlier, option):
                 options[index] = both
@@ -369,56 +375,58 @@ def join(things: Iterable[Thing], span: Span | None) -> Thing:
             options.append(option)
     if len(options) == 1:
         return options[0]
-    if options and len(options) <= MOST_OPTIONS:
-        return Either(tuple(options), span)
+    if options and len(options) <= MAX_OPTIONS:
+        return Union(tuple(options), span)
     cause = next((option for option in options if isinstance(option, Unknown)), None)
     why = Unknown("it depends on conditions that are only decided at run time", span)
     why = Unknown(cause.why, cause.span) if cause else why
-    forget(options, why)  # a write through the result could no longer reach them
+    invalidate(options, why)  # a write through the result could no longer reach them
     return why
 
 
-def _joined(first: Thing, second: Thing) -> Thing | None:
+def _joined(first: AbstractValue, second: AbstractValue) -> AbstractValue | None:
     if isinstance(first, Unknown) and isinstance(second, Unknown):
-        return second if first.harmless and not second.harmless else first
+        return second if first.pure and not second.pure else first
     return first.joined(second)
 
 
-def forget(things: Iterable[Thing], why: Unknown) -> None:
-    """Makes unknown whatever code that holds `things` could change."""
-    seen: dict[int, Thing] = {}
-    waiting = list(things)
+def invalidate(values: Iterable[AbstractValue], why: Unknown) -> None:
+    """Makes unknown whatever code that holds `values` could change."""
+    seen: dict[int, AbstractValue] = {}
+    waiting = list(values)
     while waiting:
-        thing = waiting.pop()
-        if id(thing) not in seen:
-            seen[id(thing)] = thing
-            waiting.extend(thing.forget(why))
+        value = waiting.pop()
+        if id(value) not in seen:
+            seen[id(value)] = value
+            waiting.extend(value.invalidate(why))
 
 
-def computed(function: Callable[..., object], operands: Sequence[Thing], span: Span | None) -> Thing:
+def computed(
+    function: Callable[..., object], operands: Sequence[AbstractValue], span: Span | None
+) -> AbstractValue:
     """A pure function of scalars, as certain as they are. The caller bounds its cost."""
     for index, operand in enumerate(operands):
-        if isinstance(operand, Either):
-            if sum(isinstance(other, Either) for other in operands) > 2:
+        if isinstance(operand, Union):
+            if sum(isinstance(other, Union) for other in operands) > 2:
                 return operand.unknown("")
             before, after = operands[:index], operands[index + 1 :]
             return join([computed(function, (*before, one, *after), span) for one in operand.options], span)
-        if not isinstance(operand, Known):
+        if not isinstance(operand, Const):
             return operand.unknown("it is computed from an object that steplint cannot read", span)
         if operand.bounded:
-            return Unknown(f"it is computed from an upper bound ({operand.origin})", span, harmless=True)
-    known: Sequence[Known] = operands  # type: ignore[assignment]
+            return Unknown(f"it is computed from an upper bound ({operand.origin})", span, pure=True)
+    known: Sequence[Const] = operands  # type: ignore[assignment]
     try:
         return result_of(function(*(operand.constant for operand in known)), known, span)
     except OverflowError:
-        return Unknown("the result is too large to work out", span, harmless=True)
+        return Unknown("the result is too large to work out", span, pure=True)
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
-        return Unknown(f"working it out raises {type(error).__name__}", span, harmless=True)
+        return Unknown(f"working it out raises {type(error).__name__}", span, pure=True)
 
 
-def result_of(constant: object, inputs: Sequence[Known], span: Span | None) -> Known:
+def result_of(constant: object, inputs: Sequence[Const], span: Span | None) -> Const:
     """Its origin names those inputs that are more than a bare literal."""
-    result = Known(constant, WRITTEN, span)
+    result = Const(constant, WRITTEN, span)
     origins: dict[str, None] = {}
     for given in inputs:
         if given.origin is not WRITTEN:
@@ -428,6 +436,6 @@ def result_of(constant: object, inputs: Sequence[Known], span: Span | None) -> K
             result.assumes |= given.assumes
     if origins:
         # The longest say the most: that a flag could override one, or that it is assumed.
-        kept = sorted(origins, key=len)[-_MOST_ORIGINS:]
+        kept = sorted(origins, key=len)[-_MAX_ORIGINS:]
         result.origin = _COMPUTED + "; ".join(origin for origin in origins if origin in kept)
     return result

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from steplint.model.dataset import Dataset
 from steplint.model.value import Certainty, Opaque, Value, exact
-from steplint.python.values.base import WRITTEN, Thing
+from steplint.python.values.base import WRITTEN, AbstractValue
 
 if TYPE_CHECKING:
-    from steplint.python.interpreter.state import World
+    from steplint.python.interpreter.state import Interpreter
 
 
-class Rows(Thing):
+class DatasetValue(AbstractValue):
     """Something that is known only by its number of rows. Operations on it give a new one."""
 
     maker = ""  # its class, as in `datasets.Dataset`
@@ -22,21 +22,21 @@ class Rows(Thing):
     def __init__(self, data: Dataset) -> None:
         self.data = data
 
-    def length(self, world: World) -> Value[int]:
-        return self.dataset(world).rows
+    def length(self, interpreter: Interpreter) -> Value[int]:
+        return self.dataset(interpreter).rows
 
-    def measure(self, world: World) -> Value[int]:
+    def measure(self, interpreter: Interpreter) -> Value[int]:
         """Its length, when the code itself asks."""
-        return self.length(world)
+        return self.length(interpreter)
 
-    def dataset(self, world: World) -> Dataset:
+    def dataset(self, interpreter: Interpreter) -> Dataset:
         return self.data
 
-    def joined(self, other: Thing) -> Thing | None:
-        same = type(other) is type(self) and isinstance(other, Rows) and other.data == self.data
+    def joined(self, other: AbstractValue) -> AbstractValue | None:
+        same = type(other) is type(self) and isinstance(other, DatasetValue) and other.data == self.data
         return self if same else None
 
-    def value(self) -> Value[Any]:
+    def to_value(self) -> Value[Any]:
         return exact(Opaque(self.maker), WRITTEN)
 
     def learn(self, printed: Value[int]) -> None:

@@ -6,29 +6,29 @@ from typing import Any
 ABSENT: Any = object()
 _BORN = object()
 
-Changes = dict["Store", dict[Hashable, Any]]
+Changes = dict["HeapObject", dict[Hashable, Any]]
 
 
-class Store:
+class HeapObject:
     """The cells of one scope, container or object. Write them only through `set`."""
 
-    __slots__ = ("cells", "heap")
+    __slots__ = ("heap", "slots")
 
     def __init__(self, heap: "Heap", cells: dict[Any, Any] | None = None) -> None:
         self.heap = heap
-        self.cells: dict[Any, Any] = {} if cells is None else cells
+        self.slots: dict[Any, Any] = {} if cells is None else cells
         heap.journal.append((self, _BORN, None))
         heap.stores.append(self)
 
     def set(self, key: Hashable, value: Any) -> None:
-        self.heap.journal.append((self, key, self.cells.get(key, ABSENT)))
+        self.heap.journal.append((self, key, self.slots.get(key, ABSENT)))
         if value is ABSENT:
-            self.cells.pop(key, None)
+            self.slots.pop(key, None)
         else:
-            self.cells[key] = value
+            self.slots[key] = value
 
     def dispose(self) -> None:
-        self.cells.clear()
+        self.slots.clear()
 
 
 class Heap:
@@ -37,8 +37,8 @@ class Heap:
     __slots__ = ("journal", "stores")
 
     def __init__(self) -> None:
-        self.journal: list[tuple[Store, Hashable, Any]] = []
-        self.stores: list[Store] = []
+        self.journal: list[tuple[HeapObject, Hashable, Any]] = []
+        self.stores: list[HeapObject] = []
 
     def dispose(self) -> None:
         self.journal.clear()
@@ -52,15 +52,15 @@ class Heap:
         """The present contents of every cell written since `mark`."""
         found: Changes = {}
         for store, key, _ in self.journal[mark:]:
-            found.setdefault(store, {})[key] = store.cells.get(key, ABSENT)
+            found.setdefault(store, {})[key] = store.slots.get(key, ABSENT)
         return found
 
     def undo(self, mark: int) -> None:
         for store, key, old in reversed(self.journal[mark:]):
             if old is ABSENT:
-                store.cells.pop(key, None)
+                store.slots.pop(key, None)
             elif key is not _BORN:
-                store.cells[key] = old
+                store.slots[key] = old
         del self.journal[mark:]
 
     def abandon(self, mark: int) -> None:
@@ -84,12 +84,12 @@ class Heap:
             else:
                 written = [path.get(store, {}) for path in paths]
             for key in dict.fromkeys(key for cells in written for key in cells if key is not _BORN):
-                before = store.cells.get(key, ABSENT)
+                before = store.slots.get(key, ABSENT)
                 values = [cells.get(key, before) for cells in written]
                 same = len(values) == 1 or all(value is values[0] for value in values)
                 store.set(key, values[0] if same else join(values))
 
-    def history(self, mark: int) -> list[tuple[Store, Hashable, Any]]:
+    def history(self, mark: int) -> list[tuple[HeapObject, Hashable, Any]]:
         """Every value that was overwritten since `mark`, in the objects that are older than that."""
         new = self._made_since(mark)
         return [write for write in self.journal[mark:] if write[0] not in new]
@@ -98,7 +98,7 @@ class Heap:
         """Puts what was made since `mark` beyond undoing, as an imported module must be."""
         self.journal[mark:] = self.history(mark)
 
-    def _made_since(self, mark: int) -> set[Store]:
+    def _made_since(self, mark: int) -> set[HeapObject]:
         return {store for store, key, _ in self.journal[mark:] if key is _BORN}
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from steplint.model.value import Certainty
-from steplint.python.values.base import WRITTEN, Known
+from steplint.python.values.base import WRITTEN, Const
 from steplint.text.span import Span
 
 
@@ -15,7 +15,7 @@ class Numeral:
         self.was_read = False
 
 
-class Copy(Known):
+class Copy(Const):
     """Stands for whichever number its numeral has, and notes any look at that."""
 
     __slots__ = ("_name", "_numeral", "_origin")
@@ -42,9 +42,9 @@ class Copy(Known):
     def is_text(self) -> bool:
         return False
 
-    def described(self, origin: str, span: Span | None = None) -> Known:
+    def described(self, origin: str, span: Span | None = None) -> Const:
         return Copy(self._numeral, origin, span or self.span, self.literal)
 
-    def named(self, name: str) -> Known:
+    def named(self, name: str) -> Const:
         is_bare = self._origin is WRITTEN and not self._name
         return Copy(self._numeral, "", self.span, self.literal, name) if is_bare else self

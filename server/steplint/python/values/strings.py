@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from steplint.python.interpreter.operators import LONGEST_STRING, refuse_wide_fields, within_limits
-from steplint.python.values.base import Known, Thing, computed
+from steplint.python.interpreter.operators import MAX_STRING_LENGTH, refuse_wide_fields, within_limits
+from steplint.python.values.base import AbstractValue, Const, computed
 from steplint.python.values.calls import Call
-from steplint.python.values.sequences import Items
+from steplint.python.values.sequences import SequenceValue
 
 _PURE = """
 capitalize casefold count endswith find isalpha isdigit isnumeric lower lstrip partition removeprefix
@@ -16,13 +16,13 @@ removesuffix replace rfind rpartition rsplit rstrip split splitlines startswith 
 _PURE_METHODS = frozenset(_PURE.split())
 
 
-def as_text(thing: Thing) -> Thing:
+def as_text(value: AbstractValue) -> AbstractValue:
     """A scalar as it is, and a path as its text."""
-    text: Thing = getattr(thing, "text", thing)
+    text: AbstractValue = getattr(value, "text", value)
     return text
 
 
-def string_method(text: Known, name: str, call: Call) -> Thing:
+def string_method(text: Const, name: str, call: Call) -> AbstractValue:
     arguments = [as_text(argument) for argument in call.args]
     if not isinstance(text.constant, str) or call.spread or call.hidden:
         return call.unknown(f"{name}() is only known at run time")
@@ -36,34 +36,34 @@ def string_method(text: Known, name: str, call: Call) -> Thing:
     if name not in _PURE_METHODS or call.keywords:
         return call.unknown(f"{name}() is only known at run time")
     result = computed(lambda whole, *rest: _apply(whole, name, rest), (text, *arguments), call.span)
-    if isinstance(result, Known) and isinstance(result.constant, list | tuple):
-        return Items(call.world, [result.becoming(part) for part in result.constant])
-    return result if isinstance(result, Known) else result.unknown("")
+    if isinstance(result, Const) and isinstance(result.constant, list | tuple):
+        return SequenceValue(call.interpreter, [result.becoming(part) for part in result.constant])
+    return result if isinstance(result, Const) else result.unknown("")
 
 
 def _join(separator: str, *parts: str) -> Any:
-    if len(separator) * len(parts) + sum(map(len, parts)) > LONGEST_STRING:
+    if len(separator) * len(parts) + sum(map(len, parts)) > MAX_STRING_LENGTH:
         raise OverflowError
     return separator.join(parts)
 
 
 def _apply(text: str, name: str, arguments: tuple[Any, ...]) -> Any:
-    if name == "replace" and len(text) * len(arguments[1]) > 10 * LONGEST_STRING:
+    if name == "replace" and len(text) * len(arguments[1]) > 10 * MAX_STRING_LENGTH:
         raise OverflowError
     return within_limits(getattr(text, name)(*arguments))
 
 
-def _format(template: Known, call: Call) -> Thing:
+def _format(template: Const, call: Call) -> AbstractValue:
     count = len(call.positional)
 
     def fill(text: str, *values: Any) -> Any:
         refuse_wide_fields(text)
         longest = max((len(str(value)) for value in values), default=0)
         # Fields may look up attributes, which would run more than formatting.
-        if "._" in text or text.count("{") * longest > 10 * LONGEST_STRING:
+        if "._" in text or text.count("{") * longest > 10 * MAX_STRING_LENGTH:
             raise OverflowError
         return within_limits(
             text.format(*values[:count], **dict(zip(call.keywords, values[count:], strict=True)))
         )
 
-    return computed(fill, (template, *map(as_text, call.things())), call.span)
+    return computed(fill, (template, *map(as_text, call.values())), call.span)

@@ -22,7 +22,7 @@ deepspeed --include localhost:2,3 train.py --per_device_train_batch_size 4
 from collections.abc import Iterator
 
 from steplint.model.arguments import Arguments, Syntax
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.rules.support.replacements import removal
 from steplint.text.phrases import listed
 
@@ -31,23 +31,23 @@ STOPS = "so the run stops as it starts"
 _OF_THE_FILE = ("gradient_", "zero_stage", "offload_", "zero3_save_16bit_model")  # how their names start
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    launch = subject.declaration.launch
+def check(context: RuleContext) -> Iterator[Fault]:
+    launch = context.declaration.launch
     if launch and launch.launcher == "deepspeed":
-        yield from _deepspeed(subject, launch.launcher_options)
+        yield from _deepspeed(context, launch.launcher_options)
     if launch and launch.launcher == "accelerate" and (names := _set_twice(launch.launcher_options)):
         message = f"accelerate's config has {listed(names)} beside a deepspeed_config_file, {STOPS}."
-        yield subject.crash(f"{message} Keep such settings in the DeepSpeed config alone.", launch.span)
+        yield context.crash(f"{message} Keep such settings in the DeepSpeed config alone.", launch.span)
 
 
-def _deepspeed(subject: Subject, options: Arguments) -> Iterator[Fault]:
+def _deepspeed(context: RuleContext, options: Arguments) -> Iterator[Fault]:
     counts = [name for name in ("num_gpus", "num_nodes") if (options.integer(name).value or 0) > 0]
     filters = [name for name in ("include", "exclude") if options.text(name).value]
     rivals = [options.given[name] for name in (*counts[:1], *filters)]
     if len(rivals) > 1:
         one, other = rivals[:2]
         message = f"deepspeed refuses --{one.name} with --{other.name}, {STOPS}. Remove one."
-        yield subject.crash(message, one, other, fixes=removal(subject, one) + removal(subject, other))
+        yield context.crash(message, one, other, fixes=removal(context, one) + removal(context, other))
 
 
 def _set_twice(options: Arguments) -> list[str]:

@@ -22,33 +22,33 @@ args = TrainingArguments("out", fp16=False, bf16=True)
 
 from collections.abc import Iterator
 
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.trainer.checks import APEX_LACKS_BF16, EVERY_RELEASE, FULL_EVAL_PRECISION_CHECKED
 
 _PAIRS = (("fp16", "bf16", EVERY_RELEASE), ("fp16_full_eval", "bf16_full_eval", FULL_EVAL_PRECISION_CHECKED))
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    subject = subject.constructed
+def check(context: RuleContext) -> Iterator[Fault]:
+    context = context.constructed
     for one, other, era in _PAIRS:
         if (
-            (first := subject.switched_on(one))
-            and (second := subject.switched_on(other))
-            and subject.during(era)
+            (first := context.switched_on(one))
+            and (second := context.switched_on(other))
+            and context.during(era)
         ):
             message = f"{one} and {other} are both on, so the run stops as it starts. Turn one off."
-            fixes = subject.fix({one: False}) + subject.fix({other: False})
-            yield subject.crash(message, first, second, era=era, fixes=fixes)
-    backend = subject.argument("half_precision_backend")
+            fixes = context.fix({one: False}) + context.fix({other: False})
+            yield context.crash(message, first, second, era=era, fixes=fixes)
+    backend = context.argument("half_precision_backend")
     if (
         backend
         and backend.value.value == "apex"
-        and subject.switched_on("bf16")
-        and subject.during(APEX_LACKS_BF16)
+        and context.switched_on("bf16")
+        and context.during(APEX_LACKS_BF16)
     ):
         message = (
             "The apex backend has no bf16, so the run stops as it starts. Leave the backend to the Trainer."
         )
-        yield subject.crash(
-            message, backend, subject.argument("bf16"), fixes=subject.fix({backend.name: None})
+        yield context.crash(
+            message, backend, context.argument("bf16"), fixes=context.fix({backend.name: None})
         )

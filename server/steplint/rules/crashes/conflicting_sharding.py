@@ -41,7 +41,7 @@ from collections.abc import Iterator
 
 from steplint.frameworks import deepspeed
 from steplint.model.arguments import Argument, Arguments
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.text.phrases import listed
 from steplint.trainer import checks
 
@@ -51,27 +51,27 @@ _ONLY_FSDP_1 = ("no_shard", "hybrid_shard", "hybrid_shard_zero2")
 _WRAP_POLICIES = ("TRANSFORMER_BASED_WRAP", "SIZE_BASED_WRAP", "NO_WRAP")
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    fsdp, zero = (_in_use(subject, name) for name in ("fsdp", "deepspeed"))
-    if not subject.vocabulary.inherits:
+def check(context: RuleContext) -> Iterator[Fault]:
+    fsdp, zero = (_in_use(context, name) for name in ("fsdp", "deepspeed"))
+    if not context.vocabulary.inherits:
         return
     if fsdp and zero:
         message = f"FSDP and DeepSpeed are both asked for, {STOPS}. Choose one."
-        yield subject.crash(
-            message, fsdp, zero, fixes=subject.fix({"fsdp": None}) + subject.fix({"deepspeed": None})
+        yield context.crash(
+            message, fsdp, zero, fixes=context.fix({"fsdp": None}) + context.fix({"deepspeed": None})
         )
     if fsdp:
-        yield from _fsdp_options(subject, fsdp)
-        yield from _fsdp_version(subject, fsdp)
-        yield from _fsdp_trainer(subject, fsdp)
-    if (sharded := _in_use(subject, "sharded_ddp")) and subject.during(checks.SHARDED_DDP_EXISTS):
-        yield from _sharded_ddp(subject, sharded, fsdp or zero)
+        yield from _fsdp_options(context, fsdp)
+        yield from _fsdp_version(context, fsdp)
+        yield from _fsdp_trainer(context, fsdp)
+    if (sharded := _in_use(context, "sharded_ddp")) and context.during(checks.SHARDED_DDP_EXISTS):
+        yield from _sharded_ddp(context, sharded, fsdp or zero)
     if sharding := fsdp or zero:
-        yield from _either(subject, sharding)
+        yield from _either(context, sharding)
 
 
-def _in_use(subject: Subject, name: str) -> Argument | None:
-    argument = subject.argument(name)
+def _in_use(context: RuleContext, name: str) -> Argument | None:
+    argument = context.argument(name)
     return (
         argument
         if argument and argument.value.value and str(argument.value.value).lower() != "false"
@@ -83,117 +83,117 @@ def _words(argument: Argument) -> list[str]:
     return argument.value.value.split() if isinstance(argument.value.value, str) else []
 
 
-def _undistributed(subject: Subject, sharding: Argument, kind: str) -> Iterator[Fault]:
-    launch = subject.declaration.launch
+def _undistributed(context: RuleContext, sharding: Argument, kind: str) -> Iterator[Fault]:
+    launch = context.declaration.launch
     is_plain = launch and launch.launcher == "python" and launch.workers.parallel == "dp"
-    if launch and is_plain and subject.has_script and "LOCAL_RANK" not in launch.environment:
+    if launch and is_plain and context.has_script and "LOCAL_RANK" not in launch.environment:
         message = f"{kind} needs a distributed launch and this is plain python, {STOPS}. Use torchrun."
-        yield subject.crash(message, sharding, launch.span)
+        yield context.crash(message, sharding, launch.span)
 
 
-def _sharded_ddp(subject: Subject, sharded: Argument, rival: Argument | None) -> Iterator[Fault]:
+def _sharded_ddp(context: RuleContext, sharded: Argument, rival: Argument | None) -> Iterator[Fault]:
     """Later releases refuse the name itself, so these hold whichever release is assumed."""
     words = set(_words(sharded))
     if words == {"offload"}:
         message = f"offload is no way of sharding by itself, {STOPS}. Add zero_dp_2 or zero_dp_3."
-        yield subject.crash(message, sharded, fixes=subject.fix({sharded.name: "zero_dp_2 offload"}))
+        yield context.crash(message, sharded, fixes=context.fix({sharded.name: "zero_dp_2 offload"}))
     elif words > {"simple"} or words >= {"zero_dp_2", "zero_dp_3"}:
-        yield subject.crash(f"These options of sharded_ddp exclude each other, {STOPS}. Choose one.", sharded)
-    if other := rival or subject.switched_on("bf16"):
+        yield context.crash(f"These options of sharded_ddp exclude each other, {STOPS}. Choose one.", sharded)
+    if other := rival or context.switched_on("bf16"):
         message = f"sharded_ddp does not work with {other.name}, {STOPS}. Choose one."
-        yield subject.crash(message, sharded, other, fixes=subject.fix({sharded.name: None}))
-    yield from _undistributed(subject, sharded, sharded.name)
+        yield context.crash(message, sharded, other, fixes=context.fix({sharded.name: None}))
+    yield from _undistributed(context, sharded, sharded.name)
 
 
-def _fsdp_config(subject: Subject) -> Arguments:
+def _fsdp_config(context: RuleContext) -> Arguments:
     """Its keys may have a prefix. A file that it names is not read."""
-    config = subject.arguments.section("fsdp_config")
+    config = context.arguments.section("fsdp_config")
     return Arguments({name.removeprefix("fsdp_"): each for name, each in config.given.items()}, config.hidden)
 
 
-def _fsdp_options(subject: Subject, fsdp: Argument) -> Iterator[Fault]:
-    config, era = _fsdp_config(subject), checks.FSDP_OPTIONS_CHECKED
+def _fsdp_options(context: RuleContext, fsdp: Argument) -> Iterator[Fault]:
+    config, era = _fsdp_config(context), checks.FSDP_OPTIONS_CHECKED
     words = _words(fsdp)
-    if not subject.during(era):
+    if not context.during(era):
         return
     if words == ["offload"]:
         message = f"offload is no way of sharding by itself, {STOPS}. Add full_shard or shard_grad_op."
-        yield subject.crash(message, fsdp, era=era, fixes=subject.fix({"fsdp": "full_shard offload"}))
+        yield context.crash(message, fsdp, era=era, fixes=context.fix({"fsdp": "full_shard offload"}))
     if "full_shard" in words and "shard_grad_op" in words:
-        yield subject.crash(f"full_shard excludes shard_grad_op, {STOPS}. Choose one.", fsdp, era=era)
+        yield context.crash(f"full_shard excludes shard_grad_op, {STOPS}. Choose one.", fsdp, era=era)
     by_both = config.integer("min_num_params").value and config.get("transformer_layer_cls_to_wrap").value
-    if by_both and subject.during(checks.FSDP_WRAPPING_CHECKED):
+    if by_both and context.during(checks.FSDP_WRAPPING_CHECKED):
         message = f"fsdp_config wraps both by size and by layer class, {STOPS}. Choose one."
-        yield subject.crash(message, config.given["min_num_params"], fsdp, era=checks.FSDP_WRAPPING_CHECKED)
+        yield context.crash(message, config.given["min_num_params"], fsdp, era=checks.FSDP_WRAPPING_CHECKED)
     unsynced = (
         config.flag("cpu_ram_efficient_loading").value and config.flag("sync_module_states").value is False
     )
-    if unsynced and subject.during(checks.FSDP_LOADING_NEEDS_SYNC):
+    if unsynced and context.during(checks.FSDP_LOADING_NEEDS_SYNC):
         message = f"cpu_ram_efficient_loading needs sync_module_states, which is off, {STOPS}. Turn it on."
-        yield subject.crash(
+        yield context.crash(
             message, config.given["sync_module_states"], fsdp, era=checks.FSDP_LOADING_NEEDS_SYNC
         )
 
 
-def _fsdp_version(subject: Subject, fsdp: Argument) -> Iterator[Fault]:
-    config, era = _fsdp_config(subject), checks.FSDP_2_BY_DEFAULT
-    if not subject.during(era):
+def _fsdp_version(context: RuleContext, fsdp: Argument) -> Iterator[Fault]:
+    config, era = _fsdp_config(context), checks.FSDP_2_BY_DEFAULT
+    if not context.during(era):
         return
     older = next((word for word in _words(fsdp) if word in _ONLY_FSDP_1), None)
     if older and config.integer("version", 2).value == 2:
-        message = f"{older} is only in FSDP 1, so on {subject.library()} the run stops as it starts."
-        yield subject.crash(f"{message} Set version to 1 in fsdp_config.", fsdp, era=era)
+        message = f"{older} is only in FSDP 1, so on {context.library()} the run stops as it starts."
+        yield context.crash(f"{message} Set version to 1 in fsdp_config.", fsdp, era=era)
     policy = config.text("auto_wrap_policy").value
     if policy is not None and policy not in _WRAP_POLICIES and not config.flag("xla").value:
         message = f"auto_wrap_policy must be {listed(_WRAP_POLICIES, 'or')}, {STOPS}."
-        yield subject.crash(message, config.given["auto_wrap_policy"], fsdp, era=era)
+        yield context.crash(message, config.given["auto_wrap_policy"], fsdp, era=era)
 
 
-def _fsdp_trainer(subject: Subject, fsdp: Argument) -> Iterator[Fault]:
-    config = _fsdp_config(subject)
+def _fsdp_trainer(context: RuleContext, fsdp: Argument) -> Iterator[Fault]:
+    config = _fsdp_config(context)
     if config.flag("xla").value:
         return
-    yield from _undistributed(subject, fsdp, "FSDP")
-    checkpointing = subject.switched_on("gradient_checkpointing") or subject.switched_on(
+    yield from _undistributed(context, fsdp, "FSDP")
+    checkpointing = context.switched_on("gradient_checkpointing") or context.switched_on(
         "activation_checkpointing"
     )
     if (
         checkpointing
         and config.flag("activation_checkpointing").value
-        and subject.during(checks.FSDP_CHECKPOINTING_CHECKED)
+        and context.during(checks.FSDP_CHECKPOINTING_CHECKED)
     ):
         message = f"{checkpointing.name} is on beside FSDP's activation_checkpointing, {STOPS}. Turn one off."
-        fixes = subject.fix({checkpointing.name: False})
-        yield subject.crash(message, checkpointing, era=checks.FSDP_CHECKPOINTING_CHECKED, fixes=fixes)
-    only_model, era = subject.switched_on("save_only_model"), checks.SHARDED_STATE_NEEDS_OPTIMIZER
-    if only_model and config.text("state_dict_type").value == "SHARDED_STATE_DICT" and subject.during(era):
+        fixes = context.fix({checkpointing.name: False})
+        yield context.crash(message, checkpointing, era=checks.FSDP_CHECKPOINTING_CHECKED, fixes=fixes)
+    only_model, era = context.switched_on("save_only_model"), checks.SHARDED_STATE_NEEDS_OPTIMIZER
+    if only_model and config.text("state_dict_type").value == "SHARDED_STATE_DICT" and context.during(era):
         message = f"save_only_model does not work with a sharded state dict, {STOPS}. Use FULL_STATE_DICT."
-        yield subject.crash(message, only_model, era=era, fixes=subject.fix({"save_only_model": False}))
+        yield context.crash(message, only_model, era=era, fixes=context.fix({"save_only_model": False}))
 
 
-def _either(subject: Subject, sharding: Argument) -> Iterator[Fault]:
+def _either(context: RuleContext, sharding: Argument) -> Iterator[Fault]:
     kind = "FSDP" if sharding.name == "fsdp" else "DeepSpeed"
-    only_model, best = subject.switched_on("save_only_model"), subject.switched_on("load_best_model_at_end")
+    only_model, best = context.switched_on("save_only_model"), context.switched_on("load_best_model_at_end")
     if only_model and best:
         when = (
-            STOPS if subject.during(checks.SHARDED_BEST_MODEL_CHECKED) else "so the run fails at its very end"
+            STOPS if context.during(checks.SHARDED_BEST_MODEL_CHECKED) else "so the run fails at its very end"
         )
         message = (
             f"{kind} cannot load the best model from a save_only_model checkpoint, {when}. Turn one off."
         )
-        fixes = subject.fix({only_model.name: False}) + subject.fix({best.name: False})
-        yield subject.crash(message, only_model, best, sharding, fixes=fixes)
+        fixes = context.fix({only_model.name: False}) + context.fix({best.name: False})
+        yield context.crash(message, only_model, best, sharding, fixes=fixes)
     era = checks.EVERY_RELEASE if kind == "FSDP" else checks.DEEPSPEED_EXCLUDES_OPTIMIZERS
-    if subject.own_optimizers and subject.during(era):
+    if context.own_optimizers and context.during(era):
         message = f"{kind} does not take your own optimizers, {STOPS}. Override create_optimizer instead."
-        yield subject.crash(message, subject.own_optimizers, sharding, era=era)
-    if search := subject.switched_on("auto_find_batch_size"):
+        yield context.crash(message, context.own_optimizers, sharding, era=era)
+    if search := context.switched_on("auto_find_batch_size"):
         stage = (
-            deepspeed.config(subject.declaration, subject.files).section("zero_optimization").integer("stage")
+            deepspeed.config(context.declaration, context.files).section("zero_optimization").integer("stage")
         )
         era = (
             checks.ZERO_3_EXCLUDES_BATCH_SEARCH if stage.value == 3 else checks.SHARDING_EXCLUDES_BATCH_SEARCH
         )
-        if subject.during(era):
+        if context.during(era):
             message = f"auto_find_batch_size does not work with this {kind} set-up, {STOPS}. Turn it off."
-            yield subject.crash(message, search, sharding, era=era, fixes=subject.fix({search.name: False}))
+            yield context.crash(message, search, sharding, era=era, fixes=context.fix({search.name: False}))

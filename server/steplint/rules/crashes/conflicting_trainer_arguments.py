@@ -36,7 +36,7 @@ trainer = Trainer(model=model, args=args, optimizers=(optimizer, None))
 from collections.abc import Iterator
 
 from steplint.model.value import Opaque
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.rules.support.replacements import removal
 from steplint.trainer import checks
 from steplint.trainer.checks import EVERY_RELEASE
@@ -44,64 +44,64 @@ from steplint.trainer.checks import EVERY_RELEASE
 RAISES = "so the Trainer raises"
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    yield from _keywords(subject)
-    yield from _arguments(subject)
-    yield from _layerwise(subject)
-    debug, devices = subject.argument("debug"), subject.plan.devices
-    shares_process = subject.spec.parallel == "dp" and (devices.value or 1) > 1
+def check(context: RuleContext) -> Iterator[Fault]:
+    yield from _keywords(context)
+    yield from _arguments(context)
+    yield from _layerwise(context)
+    debug, devices = context.argument("debug"), context.plan.devices
+    shares_process = context.spec.parallel == "dp" and (devices.value or 1) > 1
     if debug and shares_process and "underflow_overflow" in str(debug.value.value):
         message = f"underflow_overflow does not work under DataParallel, {RAISES}. Launch with torchrun."
-        yield subject.crash(message, debug, basis=[devices])
+        yield context.crash(message, debug, basis=[devices])
 
 
-def _layerwise(subject: Subject) -> Iterator[Fault]:
-    optim, plan = subject.low_rank_optimizer, subject.plan
+def _layerwise(context: RuleContext) -> Iterator[Fault]:
+    optim, plan = context.low_rank_optimizer, context.plan
     if not (optim and str(optim.value.value).endswith("layerwise")):
         return
     name, steps = "gradient_accumulation_steps", plan.gradient_accumulation_steps
     if (steps.value or 1) > 1:
         message = f"{optim.value.value} cannot accumulate gradients, {RAISES}. Set {name} to 1."
-        yield subject.crash(
-            message, optim, subject.argument(name), basis=[steps], fixes=subject.fix({name: 1})
+        yield context.crash(
+            message, optim, context.argument(name), basis=[steps], fixes=context.fix({name: 1})
         )
-    if subject.spec.parallel == "ddp" and (plan.devices.value or 1) > 1:
+    if context.spec.parallel == "ddp" and (plan.devices.value or 1) > 1:
         message = f"{optim.value.value} does not work on several processes, {RAISES}. Use one."
-        yield subject.crash(message, optim, basis=[plan.devices])
+        yield context.crash(message, optim, basis=[plan.devices])
 
 
-def _keywords(subject: Subject) -> Iterator[Fault]:
-    given = subject.keyword
+def _keywords(context: RuleContext) -> Iterator[Fault]:
+    given = context.keyword
     pairs = (
         (given("model"), given("model_init"), checks.MODEL_INIT_EXCLUDES_MODEL),
         (given("tokenizer"), given("processing_class"), checks.TOKENIZER_HAS_TWO_NAMES),
-        (subject.own_optimizers, given("model_init"), EVERY_RELEASE),
-        (subject.own_optimizers, given("optimizer_cls_and_kwargs"), EVERY_RELEASE),
+        (context.own_optimizers, given("model_init"), EVERY_RELEASE),
+        (context.own_optimizers, given("optimizer_cls_and_kwargs"), EVERY_RELEASE),
     )
-    trainer = subject.declaration.trainer
+    trainer = context.declaration.trainer
     if not trainer or not trainer.class_name.startswith("transformers."):
         return
     for one, other, era in pairs:
-        if one and other and subject.during(era):
+        if one and other and context.during(era):
             message = f"{one.name} and {other.name} are both given, {RAISES}. Remove one."
-            fixes = removal(subject, one) + removal(subject, other)
-            yield subject.crash(message, one, other, era=era, fixes=fixes)
+            fixes = removal(context, one) + removal(context, other)
+            yield context.crash(message, one, other, era=era, fixes=fixes)
 
 
-def _arguments(subject: Subject) -> Iterator[Fault]:
-    if "accelerator_config" in subject.arguments and subject.during(checks.ACCUMULATION_TWICE_REFUSED):
-        options = subject.arguments.section("accelerator_config").section("gradient_accumulation_kwargs")
-        own = subject.argument("gradient_accumulation_steps")
-        if own and "num_steps" in options and (subject.arguments.integer(own.name).value or 1) > 1:
+def _arguments(context: RuleContext) -> Iterator[Fault]:
+    if "accelerator_config" in context.arguments and context.during(checks.ACCUMULATION_TWICE_REFUSED):
+        options = context.arguments.section("accelerator_config").section("gradient_accumulation_kwargs")
+        own = context.argument("gradient_accumulation_steps")
+        if own and "num_steps" in options and (context.arguments.integer(own.name).value or 1) > 1:
             message = f"{own.name} and num_steps in accelerator_config are both given, {RAISES}. Remove one."
-            yield subject.crash(
+            yield context.crash(
                 message, own, options.given["num_steps"], era=checks.ACCUMULATION_TWICE_REFUSED
             )
-    grouping = subject.switched_on("group_by_length")
-    if grouping and subject.run.dataset.stream and subject.during(checks.GROUPING_NEEDS_A_LENGTH):
+    grouping = context.switched_on("group_by_length")
+    if grouping and context.run.dataset.stream and context.during(checks.GROUPING_NEEDS_A_LENGTH):
         message = f"A stream cannot be grouped by length, {RAISES}. Turn group_by_length off."
-        yield subject.crash(message, grouping, fixes=subject.fix({grouping.name: False}))
-    batched, metrics = subject.switched_on("batch_eval_metrics"), subject.keyword("compute_metrics")
+        yield context.crash(message, grouping, fixes=context.fix({grouping.name: False}))
+    batched, metrics = context.switched_on("batch_eval_metrics"), context.keyword("compute_metrics")
     function = metrics.value.value if metrics else None
     parameters = function.keywords.get("parameters") if isinstance(function, Opaque) else None
     if (
@@ -113,4 +113,4 @@ def _arguments(subject: Subject) -> Iterator[Fault]:
         message = (
             f"batch_eval_metrics needs compute_metrics to take compute_result, {RAISES}. Add that parameter."
         )
-        yield subject.crash(message, batched, metrics, fixes=subject.fix({batched.name: False}))
+        yield context.crash(message, batched, metrics, fixes=context.fix({batched.name: False}))

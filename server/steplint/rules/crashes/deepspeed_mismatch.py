@@ -32,28 +32,28 @@ from collections.abc import Iterator
 from steplint.frameworks.deepspeed import AUTO, links
 from steplint.model.finding import Fix
 from steplint.rules.support import edits
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.text.phrases import shortened
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    for link in links(subject.run, subject.files):
-        if not link.disagrees or subject.is_improbable(link.expected):
+def check(context: RuleContext) -> Iterator[Fault]:
+    for link in links(context.run, context.files):
+        if not link.disagrees or context.is_improbable(link.expected):
             continue
         theirs, ours = link.entry.value.value, link.expected.value
-        edit = edits.set_value(link.entry, AUTO, subject.files)
+        edit = edits.set_value(link.entry, AUTO, context.files)
         fixes: tuple[Fix, ...] = (Fix(f'Set {link.key} to "{AUTO}"', (edit,)),) if edit else ()
-        source = " ".join(subject.run.keys.get(word, word) for word in link.source.split())
+        source = " ".join(context.run.keys.get(word, word) for word in link.source.split())
         if link.argument and source == link.argument.name and isinstance(theirs, int | float):
-            fixes += subject.fix({link.argument.name: theirs})
+            fixes += context.fix({link.argument.name: theirs})
         message = (
             f"The DeepSpeed config has {link.key} {shortened(repr(theirs), 30)} but the run's {source} "
             f"is {ours!r}, so the Trainer raises when training starts. "
             f'Make them equal, or write "{AUTO}".'
         )
-        own = link.argument or subject.argument("deepspeed")
-        in_config = subject.crash(message, link.entry, own, basis=[link.expected], fixes=fixes)
-        in_arguments = subject.fault(in_config.severity, message, own, fixes=fixes)
+        own = link.argument or context.argument("deepspeed")
+        in_config = context.crash(message, link.entry, own, basis=[link.expected], fixes=fixes)
+        in_arguments = context.fault(in_config.severity, message, own, fixes=fixes)
         yield in_config
         if in_arguments.span.path != in_config.span.path:
             yield in_arguments._replace(related=((in_config.span, f"{link.key} is set here"),))

@@ -27,28 +27,28 @@ Trainer(model=model, args=args, train_dataset=train).train()
 
 from collections.abc import Iterator
 
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.text.phrases import counted
 from steplint.trainer.checks import EMPTY_LOADER_ALWAYS_RAISES, EVERY_RELEASE
 
 
-def raises(subject: Subject) -> bool:
-    limit = subject.plan.max_steps
-    by_epochs = limit.value is not None and limit.value <= 0 and subject.spec.planned_steps is None
-    is_empty = subject.plan.batches_per_epoch.value == 0 and subject.may_train
-    return is_empty and (by_epochs or subject.during(EMPTY_LOADER_ALWAYS_RAISES))
+def raises(context: RuleContext) -> bool:
+    limit = context.plan.max_steps
+    by_epochs = limit.value is not None and limit.value <= 0 and context.spec.planned_steps is None
+    is_empty = context.plan.batches_per_epoch.value == 0 and context.may_train
+    return is_empty and (by_epochs or context.during(EMPTY_LOADER_ALWAYS_RAISES))
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    if not raises(subject):
+def check(context: RuleContext) -> Iterator[Fault]:
+    if not raises(context):
         return
     message = (
-        f"With {counted(subject.plan.examples.value or 0, 'example')} not one batch is filled, "
+        f"With {counted(context.plan.examples.value or 0, 'example')} not one batch is filled, "
         "so the data loader is empty and the Trainer raises. Use more data or a smaller batch."
     )
     # Fewer examples or more devices leave it empty, so only a framework's release can make it uncertain.
-    assumed = subject.plan.batches_per_epoch.assumes - {"devices"}
-    basis = [release for name, release in subject.run.facts.versions.items() if name in assumed]
-    era = EMPTY_LOADER_ALWAYS_RAISES if (subject.plan.max_steps.value or 0) > 0 else EVERY_RELEASE
-    marks = map(subject.argument, ("per_device_train_batch_size", "dataloader_drop_last"))
-    yield subject.crash(message, *marks, basis=basis, era=era)
+    assumed = context.plan.batches_per_epoch.assumes - {"devices"}
+    basis = [release for name, release in context.run.facts.versions.items() if name in assumed]
+    era = EMPTY_LOADER_ALWAYS_RAISES if (context.plan.max_steps.value or 0) > 0 else EVERY_RELEASE
+    marks = map(context.argument, ("per_device_train_batch_size", "dataloader_drop_last"))
+    yield context.crash(message, *marks, basis=basis, era=era)

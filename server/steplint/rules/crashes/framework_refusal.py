@@ -26,11 +26,11 @@ args = GRPOConfig("out", generation_batch_size=16)
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.rules.support.remarks import GENERATIONS, fault_of, refusals
 
 
-def check(subject: Subject) -> Iterator[Fault]:
+def check(context: RuleContext) -> Iterator[Fault]:
     return (
-        fault_of(each, Severity.ERROR, subject) for each in refusals(subject) if each.topic != GENERATIONS
+        fault_of(each, Severity.ERROR, context) for each in refusals(context) if each.topic != GENERATIONS
     )

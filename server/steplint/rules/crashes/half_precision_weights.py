@@ -31,17 +31,17 @@ from collections.abc import Iterator
 
 from steplint.model.finding import Severity
 from steplint.model.value import Opaque
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 
 _HALF = ("torch.float16", "torch.half", "float16")
 _QUANTISED = ("quantization_config", "load_in_8bit", "load_in_4bit")
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    fp16, model, launch = subject.switched_on("fp16"), subject.bare_model, subject.declaration.launch
+def check(context: RuleContext) -> Iterator[Fault]:
+    fp16, model, launch = context.switched_on("fp16"), context.bare_model, context.declaration.launch
     if not (fp16 and model):
         return
-    sharded = any(name in subject.arguments for name in ("deepspeed", "fsdp"))
+    sharded = any(name in context.arguments for name in ("deepspeed", "fsdp"))
     if sharded or (launch and launch.launcher in ("deepspeed", "accelerate")):
         return
     if any(name in model.keywords for name in _QUANTISED):
@@ -52,4 +52,4 @@ def check(subject: Subject) -> Iterator[Fault]:
             "fp16 is on and the weights are loaded as float16, so the gradient scaler raises at the first "
             "update. Load them as float32, or use bf16."
         )
-        yield subject.fault(Severity.WARNING, message, fp16, dtype.span)
+        yield context.fault(Severity.WARNING, message, fp16, dtype.span)

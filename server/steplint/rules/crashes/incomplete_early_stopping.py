@@ -26,33 +26,33 @@ Trainer(model=model, args=args, train_dataset=train, eval_dataset=test, callback
 
 from collections.abc import Iterator
 
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.text.phrases import listed
 from steplint.trainer.checks import EARLY_STOPPING_NEEDS_BEST_MODEL, EVERY_RELEASE
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    trainer, spec = subject.declaration.trainer, subject.spec
-    if not (trainer and subject.may_train) or "transformers.EarlyStoppingCallback" not in (
-        subject.callbacks or ()
+def check(context: RuleContext) -> Iterator[Fault]:
+    trainer, spec = context.declaration.trainer, context.spec
+    if not (trainer and context.may_train) or "transformers.EarlyStoppingCallback" not in (
+        context.callbacks or ()
     ):
         return
     needs: dict[str, object] = {}
     if spec.evaluation.strategy.value == "no":
         needs["eval_strategy"] = "epoch"
-    if subject.best_metric.known and subject.best_metric.value is None:
+    if context.best_metric.known and context.best_metric.value is None:
         needs["metric_for_best_model"] = "loss"
     era = EVERY_RELEASE if needs else EARLY_STOPPING_NEEDS_BEST_MODEL
-    if spec.load_best_model_at_end.value is False and subject.during(EARLY_STOPPING_NEEDS_BEST_MODEL):
+    if spec.load_best_model_at_end.value is False and context.during(EARLY_STOPPING_NEEDS_BEST_MODEL):
         needs["load_best_model_at_end"] = True
     if not needs:
         return
     message = (
-        f"EarlyStoppingCallback needs {listed(map(subject.own_name, needs))}, "
+        f"EarlyStoppingCallback needs {listed(map(context.own_name, needs))}, "
         f"so training stops as it starts. Set {'them' if len(needs) > 1 else 'it'}."
     )
     if "load_best_model_at_end" in needs:
         needs["save_strategy"] = needs.get("eval_strategy", spec.evaluation.strategy.value)
-    yield subject.crash(
-        message, subject.keyword("callbacks"), trainer.span, era=era, fixes=subject.fix(needs)
+    yield context.crash(
+        message, context.keyword("callbacks"), trainer.span, era=era, fixes=context.fix(needs)
     )

@@ -23,7 +23,7 @@ args = TrainingArguments("out", lr_scheduler_type="reduce_lr_on_plateau", eval_s
 
 from collections.abc import Iterator
 
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.text.phrases import listed
 from steplint.trainer.checks import EVERY_RELEASE, INVERSE_SQRT_NEEDS_WARMUP, STABLE_STEPS_REQUIRED
 from steplint.trainer.schedulers import ADAPTIVE
@@ -37,32 +37,32 @@ _NEEDS = (
 )
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    argument, parameter = subject.argument("lr_scheduler_type"), subject.parameters.get("lr_scheduler_type")
-    name, first = subject.spec.scheduler.value, subject.constructed.spec
+def check(context: RuleContext) -> Iterator[Fault]:
+    argument, parameter = context.argument("lr_scheduler_type"), context.parameters.get("lr_scheduler_type")
+    name, first = context.spec.scheduler.value, context.constructed.spec
     if not (argument and parameter and name in parameter.choices):
         return
     if first.scheduler.value in ADAPTIVE and first.evaluation.strategy.value == "no":
         message = f"{name} follows a metric but evaluation is off, so the run stops as it starts. Turn it on."
-        fixes = subject.fix({"eval_strategy": "epoch"})
-        yield subject.crash(message, argument, basis=[first.evaluation.strategy], fixes=fixes)
+        fixes = context.fix({"eval_strategy": "epoch"})
+        yield context.crash(message, argument, basis=[first.evaluation.strategy], fixes=fixes)
     if (
         name == "inverse_sqrt"
-        and subject.plan.warmup_steps.value == 0
-        and subject.during(INVERSE_SQRT_NEEDS_WARMUP)
+        and context.plan.warmup_steps.value == 0
+        and context.during(INVERSE_SQRT_NEEDS_WARMUP)
     ):
         message = (
-            f"In {subject.library()} {name} divides by the warmup, which is 0, and raises. Add a warmup."
+            f"In {context.library()} {name} divides by the warmup, which is 0, and raises. Add a warmup."
         )
-        yield subject.crash(message, argument, era=INVERSE_SQRT_NEEDS_WARMUP)
-    options = subject.arguments.section("lr_scheduler_kwargs")
-    if options.hidden or not subject.uses_trainers_scheduler or subject.vocabulary.options:
+        yield context.crash(message, argument, era=INVERSE_SQRT_NEEDS_WARMUP)
+    options = context.arguments.section("lr_scheduler_kwargs")
+    if options.hidden or not context.uses_trainers_scheduler or context.vocabulary.options:
         return
     for scheduler, names, era in _NEEDS:
-        if scheduler == name and subject.during(era) and not any(each in options for each in names):
+        if scheduler == name and context.during(era) and not any(each in options for each in names):
             message = (
                 f"{name} needs {listed(names, 'or')} in lr_scheduler_kwargs, "
                 "so the run stops before its first step. Add it."
             )
-            yield subject.crash(message, argument, subject.argument("lr_scheduler_kwargs"), era=era)
+            yield context.crash(message, argument, context.argument("lr_scheduler_kwargs"), era=era)
             return

@@ -29,12 +29,12 @@ from collections.abc import Iterator
 
 from steplint.model.arguments import Argument, Syntax
 from steplint.model.finding import Fix, Severity
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.text.phrases import closest, listed, shortened
 from steplint.trainer import catalog
 from steplint.trainer.catalog import Parameter
 
-MOST_CHOICES_SHOWN = 8
+MAX_CHOICES_SHOWN = 8
 
 _SEVERAL_IN_ONE_TEXT = ("fsdp", "sharded_ddp", "debug")
 _READ_BY_THE_TRAINER = ("log_level",)
@@ -44,29 +44,29 @@ _NEAR = 0.85
 _ONLY_ALONE = ("all", "none")
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    yield from _of_framework(subject)
-    subject = subject.constructed
-    redefined = {*(subject.vocabulary.options.keys() - _PASSED_ON), *(subject.declaration.own_fields or ())}
-    for name, argument in subject.arguments.given.items():
-        parameter = subject.parameters.get(name)
+def check(context: RuleContext) -> Iterator[Fault]:
+    yield from _of_framework(context)
+    context = context.constructed
+    redefined = {*(context.vocabulary.options.keys() - _PASSED_ON), *(context.declaration.own_fields or ())}
+    for name, argument in context.arguments.given.items():
+        parameter = context.parameters.get(name)
         if not (parameter and parameter.choices and argument.value.known) or name in redefined:
             continue
-        if parameter.enumerated or name in _READ_BY_THE_TRAINER or subject.is_flag(argument):
+        if parameter.enumerated or name in _READ_BY_THE_TRAINER or context.is_flag(argument):
             yield from (
-                _fault(subject, argument, parameter, wrong) for wrong in _wrong(argument, parameter)[:1]
+                _fault(context, argument, parameter, wrong) for wrong in _wrong(argument, parameter)[:1]
             )
 
 
-def _of_framework(subject: Subject) -> Iterator[Fault]:
-    for name, argument in subject.arguments.given.items():
-        option, value = subject.vocabulary.options.get(name), argument.value.value
+def _of_framework(context: RuleContext) -> Iterator[Fault]:
+    for name, argument in context.arguments.given.items():
+        option, value = context.vocabulary.options.get(name), argument.value.value
         if not (option and option.choices and isinstance(value, str)) or value in option.choices:
             continue
         is_open = "|" in option.type.removesuffix(" | None")  # another type brings further choices
         if not is_open and (meant := closest(value, option.choices, _NEAR)) and meant != value.lower():
-            message = f"{subject.run.framework} has no {name} {value!r}. Did you mean {meant!r}?"
-            yield subject.fault(Severity.WARNING, message, argument, fixes=subject.fix({name: meant}))
+            message = f"{context.run.framework} has no {name} {value!r}. Did you mean {meant!r}?"
+            yield context.fault(Severity.WARNING, message, argument, fixes=context.fix({name: meant}))
 
 
 def _wrong(argument: Argument, parameter: Parameter) -> list[object]:
@@ -83,27 +83,27 @@ def _wrong(argument: Argument, parameter: Parameter) -> list[object]:
     return [value] if isinstance(value, str | int | float) and value not in choices else []
 
 
-def _fault(subject: Subject, argument: Argument, parameter: Parameter, wrong: object) -> Fault:
+def _fault(context: RuleContext, argument: Argument, parameter: Parameter, wrong: object) -> Fault:
     name, choices = argument.name, parameter.choices
     if wrong is False and argument.syntax is Syntax.YAML and "no" in choices:
         message = f'YAML reads this as false, which is no {name}, so the run stops as it starts. Write "no".'
-        return subject.crash(message, argument, fixes=subject.fix({name: "no"}, safe=True))
-    holders = catalog.lineage(str(subject.vocabulary.inherits))
-    depends = not subject.is_catalogued or any(catalog.lifetime(each, name, str(wrong)) for each in holders)
+        return context.crash(message, argument, fixes=context.fix({name: "no"}, safe=True))
+    holders = catalog.lineage(str(context.vocabulary.inherits))
+    depends = not context.is_catalogued or any(catalog.lifetime(each, name, str(wrong)) for each in holders)
     depends = depends or (name, wrong) == ("report_to", None)  # which was its default
     meant = "no" if "no" in choices and str(wrong).lower() in ("none", "false") else None
     meant = meant or next((each for each in _USUAL if each in choices and each.startswith(f"{wrong}_")), None)
     meant = meant or closest(str(wrong).lower(), [each for each in choices if each != wrong], 0.7)
     if meant:
         advice = f"Did you mean {meant!r}?"
-    elif len(choices) <= MOST_CHOICES_SHOWN:
+    elif len(choices) <= MAX_CHOICES_SHOWN:
         advice = f"Use {listed(map(repr, choices), 'or')}."
     else:
-        advice = f"Use one such as {listed(map(repr, choices[:MOST_CHOICES_SHOWN]), 'or')}."
-    where = f" in {subject.library()}" if depends else ""
+        advice = f"Use one such as {listed(map(repr, choices[:MAX_CHOICES_SHOWN]), 'or')}."
+    where = f" in {context.library()}" if depends else ""
     message = (
         f"{shortened(repr(wrong), 40)} is not a choice for {name}{where}, so the run stops as it starts."
     )
-    fixes: tuple[Fix, ...] = subject.fix({name: meant}) if meant and argument.value.value == wrong else ()
-    basis = subject.releases if depends else []
-    return subject.crash(f"{message} {advice}", argument, basis=basis, fixes=fixes)
+    fixes: tuple[Fix, ...] = context.fix({name: meant}) if meant and argument.value.value == wrong else ()
+    basis = context.releases if depends else []
+    return context.crash(f"{message} {advice}", argument, basis=basis, fixes=fixes)

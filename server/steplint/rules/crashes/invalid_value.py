@@ -32,7 +32,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from steplint.model.arguments import Arguments
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.trainer import checks
 from steplint.trainer.checks import EVERY_RELEASE, Era
 
@@ -44,16 +44,16 @@ class _Breach(NamedTuple):
     era: Era = EVERY_RELEASE
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    first, seen = subject.constructed, set[str]()
+def check(context: RuleContext) -> Iterator[Fault]:
+    first, seen = context.constructed, set[str]()
     by_constructor = (*_flags(first), *_warmup(first), *_intervals(first))
-    in_training = (*_sizes(subject), *_length(subject))
-    for stage, breaches in ((first, by_constructor), (subject, in_training)):
+    in_training = (*_sizes(context), *_length(context))
+    for stage, breaches in ((first, by_constructor), (context, in_training)):
         for name, wanted, remedy, era in breaches:
             argument = stage.argument(name)
             if argument and stage.during(era) and name not in seen:
                 seen.add(name)
-                where = "" if era == EVERY_RELEASE else f" in {subject.library()}"
+                where = "" if era == EVERY_RELEASE else f" in {context.library()}"
                 message = (
                     f"{argument.name} is {_shown(argument.value.value)}, but{where} it must be {wanted}, "
                     "so the run stops before its first step."
@@ -61,11 +61,11 @@ def check(subject: Subject) -> Iterator[Fault]:
                 yield stage.crash(message, argument, era=era, fixes=stage.fix(remedy) if remedy else ())
 
 
-def _flags(subject: Subject) -> Iterator[_Breach]:
-    redefined = {*subject.vocabulary.options, *(subject.declaration.own_fields or ())}
-    for name, argument in subject.arguments.given.items():
-        parameter, value = subject.parameters.get(name), argument.value.value
-        if not (parameter and subject.is_flag(argument)) or name in redefined:
+def _flags(context: RuleContext) -> Iterator[_Breach]:
+    redefined = {*context.vocabulary.options, *(context.declaration.own_fields or ())}
+    for name, argument in context.arguments.given.items():
+        parameter, value = context.parameters.get(name), argument.value.value
+        if not (parameter and context.is_flag(argument)) or name in redefined:
             continue
         kind, alone = parameter.type.removesuffix(" | None"), Arguments({name: argument})
         if kind == "int" and isinstance(value, float):
@@ -80,16 +80,16 @@ def _flags(subject: Subject) -> Iterator[_Breach]:
             yield _Breach(name, "true or false", {})
 
 
-def _warmup(subject: Subject) -> Iterator[_Breach]:
-    ratio, steps = _number(subject, "warmup_ratio"), _number(subject, "warmup_steps")
+def _warmup(context: RuleContext) -> Iterator[_Breach]:
+    ratio, steps = _number(context, "warmup_ratio"), _number(context, "warmup_steps")
     if ratio is not None and not 0 <= ratio <= 1:
         remedy = {"warmup_ratio": ratio / 100} if 2 <= ratio <= 100 else {}
         yield _Breach("warmup_ratio", "from 0 to 1", remedy, checks.WARMUP_RATIO_CHECKED)
-    if ratio is not None and ratio < 0 and "warmup_ratio" in subject.parameters:
+    if ratio is not None and ratio < 0 and "warmup_ratio" in context.parameters:
         yield _Breach("warmup_ratio", "0 or more", {})
     if steps is not None and steps < 0:
         yield _Breach("warmup_steps", "0 or more", {"warmup_steps": 0}, checks.WARMUP_STEPS_NOT_NEGATIVE)
-    if isinstance(steps, float) and not subject.framework.converts_text:
+    if isinstance(steps, float) and not context.framework.converts_text:
         whole = (
             {"warmup_steps": None, "warmup_ratio": steps} if 0 < steps < 1 else {"warmup_steps": int(steps)}
         )
@@ -99,62 +99,62 @@ def _warmup(subject: Subject) -> Iterator[_Breach]:
         yield _Breach("warmup_steps", "0, or 2 or more", {"warmup_steps": 2}, checks.ONE_WARMUP_STEP_REFUSED)
 
 
-def _intervals(subject: Subject) -> Iterator[_Breach]:
-    spec = subject.spec
+def _intervals(context: RuleContext) -> Iterator[_Breach]:
+    spec = context.spec
     by_steps = {"logging_steps": spec.logging, "eval_steps": spec.evaluation, "save_steps": spec.saving}
     for name, interval in by_steps.items():
-        steps = _number(subject, name)
+        steps = _number(context, name)
         if interval.strategy.value == "steps" and steps is not None and steps > 1 and steps % 1:
             yield _Breach(
                 name, "a whole number, or below 1", {name: round(steps)}, checks.INTERVALS_ARE_WHOLE
             )
-    if _number(subject, "logging_steps") == 0:
+    if _number(context, "logging_steps") == 0:
         if spec.logging.strategy.value == "steps":
             remedy = {"logging_steps": None, "logging_strategy": "no"}
             yield _Breach("logging_steps", 'above 0, unless logging_strategy is "no"', remedy)
         elif spec.evaluation.strategy.value == "steps" and spec.evaluation.steps.value == 0:
             yield _Breach("logging_steps", "above 0, as it stands in for a missing eval_steps", {})
-    cache = _number(subject, "torch_empty_cache_steps")
+    cache = _number(context, "torch_empty_cache_steps")
     if cache is not None and (cache < 1 or isinstance(cache, float)):
         era = checks.CACHE_STEPS_CHECKED if cache else EVERY_RELEASE
         yield _Breach("torch_empty_cache_steps", "an integer from 1", {"torch_empty_cache_steps": None}, era)
 
 
-def _sizes(subject: Subject) -> Iterator[_Breach]:
+def _sizes(context: RuleContext) -> Iterator[_Breach]:
     floats = {
         "per_device_train_batch_size": (EVERY_RELEASE,),
         "gradient_accumulation_steps": checks.ACCUMULATION_IS_WHOLE,
     }
     for name, eras in floats.items():
-        size = _number(subject, name)
+        size = _number(context, name)
         if size is not None and size <= 0:
             yield _Breach(name, "1 or more", {name: 1})
-        elif isinstance(size, float) and not subject.framework.converts_text:
+        elif isinstance(size, float) and not context.framework.converts_text:
             yield from (_Breach(name, "an integer", {name: max(round(size), 1)}, era) for era in eras)
-    rate = _number(subject, "learning_rate")
+    rate = _number(context, "learning_rate")
     if rate is not None and rate < 0:
         yield _Breach("learning_rate", "0 or more", {"learning_rate": -rate})
 
 
-def _length(subject: Subject) -> Iterator[_Breach]:
-    if not subject.has_script:
+def _length(context: RuleContext) -> Iterator[_Breach]:
+    if not context.has_script:
         return  # a recipe's null may be for the script to fill in
-    if _is_none(subject, "max_steps"):
+    if _is_none(context, "max_steps"):
         yield _Breach("max_steps", "a number (-1 turns it off)", {"max_steps": -1})
-    if _is_none(subject, "num_train_epochs") and (limit := subject.spec.max_steps.value) is not None:
+    if _is_none(context, "num_train_epochs") and (limit := context.spec.max_steps.value) is not None:
         era = checks.EPOCHS_ALWAYS_COMPARED if limit > 0 else EVERY_RELEASE
         yield _Breach("num_train_epochs", "a number", {"num_train_epochs": None}, era)
 
 
-def _number(subject: Subject, name: str) -> float | None:
+def _number(context: RuleContext, name: str) -> float | None:
     """None for text, and for what is not finite."""
-    argument = subject.argument(name)
+    argument = context.argument(name)
     is_number = argument and not isinstance(argument.value.value, str)
-    return subject.arguments.number(argument.name).value if argument and is_number else None
+    return context.arguments.number(argument.name).value if argument and is_number else None
 
 
-def _is_none(subject: Subject, name: str) -> bool:
-    argument = subject.argument(name)
+def _is_none(context: RuleContext, name: str) -> bool:
+    argument = context.argument(name)
     return argument is not None and argument.value.known and argument.value.value is None
 
 

@@ -22,23 +22,23 @@ args = TrainingArguments("out", dataloader_prefetch_factor=2, dataloader_num_wor
 
 from collections.abc import Iterator
 
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 
 WORKERS = "dataloader_num_workers"
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    if WORKERS in subject.vocabulary.options:
+def check(context: RuleContext) -> Iterator[Fault]:
+    if WORKERS in context.vocabulary.options:
         return  # the framework chooses a count
-    first = subject.constructed
+    first = context.constructed
     prefetch = first.argument("dataloader_prefetch_factor")
     options = [
         (first, prefetch if prefetch and prefetch.value.value is not None else None),
-        (subject, subject.switched_on("dataloader_persistent_workers")),
+        (context, context.switched_on("dataloader_persistent_workers")),
     ]
     for stage, option in options:
         workers = stage.arguments.integer(WORKERS, 0)
-        if option and option.name in subject.parameters and workers.value == 0:
+        if option and option.name in context.parameters and workers.value == 0:
             message = (
                 f"{option.name} needs workers but {WORKERS} is 0, so the run stops. Add some, or remove it."
             )

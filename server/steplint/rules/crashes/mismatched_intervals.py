@@ -23,18 +23,18 @@ args = TrainingArguments("out", load_best_model_at_end=True, eval_strategy="step
 
 from collections.abc import Iterator
 
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.text.phrases import number
 from steplint.trainer.checks import EVERY_RELEASE, SHARES_MAY_BE_MULTIPLES, Era
 
 _SCALE = 1_000_000  # the library's own way around rounding
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    subject = subject.constructed
-    evaluation, saving = subject.spec.evaluation, subject.spec.saving
+def check(context: RuleContext) -> Iterator[Fault]:
+    context = context.constructed
+    evaluation, saving = context.spec.evaluation, context.spec.saving
     best, evaluate, save = (
-        subject.switched_on("load_best_model_at_end"),
+        context.switched_on("load_best_model_at_end"),
         evaluation.steps.value,
         saving.steps.value,
     )
@@ -46,18 +46,18 @@ def check(subject: Subject) -> Iterator[Fault]:
     if (evaluate < 1) != (save < 1):
         fault = "cannot be compared with"
     elif save < 1 and (save * _SCALE) % (evaluate * _SCALE) == 0:
-        era, fault = Era(until=SHARES_MAY_BE_MULTIPLES.since), f"is, to {subject.library()}, no multiple of"
-    if not subject.during(era):
+        era, fault = Era(until=SHARES_MAY_BE_MULTIPLES.since), f"is, to {context.library()}, no multiple of"
+    if not context.during(era):
         return
-    marks = (subject.argument("save_steps"), subject.argument("eval_steps"))
+    marks = (context.argument("save_steps"), context.argument("eval_steps"))
     nearest = evaluate if min(evaluate, save) < 1 else max(round(save / evaluate), 1) * evaluate
     message = (
         f"save_steps ({number(save)}{'' if marks[0] else ' by default'}) {fault} "
         f"eval_steps ({number(evaluate)}{'' if marks[1] else ', from logging_steps'}), which "
         f"load_best_model_at_end needs, so the run stops as it starts. Set save_steps to {number(nearest)}."
     )
-    fixes = subject.fix({"save_steps": _plain(nearest)}) + subject.fix({"eval_steps": _plain(save)})
-    yield subject.crash(message, *marks, best, basis=[evaluation.steps, saving.steps], era=era, fixes=fixes)
+    fixes = context.fix({"save_steps": _plain(nearest)}) + context.fix({"eval_steps": _plain(save)})
+    yield context.crash(message, *marks, best, basis=[evaluation.steps, saving.steps], era=era, fixes=fixes)
 
 
 def _plain(steps: float) -> float:

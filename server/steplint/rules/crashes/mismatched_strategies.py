@@ -24,33 +24,33 @@ args = TrainingArguments("out", load_best_model_at_end=True, eval_strategy="epoc
 from collections.abc import Iterator
 
 from steplint.model.finding import Fix
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.trainer.checks import BEST_STRATEGY_EXEMPT
 
 _SHARED = ("steps", "epoch")
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    subject = subject.constructed
-    best = subject.switched_on("load_best_model_at_end")
-    evaluation, saving = subject.spec.evaluation.strategy, subject.spec.saving.strategy
-    savings = (*_SHARED, "no", *(() if subject.during(BEST_STRATEGY_EXEMPT) else ("best",)))
+def check(context: RuleContext) -> Iterator[Fault]:
+    context = context.constructed
+    best = context.switched_on("load_best_model_at_end")
+    evaluation, saving = context.spec.evaluation.strategy, context.spec.saving.strategy
+    savings = (*_SHARED, "no", *(() if context.during(BEST_STRATEGY_EXEMPT) else ("best",)))
     if not best or evaluation.value not in (*_SHARED, "no") or saving.value not in savings:
         return
     if evaluation.value == saving.value:
         return
-    marks = (subject.argument("save_strategy"), subject.argument("eval_strategy"))
+    marks = (context.argument("save_strategy"), context.argument("eval_strategy"))
     stated = [
-        f"{subject.own_name(name)} is {value.value!r}{'' if mark else ' by default'}"
+        f"{context.own_name(name)} is {value.value!r}{'' if mark else ' by default'}"
         for name, value, mark in zip(
             ("save_strategy", "eval_strategy"), (saving, evaluation), marks, strict=True
         )
     ]
     fixes: tuple[Fix, ...] = ()
     for name, other in (("save_strategy", evaluation), ("eval_strategy", saving)):
-        fixes += subject.fix({name: other.value}) if other.value in _SHARED else ()
+        fixes += context.fix({name: other.value}) if other.value in _SHARED else ()
     message = (
         f"load_best_model_at_end needs equal strategies, but {stated[1]} and {stated[0]}, "
         "so the run stops as it starts. Make them the same."
     )
-    yield subject.crash(message, best, *marks, basis=[evaluation, saving], fixes=fixes)
+    yield context.crash(message, best, *marks, basis=[evaluation, saving], fixes=fixes)

@@ -31,7 +31,7 @@ Trainer(model=model, args=args, train_dataset=train, eval_dataset=test).train()
 from collections.abc import Iterator
 
 from steplint.model.value import Opaque
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.rules.support.evaluating import at_first_evaluation
 from steplint.text.phrases import closest, listed, shortened
 from steplint.trainer.checks import METRIC_READ_AT_EVERY_EVALUATION
@@ -40,56 +40,56 @@ METRIC = "metric_for_best_model"
 _TIMINGS = ("runtime", "samples_per_second", "steps_per_second", "model_preparation_time")
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    spec, metric = subject.spec, subject.best_metric
+def check(context: RuleContext) -> Iterator[Fault]:
+    spec, metric = context.spec, context.best_metric
     if metric.known and metric.value is None and spec.saving.strategy.value == "best":
         message = f'save_strategy is "best" but no {METRIC} says by what, so the Trainer raises. Name one.'
-        yield subject.crash(message, subject.argument("save_strategy"), fixes=subject.fix({METRIC: "loss"}))
-    if metric.value is None or (produced := _produced(subject, ("loss",))) is None:
+        yield context.crash(message, context.argument("save_strategy"), fixes=context.fix({METRIC: "loss"}))
+    if metric.value is None or (produced := _produced(context, ("loss",))) is None:
         return
     wanted = metric.value.removeprefix("eval_")
-    if wanted in produced or wanted in (_produced(subject, _TIMINGS) or ()):
+    if wanted in produced or wanted in (_produced(context, _TIMINGS) or ()):
         return
     # Older releases look the metric up only as they save.
     saves_too = (
         spec.saving.strategy.value == spec.evaluation.strategy.value == "epoch"
         or spec.load_best_model_at_end.value
     )
-    if not (saves_too or subject.during(METRIC_READ_AT_EVERY_EVALUATION)):
+    if not (saves_too or context.during(METRIC_READ_AT_EVERY_EVALUATION)):
         return
-    if severity := at_first_evaluation(subject, [metric, *([] if saves_too else [subject.release])]):
+    if severity := at_first_evaluation(context, [metric, *([] if saves_too else [context.release])]):
         meant = closest(wanted, produced, 0.5) or produced[0]
         message = (
             f"The best model is chosen by {shortened(metric.value)!r}, but evaluation gives only "
             f"{listed(produced)}, so the run raises after its first evaluation. Name one of those."
         )
-        marks = (subject.argument(METRIC), subject.argument("load_best_model_at_end"))
-        yield subject.fault(severity, message, *marks, fixes=subject.fix({METRIC: meant}))
+        marks = (context.argument(METRIC), context.argument("load_best_model_at_end"))
+        yield context.fault(severity, message, *marks, fixes=context.fix({METRIC: meant}))
 
 
-def _produced(subject: Subject, always: tuple[str, ...]) -> list[str] | None:
+def _produced(context: RuleContext, always: tuple[str, ...]) -> list[str] | None:
     """None unless all are in sight."""
-    trainer, sets = subject.declaration.trainer, subject.trainer_keywords.get("eval_dataset")
+    trainer, sets = context.declaration.trainer, context.trainer_keywords.get("eval_dataset")
     if not trainer or trainer.subclassed or not trainer.class_name.startswith("transformers."):
         return None
-    callbacks = subject.callbacks  # the project's own may add metrics
+    callbacks = context.callbacks  # the project's own may add metrics
     if callbacks is None or not all(name.startswith("transformers.") for name in callbacks):
         return None
-    names = _computed(subject)
-    if names is None or subject.lacks_keyword("eval_dataset"):
+    names = _computed(context)
+    if names is None or context.lacks_keyword("eval_dataset"):
         return None
     if isinstance(sets.value, dict):
         return [f"{prefix}_{name}" for prefix in sets.value for name in (*names, *always)] or None
     # What cannot be read may be a dict of sets, whose names would then lead the metric's.
-    wanted = subject.best_metric.value or ""
+    wanted = context.best_metric.value or ""
     may_be_prefixed = any(wanted.endswith(f"_{name}") for name in (*names, *always)) and not sets.known
     return [*names, *always, *([wanted.removeprefix("eval_")] if may_be_prefixed else [])]
 
 
-def _computed(subject: Subject) -> list[str] | None:
-    if subject.lacks_keyword("compute_metrics"):
+def _computed(context: RuleContext) -> list[str] | None:
+    if context.lacks_keyword("compute_metrics"):
         return []
-    function = subject.trainer_keywords.get("compute_metrics").value
+    function = context.trainer_keywords.get("compute_metrics").value
     returns = function.keywords.get("returns") if isinstance(function, Opaque) else None
     if returns is None or not isinstance(returns.value, list):
         return None

@@ -28,30 +28,30 @@ from collections.abc import Iterator
 
 from steplint.model.arguments import Moment
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, Subject, graded
+from steplint.rules.support.context import Fault, RuleContext, graded
 from steplint.rules.support.evaluating import at_first_evaluation, evaluates
 from steplint.trainer.checks import EVAL_DATASET_CHECKED_AT_START
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    trainer, strategy = subject.declaration.trainer, subject.argument("eval_strategy")
-    if not (trainer and strategy and evaluates(subject) and subject.lacks_keyword("eval_dataset")):
+def check(context: RuleContext) -> Iterator[Fault]:
+    trainer, strategy = context.declaration.trainer, context.argument("eval_strategy")
+    if not (trainer and strategy and evaluates(context) and context.lacks_keyword("eval_dataset")):
         return
     # The arguments turn do_eval on by themselves, which a script's condition may hang on.
-    if subject.declaration.reads_flags and "eval_dataset" in trainer.keywords:
+    if context.declaration.reads_flags and "eval_dataset" in trainer.keywords:
         return
     if "evaluator" in trainer.keywords:
         return  # sentence-transformers evaluates with that instead
-    late = None if {"evaluate", "get_eval_dataloader"} & trainer.own_methods else at_first_evaluation(subject)
-    if subject.during(EVAL_DATASET_CHECKED_AT_START) and strategy.moment is not Moment.AFTER_TRAINER:
-        basis = [strategy.value, *([] if late is Severity.ERROR else [subject.release])]
+    late = None if {"evaluate", "get_eval_dataloader"} & trainer.own_methods else at_first_evaluation(context)
+    if context.during(EVAL_DATASET_CHECKED_AT_START) and strategy.moment is not Moment.AFTER_TRAINER:
+        basis = [strategy.value, *([] if late is Severity.ERROR else [context.release])]
         severity, when = graded(Severity.ERROR, basis), "as it is built"
     elif late:
         severity, when = late, "at the first evaluation"
     else:
         return
     message = (
-        f"{strategy.name} is {subject.spec.evaluation.strategy.value!r} but the Trainer has no eval_dataset, "
+        f"{strategy.name} is {context.spec.evaluation.strategy.value!r} but the Trainer has no eval_dataset, "
         f"so it raises {when}. Give it one, or turn evaluation off."
     )
-    yield subject.fault(severity, message, strategy, trainer.span, fixes=subject.fix({strategy.name: "no"}))
+    yield context.fault(severity, message, strategy, trainer.span, fixes=context.fix({strategy.name: "no"}))

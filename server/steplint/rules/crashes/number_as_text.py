@@ -32,7 +32,7 @@ from steplint.model.arguments import Argument, Syntax
 from steplint.model.files import Unreadable
 from steplint.model.finding import Fix, Severity
 from steplint.rules.support import edits
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.trainer.checks import RECIPES_KEEP_TEXT
 
 _OPTIMIZER = ("learning_rate", "weight_decay", "adam_beta1", "adam_beta2", "adam_epsilon")
@@ -40,43 +40,43 @@ _COUNTS = ("per_device_train_batch_size", "gradient_accumulation_steps", "max_st
 _OTHERS = ("num_train_epochs", "max_grad_norm", "warmup_ratio")
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    versions = subject.run.facts.versions
+def check(context: RuleContext) -> Iterator[Fault]:
+    versions = context.run.facts.versions
     as_text = [
         versions[name]
         for name, era in RECIPES_KEEP_TEXT.items()
         if name in versions and era.has(versions[name].value)
     ]
-    converts = subject.framework.converts_text or subject.framework.loader == "omegaconf"
-    if converts and not (subject.has_script or as_text):
+    converts = context.framework.converts_text or context.framework.loader == "omegaconf"
+    if converts and not (context.has_script or as_text):
         return
-    for name in (*(() if "optimizers" in subject.trainer_keywords else _OPTIMIZER), *_COUNTS, *_OTHERS):
-        argument = subject.argument(name)
-        written = argument and _as_text(argument, subject, by_pyyaml=bool(as_text))
+    for name in (*(() if "optimizers" in context.trainer_keywords else _OPTIMIZER), *_COUNTS, *_OTHERS):
+        argument = context.argument(name)
+        written = argument and _as_text(argument, context, by_pyyaml=bool(as_text))
         if not (argument and written):
             continue
-        if (number := subject.arguments.number(argument.name).value) is None:
+        if (number := context.arguments.number(argument.name).value) is None:
             continue
         meant = int(number) if name in _COUNTS and not number % 1 else number
-        edit = edits.set_value(argument, meant, subject.files)
+        edit = edits.set_value(argument, meant, context.files)
         fixes = (Fix(f"Write {edit.text}", (edit,), safe=True),) if edit else ()
         text = f"{argument.name} is read as the text {written!r}"
         advice = f"Write {edit.text}." if edit else "Convert it to a number."
-        if subject.has_script or as_text:
+        if context.has_script or as_text:
             message = f"{text}, so the run stops before its first step. {advice}"
-            yield subject.crash(message, argument, basis=as_text, fixes=fixes)
+            yield context.crash(message, argument, basis=as_text, fixes=fixes)
         else:
             loader = " by PyYAML" * (argument.syntax is Syntax.YAML)
             message = f"{text}{loader}, and the Trainer raises unless the script converts it. {advice}"
-            yield subject.fault(Severity.INFORMATION, message, argument, fixes=fixes)
+            yield context.fault(Severity.INFORMATION, message, argument, fixes=fixes)
 
 
-def _as_text(argument: Argument, subject: Subject, *, by_pyyaml: bool) -> str | None:
+def _as_text(argument: Argument, context: RuleContext, *, by_pyyaml: bool) -> str | None:
     """A framework's recipe is read before its release is settled, so by the newest release's loader."""
     value, literal = argument.value.value, argument.literal
     if by_pyyaml and isinstance(value, float) and argument.syntax is Syntax.YAML and literal:
         from steplint.configs.scalars import scalar_value
 
-        if not isinstance(document := subject.files.read(literal.path), Unreadable):
+        if not isinstance(document := context.files.read(literal.path), Unreadable):
             value = scalar_value(document.source().slice(literal), "", "pyyaml")
     return value if isinstance(value, str) and argument.syntax is not Syntax.FLAG else None

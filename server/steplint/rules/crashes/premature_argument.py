@@ -24,14 +24,14 @@ args = TrainingArguments("out", evaluation_strategy="epoch")
 
 from collections.abc import Iterator
 
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.rules.support.replacements import removal, renaming
 from steplint.rules.support.unknown_names import strays
 from steplint.trainer.checks import SUCCESSORS
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    for stray in strays(subject):
+def check(context: RuleContext) -> Iterator[Fault]:
+    for stray in strays(context):
         if stray.kind != "premature":
             continue
         name, since = stray.argument.name, str(stray.boundary).removesuffix(".0")
@@ -41,11 +41,11 @@ def check(subject: Subject) -> Iterator[Fault]:
             if new.name == name and new.same_meaning and new.when_true is None and old in stray.accepted
         )
         if old := next(older, None):
-            advice, fixes = f"Use {old}", renaming(subject, stray.argument, old, safe=stray.certain)
+            advice, fixes = f"Use {old}", renaming(context, stray.argument, old, safe=stray.certain)
         else:
-            advice, fixes = "Remove it", removal(subject, stray.argument)
+            advice, fixes = "Remove it", removal(context, stray.argument)
         message = (
             f"{name} was only added to {stray.owner} in {stray.library} {since}, "
-            f"so on {subject.library(stray.library)} {stray.consequence}. {advice}, or upgrade."
+            f"so on {context.library(stray.library)} {stray.consequence}. {advice}, or upgrade."
         )
-        yield subject.fault(stray.severity, message, stray.argument, fixes=fixes)
+        yield context.fault(stray.severity, message, stray.argument, fixes=fixes)

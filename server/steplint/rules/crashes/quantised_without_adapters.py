@@ -31,15 +31,15 @@ from collections.abc import Iterator
 
 from steplint.model.finding import Severity
 from steplint.model.value import Opaque
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    if not (model := subject.bare_model):
+def check(context: RuleContext) -> Iterator[Fault]:
+    if not (model := context.bare_model):
         return
     config = model.keywords.get("quantization_config")
     options = config.value.keywords if config and isinstance(config.value, Opaque) else model.keywords
     for name in ("load_in_4bit", "load_in_8bit"):
         if name in options and options[name].value is True:
             message = f"The model is loaded with {name} and has no adapters, so the Trainer raises. Add some."
-            yield subject.fault(Severity.WARNING, message, subject.keyword("model"), options[name].span)
+            yield context.fault(Severity.WARNING, message, context.keyword("model"), options[name].span)

@@ -30,34 +30,34 @@ from collections.abc import Iterator
 
 from steplint.frameworks.workers import is_sharded
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, Subject, graded
+from steplint.rules.support.context import Fault, RuleContext, graded
 from steplint.trainer.checks import REENTRANT_BY_DEFAULT
 
 SEARCH = "ddp_find_unused_parameters"
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    facts, launch = subject.run.facts, subject.declaration.launch
-    switch = subject.switched_on("gradient_checkpointing") or subject.switched_on("activation_checkpointing")
+def check(context: RuleContext) -> Iterator[Fault]:
+    facts, launch = context.run.facts, context.declaration.launch
+    switch = context.switched_on("gradient_checkpointing") or context.switched_on("activation_checkpointing")
     if (
         not switch
         or facts.parallel != "ddp"
         or (facts.devices.value or 1) < 2
-        or is_sharded(subject.declaration)
+        or is_sharded(context.declaration)
     ):
         return
-    if subject.vocabulary.options or (launch and launch.launcher in ("accelerate", "deepspeed")):
+    if context.vocabulary.options or (launch and launch.launcher in ("accelerate", "deepspeed")):
         return  # these may shard the model, or set either option themselves
-    search, model = subject.arguments.flag(SEARCH), subject.model
+    search, model = context.arguments.flag(SEARCH), context.model
     by_default = (
         search.known and search.value is None and model is not None and model.name.startswith("peft.")
     )
-    options = subject.arguments.section(f"{switch.name}_kwargs")
-    reentrant = options.flag("use_reentrant", subject.during(REENTRANT_BY_DEFAULT))
+    options = context.arguments.section(f"{switch.name}_kwargs")
+    reentrant = options.flag("use_reentrant", context.during(REENTRANT_BY_DEFAULT))
     if (search.value or by_default) and reentrant.value:
         message = (
             f"{switch.name} is reentrant and DDP searches for unused parameters, so the first backward pass "
             f"marks a parameter ready twice and raises. Set {SEARCH} to false."
         )
-        marks, fixes = (subject.argument(SEARCH), switch), subject.fix({SEARCH: False})
-        yield subject.fault(graded(Severity.WARNING, [facts.devices]), message, *marks, fixes=fixes)
+        marks, fixes = (context.argument(SEARCH), switch), context.fix({SEARCH: False})
+        yield context.fault(graded(Severity.WARNING, [facts.devices]), message, *marks, fixes=fixes)

@@ -35,18 +35,18 @@ args = TrainingArguments("out", eval_strategy="epoch")
 
 from collections.abc import Iterator
 
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.rules.support.replacements import succession
 from steplint.rules.support.unknown_names import strays
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    for stray in strays(subject):
+def check(context: RuleContext) -> Iterator[Fault]:
+    for stray in strays(context):
         if stray.kind == "removed":
             when = f" in {stray.library} {stray.boundary}".removesuffix(".0") if stray.boundary else ""
-            advice, fixes = succession(subject, stray.argument, stray.accepted)
+            advice, fixes = succession(context, stray.argument, stray.accepted)
             message = (
                 f"{stray.argument.name} was removed from {stray.owner}{when}, "
-                f"so on {subject.library(stray.library)} {stray.consequence}. {advice}"
+                f"so on {context.library(stray.library)} {stray.consequence}. {advice}"
             )
-            yield subject.fault(stray.severity, message, stray.argument, fixes=fixes)
+            yield context.fault(stray.severity, message, stray.argument, fixes=fixes)

@@ -27,16 +27,16 @@ trainer = Trainer(model=model, args=args, train_dataset=stream)
 
 from collections.abc import Iterator
 
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.rules.support.remarks import refusals
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    limit = subject.spec.max_steps
-    if not subject.spec.stream or limit.value is None or limit.value > 0:
+def check(context: RuleContext) -> Iterator[Fault]:
+    limit = context.spec.max_steps
+    if not context.spec.stream or limit.value is None or limit.value > 0:
         return
-    if any(remark.topic == "stream" for remark in refusals(subject)):
+    if any(remark.topic == "stream" for remark in refusals(context)):
         return  # the framework says so in its own terms
     message = "The dataset is a stream and max_steps is not set, so the Trainer raises. Set max_steps."
-    marks = (subject.argument("max_steps"), subject.argument("num_train_epochs"))
-    yield subject.crash(message, *marks, basis=[limit])
+    marks = (context.argument("max_steps"), context.argument("num_train_epochs"))
+    yield context.crash(message, *marks, basis=[limit])

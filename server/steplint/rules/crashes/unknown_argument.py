@@ -26,7 +26,7 @@ args = TrainingArguments("out", learning_rate=1e-4)
 
 from collections.abc import Iterator
 
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.rules.support.replacements import Remedy, moving, removal, renaming
 from steplint.rules.support.unknown_names import Stray, slip_of, strays
 from steplint.text.phrases import closest, shortened
@@ -44,30 +44,30 @@ _MEANT = {
 _HOMES = ("transformers.Seq2SeqTrainingArguments", "trl.SFTConfig", "transformers.Trainer", "trl.SFTTrainer")
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    for stray in strays(subject):
+def check(context: RuleContext) -> Iterator[Fault]:
+    for stray in strays(context):
         name = stray.argument.name
         if stray.kind != "unknown":
             continue
         if stray.refused:
-            advice, fixes = _remedy(subject, stray)
+            advice, fixes = _remedy(context, stray)
             message = f"{stray.owner} has no argument {shortened(name)}, so {stray.consequence}. {advice}"
-            yield subject.fault(stray.severity, message, stray.argument, fixes=fixes)
-        elif (meant := slip_of(name, stray.accepted)) and meant not in subject.arguments:
-            unless = "" if subject.vocabulary.options else ", unless the script defines it"
+            yield context.fault(stray.severity, message, stray.argument, fixes=fixes)
+        elif (meant := slip_of(name, stray.accepted)) and meant not in context.arguments:
+            unless = "" if context.vocabulary.options else ", unless the script defines it"
             message = f"{stray.owner} has no argument {name}, so {stray.consequence}{unless}. "
             message += f"Did you mean {meant}?"
-            fixes = renaming(subject, stray.argument, meant)
-            yield subject.fault(stray.severity, message, stray.argument, fixes=fixes)
+            fixes = renaming(context, stray.argument, meant)
+            yield context.fault(stray.severity, message, stray.argument, fixes=fixes)
 
 
-def _remedy(subject: Subject, stray: Stray) -> Remedy:
+def _remedy(context: RuleContext, stray: Stray) -> Remedy:
     argument = stray.argument
-    if moved := moving(subject, argument):
+    if moved := moving(context, argument):
         return moved
     if home := next((each for each in _HOMES if catalog.lifetime(each, argument.name)), None):
-        return f"It belongs to {home}.", removal(subject, argument)
+        return f"It belongs to {home}.", removal(context, argument)
     meant = _MEANT.get(argument.name) or closest(argument.name.lower(), stray.accepted)
     if meant and meant in stray.accepted:
-        return f"Did you mean {meant}?", renaming(subject, argument, meant) or removal(subject, argument)
-    return "Remove it.", removal(subject, argument)
+        return f"Did you mean {meant}?", renaming(context, argument, meant) or removal(context, argument)
+    return "Remove it.", removal(context, argument)

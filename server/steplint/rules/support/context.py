@@ -43,7 +43,7 @@ class Fault(NamedTuple):
     related: tuple[tuple[Span, str], ...] = ()
 
 
-class Subject:
+class RuleContext:
     def __init__(self, run: Run, settings: Settings, files: Files) -> None:
         self.framework = framework_for(run)
         self.settings, self.files = settings, files
@@ -70,7 +70,7 @@ class Subject:
         return (self.vocabulary.inherits and self.parameters_of(self.vocabulary.inherits)) or {}
 
     @cached_property
-    def constructed(self) -> "Subject":
+    def constructed(self) -> "RuleContext":
         """The run as the constructor of its arguments saw it, which checks nothing that is assigned later."""
         given = self.arguments.given
         if not self.vocabulary.inherits:
@@ -82,7 +82,7 @@ class Subject:
                 first = first.overridden_by(Arguments(hidden=_OWN_CONSTRUCTOR))
             elif all(argument.moment is Moment.CONSTRUCTED for argument in given.values()):
                 return self
-        return Subject(self._with(self.run, first), self.settings, self.files)
+        return RuleContext(self._with(self.run, first), self.settings, self.files)
 
     @cached_property
     def trainer_keywords(self) -> Arguments:

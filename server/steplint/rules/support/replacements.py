@@ -9,37 +9,37 @@ from steplint.model.files import Unreadable
 from steplint.model.finding import Fix
 from steplint.model.value import Certainty
 from steplint.rules.support import edits
-from steplint.rules.support.context import Subject
+from steplint.rules.support.context import RuleContext
 from steplint.trainer.checks import SUCCESSORS, Successor
 
 Remedy = tuple[str, tuple[Fix, ...]]
 
 
-def succession(subject: Subject, argument: Argument, accepted: Mapping[str, object]) -> Remedy:
+def succession(context: RuleContext, argument: Argument, accepted: Mapping[str, object]) -> Remedy:
     """What to write instead, for a class that takes the names in `accepted`."""
     successor = SUCCESSORS.get(argument.name, Successor(None, same_meaning=False))
     aside = f": {successor.advice}" if successor.advice else ""
-    is_known = subject.release.certainty is Certainty.EXACT
+    is_known = context.release.certainty is Certainty.EXACT
     if successor.name in accepted and successor.name:
-        return f"Use {successor.name}{aside}.", _replacing(subject, argument, successor.name, successor)
-    if moved := moving(subject, argument):
+        return f"Use {successor.name}{aside}.", _replacing(context, argument, successor.name, successor)
+    if moved := moving(context, argument):
         return moved
     # A parser's flags may be read by the script as well.
-    safe = successor.same_meaning and not successor.name and is_known and not subject.declaration.reads_flags
-    return f"Remove it{aside}.", removal(subject, argument, safe=safe)
+    safe = successor.same_meaning and not successor.name and is_known and not context.declaration.reads_flags
+    return f"Remove it{aside}.", removal(context, argument, safe=safe)
 
 
-def moving(subject: Subject, argument: Argument) -> Remedy | None:
+def moving(context: RuleContext, argument: Argument) -> Remedy | None:
     """For a Trainer's keyword that is an argument of its config."""
     successor = SUCCESSORS.get(argument.name)
-    name = successor.name if successor and successor.name in subject.parameters else argument.name
-    class_name = subject.declaration.class_name or ""
-    if subject.trainer_keywords.given.get(argument.name) is not argument or not name:
+    name = successor.name if successor and successor.name in context.parameters else argument.name
+    class_name = context.declaration.class_name or ""
+    if context.trainer_keywords.given.get(argument.name) is not argument or not name:
         return None
-    if name not in subject.parameters:
-        trainer = subject.declaration.trainer
+    if name not in context.parameters:
+        trainer = context.declaration.trainer
         class_name = trainer.class_name.replace("Trainer", "Config") if trainer else ""
-        config = subject.parameters_of(class_name) or {}
+        config = context.parameters_of(class_name) or {}
         name = successor.name if successor and successor.name in config else argument.name
         return (
             (f"Pass {name} to {class_name.rpartition('.')[2]}, and that as args.", ())
@@ -48,33 +48,33 @@ def moving(subject: Subject, argument: Argument) -> Remedy | None:
         )
     short, value = class_name.rpartition(".")[2], argument.value.value
     is_literal = argument.literal == argument.text and isinstance(value, bool | int | float | str)
-    added = edits.changes(subject.run, {name: value}, subject.files) if is_literal else ()
-    removed = edits.remove_argument(argument, subject.files)
+    added = edits.changes(context.run, {name: value}, context.files) if is_literal else ()
+    removed = edits.remove_argument(argument, context.files)
     fixes = (Fix(f"Move to {short} as {name}", (*added, removed)),) if added and removed else ()
     return f"Pass {name} to {short}.", fixes
 
 
-def renaming(subject: Subject, argument: Argument, name: str, *, safe: bool = False) -> tuple[Fix, ...]:
+def renaming(context: RuleContext, argument: Argument, name: str, *, safe: bool = False) -> tuple[Fix, ...]:
     """Nothing if the same call or file has `name` already."""
-    is_keyword = subject.trainer_keywords.given.get(argument.name) is argument
-    edit = edits.rename(argument, name, subject.files)
-    if edit is None or name in (subject.trainer_keywords if is_keyword else subject.arguments):
+    is_keyword = context.trainer_keywords.given.get(argument.name) is argument
+    edit = edits.rename(argument, name, context.files)
+    if edit is None or name in (context.trainer_keywords if is_keyword else context.arguments):
         return ()
-    return (Fix(f"Rename to {name}", (edit,), safe and not _is_looked_up(subject, argument)),)
+    return (Fix(f"Rename to {name}", (edit,), safe and not _is_looked_up(context, argument)),)
 
 
-def removal(subject: Subject, argument: Argument, *, safe: bool = False) -> tuple[Fix, ...]:
-    edit = edits.remove_argument(argument, subject.files)
-    safe = safe and not _is_looked_up(subject, argument)
+def removal(context: RuleContext, argument: Argument, *, safe: bool = False) -> tuple[Fix, ...]:
+    edit = edits.remove_argument(argument, context.files)
+    safe = safe and not _is_looked_up(context, argument)
     return (Fix(f"Remove {argument.name}", (edit,), safe),) if edit else ()
 
 
-def _is_looked_up(subject: Subject, argument: Argument) -> bool:
+def _is_looked_up(context: RuleContext, argument: Argument) -> bool:
     """Whether the project's code may read it back by its old name, which a fix would break."""
-    site = next((site for site in subject.declaration.sites if site.role is Role.SCRIPT), None)
-    if site is None or isinstance(document := subject.files.read(site.anchor.path), Unreadable):
-        return subject.in_own_layout
-    trainer, name = subject.declaration.trainer, argument.name
+    site = next((site for site in context.declaration.sites if site.role is Role.SCRIPT), None)
+    if site is None or isinstance(document := context.files.read(site.anchor.path), Unreadable):
+        return context.in_own_layout
+    trainer, name = context.declaration.trainer, argument.name
     if trainer and argument.key and trainer.span.covers(argument.key):
         return False
     reading = rf"""\.{name}\b|(\[|get\(|pop\()["']{name}["']"""
@@ -87,15 +87,15 @@ def _is_looked_up(subject: Subject, argument: Argument) -> bool:
     return any(re.search(reading, source.text) for source in document.sources)
 
 
-def _replacing(subject: Subject, argument: Argument, name: str, successor: Successor) -> tuple[Fix, ...]:
+def _replacing(context: RuleContext, argument: Argument, name: str, successor: Successor) -> tuple[Fix, ...]:
     # Unlike a new name, a new meaning of an old one would harm a run on the release before.
-    is_known = subject.release.certainty is Certainty.EXACT
+    is_known = context.release.certainty is Certainty.EXACT
     if successor.when_true is not None:
-        switch = subject.arguments.flag(argument.name)
+        switch = context.arguments.flag(argument.name)
         if not switch.value:
-            return removal(subject, argument, safe=is_known) if switch.known else ()
-        renamed = renaming(subject, argument, name, safe=is_known)
-        value = edits.set_value(argument, successor.when_true, subject.files)
+            return removal(context, argument, safe=is_known) if switch.known else ()
+        renamed = renaming(context, argument, name, safe=is_known)
+        value = edits.set_value(argument, successor.when_true, context.files)
         in_place = argument.literal in (None, argument.text)
         title = f"Change to {name}={successor.when_true!r}"
         if not (renamed and value and in_place):
@@ -103,6 +103,6 @@ def _replacing(subject: Subject, argument: Argument, name: str, successor: Succe
         return (Fix(title, (*renamed[0].edits, value), renamed[0].safe),)
     safe = successor.same_meaning
     if argument.name == "warmup_ratio":
-        share = subject.arguments.number(argument.name).value
+        share = context.arguments.number(argument.name).value
         safe = is_known and share is not None and 0 <= share < 1
-    return renaming(subject, argument, name, safe=safe) or removal(subject, argument)
+    return renaming(context, argument, name, safe=safe) or removal(context, argument)

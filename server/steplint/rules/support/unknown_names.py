@@ -11,7 +11,7 @@ from steplint.model.finding import Severity
 from steplint.model.release import Release
 from steplint.model.value import Certainty
 from steplint.rules.support.accepted import installed_parameters
-from steplint.rules.support.context import Subject
+from steplint.rules.support.context import RuleContext
 from steplint.text.phrases import closest
 from steplint.trainer import catalog
 from steplint.trainer.catalog import ANY_KEYWORD, Parameter
@@ -49,14 +49,14 @@ class Stray(NamedTuple):
 
 
 @lru_cache(maxsize=1)  # several rules ask in turn
-def strays(subject: Subject) -> list[Stray]:
+def strays(context: RuleContext) -> list[Stray]:
     found = (
-        *_of_arguments(subject.constructed if subject.vocabulary.inherits else subject),
-        *_of_accelerator(subject.constructed),
-        *_of_trainer(subject),
-        *_of_training(subject),
+        *_of_arguments(context.constructed if context.vocabulary.inherits else context),
+        *_of_accelerator(context.constructed),
+        *_of_trainer(context),
+        *_of_training(context),
     )
-    return [stray for stray in found if stray.kind == "unknown" or not _is_guarded(stray.argument, subject)]
+    return [stray for stray in found if stray.kind == "unknown" or not _is_guarded(stray.argument, context)]
 
 
 def slip_of(name: str, accepted: Mapping[str, object]) -> str | None:
@@ -74,68 +74,68 @@ def _closest(name: str, alike: tuple[str, ...]) -> str | None:
     return closest(name, alike, _NEAR)
 
 
-def _of_arguments(subject: Subject) -> Iterator[Stray]:
-    declaration, vocabulary = subject.declaration, subject.vocabulary
+def _of_arguments(context: RuleContext) -> Iterator[Stray]:
+    declaration, vocabulary = context.declaration, context.vocabulary
     class_name = vocabulary.inherits
-    if (class_name and not subject.parameters) or (declaration.subclassed and declaration.own_fields is None):
+    if (class_name and not context.parameters) or (declaration.subclassed and declaration.own_fields is None):
         return
-    accepted = {**subject.parameters, **vocabulary.options, **dict.fromkeys(declaration.own_fields or ())}
-    in_sight = subject.has_script and declaration.own_fields is not None
-    patched = subject.is_patched(class_name)
+    accepted = {**context.parameters, **vocabulary.options, **dict.fromkeys(declaration.own_fields or ())}
+    in_sight = context.has_script and declaration.own_fields is not None
+    patched = context.is_patched(class_name)
     # A framework's own keys are complete for only some of its releases.
     closed = (vocabulary.closed or (in_sight and not vocabulary.options)) and not patched
     # A bare recipe of the Trainer's own names can only be meant for its arguments class.
-    is_bare = subject.run.framework == "transformers" and not declaration.class_name
+    is_bare = context.run.framework == "transformers" and not declaration.class_name
     owner = _short(class_name or "").removeprefix("Seq2Seq" * is_bare)
     found = [
-        Stray(argument, owner, accepted, closed and not subject.in_own_layout)
-        for name, argument in subject.arguments.given.items()
+        Stray(argument, owner, accepted, closed and not context.in_own_layout)
+        for name, argument in context.arguments.given.items()
         if name not in accepted and argument.key
-        if not _parser_accepts(argument, subject.parameters, accepted)
+        if not _parser_accepts(argument, context.parameters, accepted)
     ]
-    found = [_dated(stray, class_name, subject) for stray in found] if class_name else found
-    refused = (in_sight or vocabulary.strict or is_bare) and not subject.in_own_layout
-    picked = subject.in_own_layout and any(stray.kind == "unknown" for stray in found)
+    found = [_dated(stray, class_name, context) for stray in found] if class_name else found
+    refused = (in_sight or vocabulary.strict or is_bare) and not context.in_own_layout
+    picked = context.in_own_layout and any(stray.kind == "unknown" for stray in found)
     for stray in found:
         if stray.kind == "unknown":
-            yield stray._replace(owner=subject.run.framework) if vocabulary.options else stray
-        elif not patched and _is_plausible(stray, subject):
+            yield stray._replace(owner=context.run.framework) if vocabulary.options else stray
+        elif not patched and _is_plausible(stray, context):
             yield stray._replace(refused=refused, picked=picked)
 
 
-def _of_accelerator(subject: Subject) -> Iterator[Stray]:
-    accepted = subject.parameters_of(_ACCELERATOR) if "accelerator_config" in subject.arguments else None
-    for name, argument in subject.arguments.section("accelerator_config").given.items():
+def _of_accelerator(context: RuleContext) -> Iterator[Stray]:
+    accepted = context.parameters_of(_ACCELERATOR) if "accelerator_config" in context.arguments else None
+    for name, argument in context.arguments.section("accelerator_config").given.items():
         if accepted and name not in accepted and argument.key:
-            yield _dated(Stray(argument, "accelerator_config", accepted, refused=True), _ACCELERATOR, subject)
+            yield _dated(Stray(argument, "accelerator_config", accepted, refused=True), _ACCELERATOR, context)
 
 
-def _of_trainer(subject: Subject) -> Iterator[Stray]:
-    trainer = subject.declaration.trainer
-    accepted = trainer and subject.parameters_of(trainer.class_name)
-    if not trainer or not accepted or ANY_KEYWORD in accepted or subject.is_patched(trainer.class_name):
+def _of_trainer(context: RuleContext) -> Iterator[Stray]:
+    trainer = context.declaration.trainer
+    accepted = trainer and context.parameters_of(trainer.class_name)
+    if not trainer or not accepted or ANY_KEYWORD in accepted or context.is_patched(trainer.class_name):
         return
-    for name, argument in subject.trainer_keywords.given.items():
+    for name, argument in context.trainer_keywords.given.items():
         if name not in accepted and argument.key and argument.syntax is not Syntax.ASSIGNMENT:
             stray = Stray(argument, _short(trainer.class_name), accepted, refused=True)
-            if _is_plausible(stray := _dated(stray, trainer.class_name, subject), subject):
+            if _is_plausible(stray := _dated(stray, trainer.class_name, context), context):
                 yield stray
 
 
-def _of_training(subject: Subject) -> Iterator[Stray]:
-    trainer = subject.declaration.trainer
-    if trainer and "train" not in trainer.own_methods and subject.parameters_of(trainer.class_name):
+def _of_training(context: RuleContext) -> Iterator[Stray]:
+    trainer = context.declaration.trainer
+    if trainer and "train" not in trainer.own_methods and context.parameters_of(trainer.class_name):
         for name, argument in trainer.train_keywords.given.items():
             if name not in TRAIN_KEYWORDS and argument.key:
                 yield Stray(
-                    argument, "train()", dict.fromkeys(TRAIN_KEYWORDS), True, certain=subject.is_catalogued
+                    argument, "train()", dict.fromkeys(TRAIN_KEYWORDS), True, certain=context.is_catalogued
                 )
 
 
-def _dated(stray: Stray, class_name: str, subject: Subject) -> Stray:
+def _dated(stray: Stray, class_name: str, context: RuleContext) -> Stray:
     """Adds which releases have had the name."""
-    versions, name = subject.run.facts.versions, stray.argument.name
-    from_source = installed_parameters(class_name, subject.run, subject.settings, subject.files) is not None
+    versions, name = context.run.facts.versions, stray.argument.name
+    from_source = installed_parameters(class_name, context.run, context.settings, context.files) is not None
     catalogued = True
     for holder in catalog.lineage(class_name):
         library = holder.partition(".")[0]
@@ -151,12 +151,12 @@ def _dated(stray: Stray, class_name: str, subject: Subject) -> Stray:
     return stray._replace(certain=from_source or catalogued)
 
 
-def _is_guarded(argument: Argument, subject: Subject) -> bool:
+def _is_guarded(argument: Argument, context: RuleContext) -> bool:
     """Whether the code seems to choose its names by the release that it finds."""
     key, value = argument.key, argument.value
     if key is None or (not value.known and value.span == key):  # only some branch sets it
         return True
-    document = subject.files.read(key.path)
+    document = context.files.read(key.path)
     if isinstance(document, Unreadable) or argument.syntax not in (Syntax.KEYWORD, Syntax.DICT):
         return False
     text = document.source(key.cell).text
@@ -165,10 +165,10 @@ def _is_guarded(argument: Argument, subject: Subject) -> bool:
     return all(name in text for name in names) and re.search(_ASKS_THE_LIBRARY, text) is not None
 
 
-def _is_plausible(stray: Stray, subject: Subject) -> bool:
+def _is_plausible(stray: Stray, context: RuleContext) -> bool:
     """The newest TRL is a poor guess beside a transformers that it cannot be installed with."""
     guessed = stray.kind == "removed" and stray.library == "trl" and not stray.certain
-    return not guessed or subject.during(FITS_NEWEST_TRL)
+    return not guessed or context.during(FITS_NEWEST_TRL)
 
 
 def _parser_accepts(

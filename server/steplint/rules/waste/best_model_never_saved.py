@@ -29,14 +29,14 @@ args = TrainingArguments(
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, Subject, at_longest
+from steplint.rules.support.context import Fault, RuleContext, at_longest
 from steplint.text.phrases import counted
 
 KEPT = "so load_best_model_at_end has nothing to choose from and the last model is kept"
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    best, spec, plan = subject.switched_on("load_best_model_at_end"), subject.spec, subject.plan
+def check(context: RuleContext) -> Iterator[Fault]:
+    best, spec, plan = context.switched_on("load_best_model_at_end"), context.spec, context.plan
     every, steps, evaluation = plan.save_every.value, plan.steps_run, plan.eval_every.value
     if not best or (
         spec.saving.strategy.value != "best" and spec.saving.strategy.value != spec.evaluation.strategy.value
@@ -44,10 +44,10 @@ def check(subject: Subject) -> Iterator[Fault]:
         return
     if spec.evaluation.strategy.value == "no":
         message = f"The run does not evaluate, {KEPT}. Evaluate and save by epoch or by steps."
-        fixes = subject.fix({"eval_strategy": "epoch", "save_strategy": "epoch"})
-        yield subject.fault(Severity.WARNING, message, best, subject.argument("save_strategy"), fixes=fixes)
+        fixes = context.fix({"eval_strategy": "epoch", "save_strategy": "epoch"})
+        yield context.fault(Severity.WARNING, message, best, context.argument("save_strategy"), fixes=fixes)
     elif every and steps.value and every > steps.value:
-        interval, sooner = subject.argument("save_steps"), max(steps.value // 5, 1)
+        interval, sooner = context.argument("save_steps"), max(steps.value // 5, 1)
         message = (
             f"The first checkpoint is due after {counted(every, 'step')}{'' if interval else ' by default'} "
             f"but the run has {at_longest(steps)}, {KEPT}. Save at each evaluation."
@@ -56,4 +56,4 @@ def check(subject: Subject) -> Iterator[Fault]:
         remedy = (
             {"save_steps": evaluation} if in_time else dict.fromkeys(("eval_steps", "save_steps"), sooner)
         )
-        yield subject.fault(Severity.WARNING, message, interval, best, fixes=subject.fix(remedy))
+        yield context.fault(Severity.WARNING, message, interval, best, fixes=context.fix(remedy))

@@ -29,43 +29,43 @@ Trainer(model=model, args=args, train_dataset=train, eval_dataset=test).train()
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, Subject, at_longest
+from steplint.rules.support.context import Fault, RuleContext, at_longest
 from steplint.rules.support.evaluating import evaluates
 from steplint.text.phrases import counted, number
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    if not subject.may_train:
+def check(context: RuleContext) -> Iterator[Fault]:
+    if not context.may_train:
         return
-    if evaluates(subject):
-        yield from _beyond_the_end(subject)
-    elif subject.spec.evaluation.strategy.value == "no" and not subject.argument("eval_strategy"):
-        yield from _without_strategy(subject)
+    if evaluates(context):
+        yield from _beyond_the_end(context)
+    elif context.spec.evaluation.strategy.value == "no" and not context.argument("eval_strategy"):
+        yield from _without_strategy(context)
 
 
-def _without_strategy(subject: Subject) -> Iterator[Fault]:
-    interval = subject.argument("eval_steps")
-    steps = subject.arguments.number("eval_steps").value
+def _without_strategy(context: RuleContext) -> Iterator[Fault]:
+    interval = context.argument("eval_steps")
+    steps = context.arguments.number("eval_steps").value
     # Unsloth turns evaluation on when it is given data for it.
-    if not (interval and steps and steps > 0) or subject.is_patched(subject.declaration.class_name):
+    if not (interval and steps and steps > 0) or context.is_patched(context.declaration.class_name):
         return
-    if "eval_strategy" in subject.vocabulary.options:
+    if "eval_strategy" in context.vocabulary.options:
         return  # the framework works the strategy out
-    if subject.declaration.trainer:
-        has_data = not subject.lacks_keyword("eval_dataset")
+    if context.declaration.trainer:
+        has_data = not context.lacks_keyword("eval_dataset")
     else:
-        has_data = any(subject.arguments.get(name).value for name in ("do_eval", "eval_dataset", "val_size"))
-    strategy = subject.own_name("eval_strategy")
+        has_data = any(context.arguments.get(name).value for name in ("do_eval", "eval_dataset", "val_size"))
+    strategy = context.own_name("eval_strategy")
     message = (
         f'eval_steps is {number(steps)} but {strategy} is "no" by default, so the run never evaluates '
         f'while it trains. Set {strategy} to "steps".'
     )
     severity = Severity.WARNING if has_data else Severity.INFORMATION
-    yield subject.fault(severity, message, interval, fixes=subject.fix({"eval_strategy": "steps"}))
+    yield context.fault(severity, message, interval, fixes=context.fix({"eval_strategy": "steps"}))
 
 
-def _beyond_the_end(subject: Subject) -> Iterator[Fault]:
-    plan, delay = subject.plan, subject.spec.eval_delay.value
+def _beyond_the_end(context: RuleContext) -> Iterator[Fault]:
+    plan, delay = context.plan, context.spec.eval_delay.value
     steps, every = plan.steps_run, plan.eval_every.value
     if plan.evaluations.value != 0 or not steps.value or not (delay or every):
         return
@@ -79,5 +79,5 @@ def _beyond_the_end(subject: Subject) -> Iterator[Fault]:
     )
     remedy = {"eval_steps": max(steps.value // 5, 1)} if is_late else {"eval_delay": None}
     names = ("eval_steps" if is_late else "eval_delay", "eval_strategy")
-    fixes = () if subject.spec.load_best_model_at_end.value else subject.fix(remedy)
-    yield subject.fault(Severity.WARNING, message, *map(subject.argument, names), fixes=fixes)
+    fixes = () if context.spec.load_best_model_at_end.value else context.fix(remedy)
+    yield context.fault(Severity.WARNING, message, *map(context.argument, names), fixes=fixes)

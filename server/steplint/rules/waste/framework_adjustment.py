@@ -26,13 +26,13 @@ args = SentenceTransformerTrainingArguments("out", dataloader_drop_last=True)
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.rules.support.remarks import REPLACED_BATCH, adjustments, fault_of
 
 
-def check(subject: Subject) -> Iterator[Fault]:
+def check(context: RuleContext) -> Iterator[Fault]:
     return (
-        fault_of(each, Severity.INFORMATION, subject)
-        for each in adjustments(subject)
+        fault_of(each, Severity.INFORMATION, context)
+        for each in adjustments(context)
         if each.topic != REPLACED_BATCH
     )

@@ -25,15 +25,15 @@ Trainer(model=model, args=args, train_dataset=train).train(args.resume_from_chec
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 
 RESUME = "resume_from_checkpoint"
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    trainer, argument = subject.declaration.trainer, subject.argument(RESUME)
+def check(context: RuleContext) -> Iterator[Fault]:
+    trainer, argument = context.declaration.trainer, context.argument(RESUME)
     if not (trainer and trainer.trains and argument and argument.value.value) or trainer.subclassed:
         return
     if RESUME not in trainer.train_keywords and not trainer.train_keywords.hidden:
         message = f"The Trainer does not read {RESUME} here, so the run starts afresh. Pass it to train()."
-        yield subject.fault(Severity.WARNING, message, argument, trainer.span)
+        yield context.fault(Severity.WARNING, message, argument, trainer.span)

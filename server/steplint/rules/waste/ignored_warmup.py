@@ -25,49 +25,49 @@ from collections.abc import Iterator
 
 from steplint.model.arguments import Argument
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.text.phrases import number
 from steplint.trainer.checks import WARMUP_STEPS_ARE_WHOLE, WARMUP_STEPS_MAY_BE_A_SHARE
 from steplint.trainer.schedulers import IGNORE_WARMUP
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    steps, ratio = _positive(subject, "warmup_steps"), _positive(subject, "warmup_ratio")
-    scheduler, given = subject.spec.scheduler.value, steps or ratio
-    if not given or not subject.uses_trainers_scheduler:
+def check(context: RuleContext) -> Iterator[Fault]:
+    steps, ratio = _positive(context, "warmup_steps"), _positive(context, "warmup_ratio")
+    scheduler, given = context.spec.scheduler.value, steps or ratio
+    if not given or not context.uses_trainers_scheduler:
         return
     amount, has_shares = (
-        subject.arguments.number(given.name).value or 0,
-        subject.during(WARMUP_STEPS_MAY_BE_A_SHARE),
+        context.arguments.number(given.name).value or 0,
+        context.during(WARMUP_STEPS_MAY_BE_A_SHARE),
     )
     if scheduler in IGNORE_WARMUP:
         is_constant = scheduler == "constant"
         advice = "Use constant_with_warmup, or remove the warmup." if is_constant else "Remove it."
-        fixes = subject.fix({"lr_scheduler_type": "constant_with_warmup"}) if is_constant else ()
+        fixes = context.fix({"lr_scheduler_type": "constant_with_warmup"}) if is_constant else ()
         message = f"The {scheduler} scheduler ignores {given.name}, so there is no warmup. {advice}"
-        marks = (given, subject.argument("lr_scheduler_type"))
-        yield subject.fault(Severity.WARNING, message, *marks, fixes=fixes + subject.fix({given.name: None}))
-    elif not subject.vocabulary.inherits:
+        marks = (given, context.argument("lr_scheduler_type"))
+        yield context.fault(Severity.WARNING, message, *marks, fixes=fixes + context.fix({given.name: None}))
+    elif not context.vocabulary.inherits:
         return
-    elif steps and amount < 1 and not has_shares and not subject.during(WARMUP_STEPS_ARE_WHOLE):
+    elif steps and amount < 1 and not has_shares and not context.during(WARMUP_STEPS_ARE_WHOLE):
         message = (
-            f"{subject.library()} takes warmup_steps={number(amount)} as steps, not as a share, "
+            f"{context.library()} takes warmup_steps={number(amount)} as steps, not as a share, "
             "so there is no warmup. Use warmup_ratio."
         )
-        yield subject.fault(
+        yield context.fault(
             Severity.WARNING,
             message,
             steps,
-            fixes=subject.fix({"warmup_steps": None, "warmup_ratio": amount}),
+            fixes=context.fix({"warmup_steps": None, "warmup_ratio": amount}),
         )
-    elif steps and ratio and "warmup_ratio" in subject.parameters:
+    elif steps and ratio and "warmup_ratio" in context.parameters:
         loser, winner = (steps, ratio) if has_shares else (ratio, steps)
-        message = f"In {subject.library()} {winner.name} overrides {loser.name}. Remove one."
-        yield subject.fault(
-            Severity.INFORMATION, message, loser, winner, fixes=subject.fix({loser.name: None})
+        message = f"In {context.library()} {winner.name} overrides {loser.name}. Remove one."
+        yield context.fault(
+            Severity.INFORMATION, message, loser, winner, fixes=context.fix({loser.name: None})
         )
 
 
-def _positive(subject: Subject, name: str) -> Argument | None:
-    argument = subject.argument(name)
-    return argument if argument and (subject.arguments.number(argument.name).value or 0) > 0 else None
+def _positive(context: RuleContext, name: str) -> Argument | None:
+    argument = context.argument(name)
+    return argument if argument and (context.arguments.number(argument.name).value or 0) > 0 else None

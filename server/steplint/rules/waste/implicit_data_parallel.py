@@ -27,16 +27,16 @@ args = TrainingArguments("out", per_device_train_batch_size=8)
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.text.phrases import number
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    devices, size = subject.plan.devices.value or 1, subject.plan.effective_batch_size.value
+def check(context: RuleContext) -> Iterator[Fault]:
+    devices, size = context.plan.devices.value or 1, context.plan.effective_batch_size.value
     # A comment that says `parallel=dp` shows that the user knows.
-    if subject.spec.parallel == "dp" and devices > 1 and size and "parallel" not in subject.run.comments:
+    if context.spec.parallel == "dp" and devices > 1 and size and "parallel" not in context.run.comments:
         message = (
             f"One process takes all {devices} visible GPUs, so a step holds {number(size)} examples, not "
             f"{number(size // devices)}. Make only one visible, or launch with torchrun for speed."
         )
-        yield subject.fault(Severity.INFORMATION, message, subject.argument("per_device_train_batch_size"))
+        yield context.fault(Severity.INFORMATION, message, context.argument("per_device_train_batch_size"))

@@ -36,25 +36,25 @@ trainer = Trainer(
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.rules.support.evaluating import evaluates
 
 _LANGUAGE_MODELS = ("ForCausalLM", "ForMaskedLM", "LMHeadModel", "ForSeq2SeqLM", "FastLanguageModel")
 _SHRINKING = ("predict_with_generate", "batch_eval_metrics", "prediction_loss_only")
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    trainer, metrics, model = subject.declaration.trainer, subject.keyword("compute_metrics"), subject.model
-    if not (trainer and metrics and evaluates(subject)) or "prediction_step" in trainer.own_methods:
+def check(context: RuleContext) -> Iterator[Fault]:
+    trainer, metrics, model = context.declaration.trainer, context.keyword("compute_metrics"), context.model
+    if not (trainer and metrics and evaluates(context)) or "prediction_step" in trainer.own_methods:
         return
     is_language_model = trainer.class_name == "trl.SFTTrainer" or (
         model and any(kind in model.name for kind in _LANGUAGE_MODELS)
     )
-    is_whole = all(subject.arguments.flag(name, False).value is False for name in _SHRINKING)
-    if is_language_model and is_whole and subject.lacks_keyword("preprocess_logits_for_metrics"):
+    is_whole = all(context.arguments.flag(name, False).value is False for name in _SHRINKING)
+    if is_language_model and is_whole and context.lacks_keyword("preprocess_logits_for_metrics"):
         message = (
             "compute_metrics makes the Trainer keep the logits of the whole evaluation set, "
             "so a language model may run out of memory at its first evaluation. "
             "Reduce them with preprocess_logits_for_metrics."
         )
-        yield subject.fault(Severity.INFORMATION, message, metrics)
+        yield context.fault(Severity.INFORMATION, message, metrics)

@@ -37,7 +37,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.text.phrases import counted, number
 
 FEWEST_STEPS = 20  # smaller numbers agree by chance
@@ -52,24 +52,24 @@ class _Miscount(NamedTuple):
     cause: str
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    miscounts, epochs = list(_miscounts(subject)), subject.plan.epochs.value or 1
-    for argument in filter(None, map(subject.argument, _COUNTS if miscounts else ())):
-        steps = subject.arguments.integer(argument.name).value or 0
+def check(context: RuleContext) -> Iterator[Fault]:
+    miscounts, epochs = list(_miscounts(context)), context.plan.epochs.value or 1
+    for argument in filter(None, map(context.argument, _COUNTS if miscounts else ())):
+        steps = context.arguments.integer(argument.name).value or 0
         is_round = argument.literal is not None and steps % ROUND == 0
-        if steps < FEWEST_STEPS or is_round or _is_right(steps, epochs, subject):
+        if steps < FEWEST_STEPS or is_round or _is_right(steps, epochs, context):
             continue
         for rows, batch, cause in miscounts:
             if times := next((each for each in (1, epochs) if _agrees(steps, rows / batch, each)), None):
                 sum_ = f"{counted(rows, 'row')} ÷ {number(batch)}" + f" × {times:g} epochs" * (times != 1)
-                yield subject.fault(
+                yield context.fault(
                     Severity.INFORMATION, f"{argument.name} is {sum_}, but {cause}.", argument
                 )
                 break
 
 
-def _miscounts(subject: Subject) -> Iterator[_Miscount]:
-    plan, loaded = subject.plan, subject.declaration.dataset
+def _miscounts(context: RuleContext) -> Iterator[_Miscount]:
+    plan, loaded = context.plan, context.declaration.dataset
     rows, size, full = plan.examples.value, plan.per_device_batch_size.value, plan.effective_batch_size.value
     if not (size and full):
         return
@@ -90,8 +90,8 @@ def _miscounts(subject: Subject) -> Iterator[_Miscount]:
         yield from (_Miscount(rows, batch, cause) for batch in partial if batch != full)
 
 
-def _is_right(steps: int, epochs: float, subject: Subject) -> bool:
-    epoch = subject.plan.steps_per_epoch.value
+def _is_right(steps: int, epochs: float, context: RuleContext) -> bool:
+    epoch = context.plan.steps_per_epoch.value
     return epoch is not None and abs(steps - epoch * epochs) <= epochs
 
 

@@ -27,26 +27,26 @@ from collections.abc import Iterator
 
 from steplint.model.finding import Severity
 from steplint.rules.crashes.empty_data_loader import raises
-from steplint.rules.support.context import Fault, Subject, graded
+from steplint.rules.support.context import Fault, RuleContext, graded
 from steplint.text.phrases import counted, number
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    plan = subject.plan
-    if not subject.may_train:
+def check(context: RuleContext) -> Iterator[Fault]:
+    plan = context.plan
+    if not context.may_train:
         return
     if plan.epochs.value == 0 and (plan.max_steps.value or 0) <= 0 and plan.max_steps.known:
         message = "The run has 0 epochs and no max_steps, so it trains nothing. Set either."
-        yield subject.fault(Severity.WARNING, message, subject.argument("num_train_epochs"))
-    elif plan.steps_run.value == 0 and plan.examples.value is not None and not raises(subject):
+        yield context.fault(Severity.WARNING, message, context.argument("num_train_epochs"))
+    elif plan.steps_run.value == 0 and plan.examples.value is not None and not raises(context):
         examples, size = counted(plan.examples.value, "example"), number(plan.effective_batch_size.value or 0)
         # With no whole batch to begin with, fewer examples or more devices do not help.
         is_empty = plan.batches_per_epoch.value == 0
-        cause = "the only batch is dropped" if is_empty else f"{subject.library()} never finishes the step"
+        cause = "the only batch is dropped" if is_empty else f"{context.library()} never finishes the step"
         message = (
             f"With {examples} for steps of {size}, {cause}, so the run takes no step and trains nothing. "
             "Lower the batch size or the accumulation."
         )
         severity = Severity.WARNING if is_empty else graded(Severity.WARNING, [plan.steps_run])
         names = ("per_device_train_batch_size", "gradient_accumulation_steps", "dataloader_drop_last")
-        yield subject.fault(severity, message, *map(subject.argument, names))
+        yield context.fault(severity, message, *map(context.argument, names))

@@ -27,21 +27,21 @@ from collections.abc import Iterator
 
 from steplint.model.finding import Severity
 from steplint.model.value import Certainty
-from steplint.rules.support.context import Fault, Subject, graded
+from steplint.rules.support.context import Fault, RuleContext, graded
 from steplint.text.phrases import counted, number
 
 TOLERANCE = 0.1
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    limit, written, plan = subject.argument("max_steps"), subject.argument("num_train_epochs"), subject.plan
-    steps = subject.arguments.integer(limit.name).value if limit else None
-    epochs = subject.arguments.number(written.name).value if written else None
-    if not (limit and written and steps and epochs) or steps < 0 or epochs < 0 or subject.spec.stream:
+def check(context: RuleContext) -> Iterator[Fault]:
+    limit, written, plan = context.argument("max_steps"), context.argument("num_train_epochs"), context.plan
+    steps = context.arguments.integer(limit.name).value if limit else None
+    epochs = context.arguments.number(written.name).value if written else None
+    if not (limit and written and steps and epochs) or steps < 0 or epochs < 0 or context.spec.stream:
         return
     severity, effect = Severity.INFORMATION, ""
     seen, examples, final = plan.examples_seen.value, plan.examples.value, plan.final_epoch
-    is_telling = final.certainty is not Certainty.AT_MOST and not subject.is_improbable(final)
+    is_telling = final.certainty is not Certainty.AT_MOST and not context.is_improbable(final)
     if final.value is not None and is_telling and seen and examples:
         if abs(final.value - epochs) < 0.01:
             return
@@ -57,5 +57,5 @@ def check(subject: Subject) -> Iterator[Fault]:
         f"{limit.name}={number(steps)} overrides the {counted(epochs, 'epoch')} of {written.name}{effect}. "
         "Remove the one that you do not mean."
     )
-    fixes = subject.fix({limit.name: None}) + subject.fix({written.name: None})
-    yield subject.fault(severity, message, limit, written, fixes=fixes)
+    fixes = context.fix({limit.name: None}) + context.fix({written.name: None})
+    yield context.fault(severity, message, limit, written, fixes=fixes)

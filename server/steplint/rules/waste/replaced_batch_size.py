@@ -29,13 +29,13 @@ args = GRPOConfig("out", per_device_train_batch_size=2, gradient_accumulation_st
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.rules.support.remarks import REPLACED_BATCH, adjustments, fault_of
 
 
-def check(subject: Subject) -> Iterator[Fault]:
+def check(context: RuleContext) -> Iterator[Fault]:
     return (
-        fault_of(each, Severity.WARNING, subject)
-        for each in adjustments(subject)
+        fault_of(each, Severity.WARNING, context)
+        for each in adjustments(context)
         if each.topic == REPLACED_BATCH
     )

@@ -42,26 +42,26 @@ from math import log
 from steplint.model.finding import Fix, Severity
 from steplint.model.plan import Leftover, Plan, Remainder
 from steplint.model.value import Certainty
-from steplint.rules.support.context import Fault, Subject, graded
+from steplint.rules.support.context import Fault, RuleContext, graded
 from steplint.rules.support.remarks import refusals
 from steplint.runs.planning import replan
 from steplint.text.phrases import counted, listed, number
 
 MATERIAL_SHARE = 0.01  # of the planned examples, never trained on
 FARTHEST = 1.5  # how many times larger or smaller an offered effective batch may be
-LARGEST_SEARCHED = 8192  # examples in a step, on one device
-MOST_FIXES = 3
+MAX_SEARCHED_BATCH = 8192  # examples in a step, on one device
+MAX_FIXES = 3
 
 BATCH, ACCUMULATION = "per_device_train_batch_size", "gradient_accumulation_steps"
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    plan, rest = subject.plan, subject.plan.remainder.value
+def check(context: RuleContext) -> Iterator[Fault]:
+    plan, rest = context.plan, context.plan.remainder.value
     examples, size, steps = plan.examples.value, plan.effective_batch_size.value, plan.steps_run.value
     # The remainder of an upper bound says nothing of the real one.
     if rest is None or plan.remainder.certainty is Certainty.AT_MOST or not (examples and size and steps):
         return
-    if subject.is_improbable(plan.remainder):
+    if context.is_improbable(plan.remainder):
         return
     if (plan.max_steps.value or 0) > 0 and (plan.total_steps.value or 0) < (plan.steps_per_epoch.value or 0):
         return  # the run ends before the remainder
@@ -72,12 +72,12 @@ def check(subject: Subject) -> Iterator[Fault]:
     effects = listed([*_last_batch(rest, unit), *_leftover(plan, rest, unit)])
     message = (
         f"{counted(examples, noun)} do not divide into steps of {number(per_step)}{assumed}. "
-        f"In {subject.library()} {effects}.{_shortfall(plan, rest, unit)}"
+        f"In {context.library()} {effects}.{_shortfall(plan, rest, unit)}"
     )
     is_material = rest.untrained_examples > MATERIAL_SHARE * rest.planned_examples
     severity = graded(Severity.WARNING if is_material else Severity.INFORMATION, [plan.remainder])
-    marks = (subject.argument(BATCH), subject.argument(ACCUMULATION))
-    yield subject.fault(severity, message, *marks, fixes=tuple(_even_pairs(subject)))
+    marks = (context.argument(BATCH), context.argument(ACCUMULATION))
+    yield context.fault(severity, message, *marks, fixes=tuple(_even_pairs(context)))
 
 
 def _last_batch(rest: Remainder, unit: str) -> Iterator[str]:
@@ -121,38 +121,38 @@ def _shortfall(plan: Plan, rest: Remainder, unit: str) -> str:
     return f" The run ends early, at epoch {number(reached)} of {number(epochs)}, and {untrained}"
 
 
-def _even_pairs(subject: Subject) -> Iterator[Fix]:
-    plan, names = subject.plan, (subject.own_name(BATCH), subject.own_name(ACCUMULATION))
+def _even_pairs(context: RuleContext) -> Iterator[Fix]:
+    plan, names = context.plan, (context.own_name(BATCH), context.own_name(ACCUMULATION))
     batch, accumulation = plan.per_device_batch_size.value or 1, plan.gradient_accumulation_steps.value or 1
     size = plan.effective_batch_size.value or 1
     per_example = round(size / ((plan.prompts_per_step or plan.effective_batch_size).value or size))
     rows, devices = (plan.examples.value or 0) * max(per_example, 1), max(size // (batch * accumulation), 1)
     for pair in _nearby(rows, devices, batch, accumulation):
         values = dict(zip(names, pair, strict=True))
-        other = replan(subject.run, arguments=values)
+        other = replan(context.run, arguments=values)
         is_even = other.plan.remainder.known and other.plan.remainder.value is None
-        if is_even and len(subject.framework.refusals(other)) <= len(refusals(subject)):
+        if is_even and len(context.framework.refusals(other)) <= len(refusals(context)):
             if (
                 pair[1] == accumulation == 1
-                and names[1] not in subject.arguments
-                and not subject.vocabulary.options
+                and names[1] not in context.arguments
+                and not context.vocabulary.options
             ):
                 del values[names[1]]
             effective = number(other.plan.effective_batch_size.value or 0)
             title = (
                 f"Use batch {pair[0]} × accumulation {pair[1]}: effective batch {effective} divides evenly"
             )
-            yield from subject.fix(values, title=title)
+            yield from context.fix(values, title=title)
 
 
 @lru_cache(maxsize=256)
 def _nearby(rows: int, devices: int, batch: int, accumulation: int) -> list[tuple[int, int]]:
     """Pairs whose step divides `rows`, nearest first, each with the largest batch that is no larger."""
     step, pairs = batch * accumulation, []
-    for size in range(int(step / FARTHEST) + 1, min(int(step * FARTHEST), LARGEST_SEARCHED) + 1):
+    for size in range(int(step / FARTHEST) + 1, min(int(step * FARTHEST), MAX_SEARCHED_BATCH) + 1):
         if not rows % (size * devices):
             smaller = next(each for each in range(min(batch, size), 0, -1) if not size % each)
             if smaller * 2 >= batch:  # a far smaller batch would leave the device idle
                 pairs.append((smaller, size // smaller))
     pairs.sort(key=lambda pair: abs(log(pair[0] * pair[1] / step)) + log(batch / pair[0]) / 4)
-    return pairs[:MOST_FIXES]
+    return pairs[:MAX_FIXES]

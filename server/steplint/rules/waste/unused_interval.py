@@ -23,21 +23,21 @@ args = TrainingArguments("out", save_strategy="epoch")
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    spec = subject.spec
+def check(context: RuleContext) -> Iterator[Fault]:
+    spec = context.spec
     for kind, interval in (("eval", spec.evaluation), ("save", spec.saving), ("logging", spec.logging)):
-        steps, strategy = subject.argument(f"{kind}_steps"), subject.argument(f"{kind}_strategy")
+        steps, strategy = context.argument(f"{kind}_steps"), context.argument(f"{kind}_strategy")
         stands_in = (
             kind == "logging"
             and spec.evaluation.strategy.value == "steps"
-            and not subject.argument("eval_steps")
+            and not context.argument("eval_steps")
         )
         if steps and strategy and interval.strategy.value in ("no", "epoch", "best") and not stands_in:
             message = (
                 f"{steps.name} does nothing while {strategy.name} is {interval.strategy.value!r}. Remove it."
             )
-            fixes = subject.fix({steps.name: None}, safe=True)
-            yield subject.fault(Severity.INFORMATION, message, steps, strategy, fixes=fixes)
+            fixes = context.fix({steps.name: None}, safe=True)
+            yield context.fault(Severity.INFORMATION, message, steps, strategy, fixes=fixes)

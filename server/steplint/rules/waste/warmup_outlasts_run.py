@@ -26,7 +26,7 @@ args = TrainingArguments("out", num_train_epochs=1, warmup_steps=13)
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, Subject, at_longest
+from steplint.rules.support.context import Fault, RuleContext, at_longest
 from steplint.text.phrases import counted
 from steplint.trainer.schedulers import IGNORE_WARMUP
 
@@ -34,29 +34,29 @@ USUAL_SHARE = 0.1
 TRIAL_STEPS = 2
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    warmup, total = subject.plan.warmup_steps.value, subject.plan.total_steps
+def check(context: RuleContext) -> Iterator[Fault]:
+    warmup, total = context.plan.warmup_steps.value, context.plan.total_steps
     if (
         not (warmup and total.value and warmup >= total.value)
-        or subject.spec.scheduler.value in IGNORE_WARMUP
+        or context.spec.scheduler.value in IGNORE_WARMUP
     ):
         return
     given = (
-        subject.argument("warmup_steps")
-        if subject.spec.warmup_steps.value
-        else subject.argument("warmup_ratio")
+        context.argument("warmup_steps")
+        if context.spec.warmup_steps.value
+        else context.argument("warmup_ratio")
     )
-    if not (given and subject.spec.scheduler.known and subject.uses_trainers_scheduler):
+    if not (given and context.spec.scheduler.known and context.uses_trainers_scheduler):
         return
-    if (subject.arguments.number(given.name).value or 0) < 1:
+    if (context.arguments.number(given.name).value or 0) < 1:
         return  # a share only fills a run of very few steps, through rounding
     peak = (total.value - 1) / warmup
     message = (
         f"The warmup takes {counted(warmup, 'step')} but the run has {at_longest(total)}, "
         f"so the learning rate only reaches {peak:.0%} of its peak. Shorten the warmup."
     )
-    is_count = given.name == "warmup_steps" and (subject.spec.warmup_steps.value or 0) >= 1
+    is_count = given.name == "warmup_steps" and (context.spec.warmup_steps.value or 0) >= 1
     shorter = round(total.value * USUAL_SHARE) if is_count else USUAL_SHARE
-    is_trial = 0 < (subject.plan.max_steps.value or 0) <= TRIAL_STEPS
+    is_trial = 0 < (context.plan.max_steps.value or 0) <= TRIAL_STEPS
     severity = Severity.INFORMATION if is_trial else Severity.WARNING
-    yield subject.fault(severity, message, given, fixes=subject.fix({given.name: shorter}))
+    yield context.fault(severity, message, given, fixes=context.fix({given.name: shorter}))

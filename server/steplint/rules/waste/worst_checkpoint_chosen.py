@@ -38,7 +38,7 @@ import re
 from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, Subject
+from steplint.rules.support.context import Fault, RuleContext
 from steplint.trainer.checks import LOSS_SUFFIX_MEANS_LOWER
 
 _LOWER = {
@@ -64,29 +64,29 @@ _HIGHER = {
 _REVERSED = {"neg", "negative", "inverse", "inv", "minus", "reduction", "improvement"}
 
 
-def check(subject: Subject) -> Iterator[Fault]:
-    metric, stated = subject.best_metric.value, subject.arguments.flag("greater_is_better")
-    if not metric or not stated.known or not subject.vocabulary.inherits:
+def check(context: RuleContext) -> Iterator[Fault]:
+    metric, stated = context.best_metric.value, context.arguments.flag("greater_is_better")
+    if not metric or not stated.known or not context.vocabulary.inherits:
         return
     words = set(re.split(r"[^a-z0-9]+", metric.lower()))
     is_lower, is_higher = bool(words & _LOWER), bool(words & _HIGHER)
     if is_lower == is_higher or words & _REVERSED:
         return
     # The default is settled by the constructor, from the metric that it was given.
-    first = subject.constructed.best_metric.value or ""
+    first = context.constructed.best_metric.value or ""
     is_loss = (
-        first.endswith("loss") if subject.during(LOSS_SUFFIX_MEANS_LOWER) else first in ("loss", "eval_loss")
+        first.endswith("loss") if context.during(LOSS_SUFFIX_MEANS_LOWER) else first in ("loss", "eval_loss")
     )
     greater = stated.value if stated.value is not None else bool(first) and not is_loss
     is_used = (
-        subject.spec.load_best_model_at_end.value
-        or subject.spec.saving.strategy.value == "best"
-        or subject.spec.early_stop
+        context.spec.load_best_model_at_end.value
+        or context.spec.saving.strategy.value == "best"
+        or context.spec.early_stop
     )
     if (
         greater == is_higher
         or not is_used
-        or (stated.value is None and "greater_is_better" in subject.vocabulary.options)
+        or (stated.value is None and "greater_is_better" in context.vocabulary.options)
     ):
         return
     message = (
@@ -94,7 +94,7 @@ def check(subject: Subject) -> Iterator[Fault]:
         f"{str(greater).lower()}{' by default' if stated.value is None else ''}, "
         f"so the worst checkpoint is taken for the best. Set it to {str(is_higher).lower()}."
     )
-    marks = (subject.argument("greater_is_better"), subject.argument("metric_for_best_model"))
-    yield subject.fault(
-        Severity.WARNING, message, *marks, fixes=subject.fix({"greater_is_better": is_higher})
+    marks = (context.argument("greater_is_better"), context.argument("metric_for_best_model"))
+    yield context.fault(
+        Severity.WARNING, message, *marks, fixes=context.fix({"greater_is_better": is_higher})
     )

@@ -13,9 +13,9 @@ from steplint.text.span import Span
 
 ORIGIN = "# steplint: comment"
 
-MOST_COMMENTS = 500
-LONGEST_COMMENT = 1_000
-MOST_COMPLAINTS = 3  # for one comment
+MAX_COMMENTS = 500
+MAX_COMMENT_LENGTH = 1_000
+MAX_COMPLAINTS = 3  # for one comment
 
 # Without its colon, it counts as meant for us only if what follows looks like a directive.
 _OPENING = r"#+\s*(?P<name>step-?lint)(?:\s*(?P<colon>:)|(?=\s+(?:[\w-]+\s*=|ignore[-\[])))"
@@ -32,8 +32,10 @@ def read_comments(document: Document) -> tuple[list[Comment], list[Finding]]:
     for source in document.sources:
         for text, span in comments_with("lint", source):
             if opening := re.search(_OPENING, text, re.IGNORECASE):
-                if len(comments) == MOST_COMMENTS or len(text) > LONGEST_COMMENT:
-                    limit = f"{MOST_COMMENTS:,} comments a file, of up to {LONGEST_COMMENT:,} characters each"
+                if len(comments) == MAX_COMMENTS or len(text) > MAX_COMMENT_LENGTH:
+                    limit = (
+                        f"{MAX_COMMENTS:,} comments a file, of up to {MAX_COMMENT_LENGTH:,} characters each"
+                    )
                     message = f"This steplint comment and the later ones are not read: the limit is {limit}."
                     return comments, [*problems, Finding("invalid-comment", Severity.WARNING, message, span)]
                 reader = _Reader(text, span)
@@ -102,7 +104,7 @@ class _Reader:
             for directive in self._directives(opening.end()):
                 self._read_directive(directive)
                 is_prose = self.problems and directive.lastgroup == "name"
-                if is_prose or len(self.problems) == MOST_COMPLAINTS:
+                if is_prose or len(self.problems) == MAX_COMPLAINTS:
                     break
         whole = self._span(opening.start(), len(self.text))
         return Comment(whole, self.facts, self.written, self.ignored, self.ignores_file)

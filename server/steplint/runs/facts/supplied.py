@@ -11,7 +11,7 @@ from steplint.text.span import Span
 
 FACTS = ("examples", "devices", "parallel", *LIBRARIES)
 
-MOST_DIGITS = 18
+MAX_DIGITS = 18
 
 _OTHER_WORDS = {
     **dict.fromkeys(("gpu", "gpus", "num-gpus", "n-gpu", "world-size", "processes", "nproc"), "devices"),
@@ -59,8 +59,8 @@ def _count(name: str, written: object) -> int:
     text = str(int(written) if isinstance(written, float) and written.is_integer() else written).strip()
     if re.fullmatch(r"\d+(_\d+)*|\d{1,3}(,\d{3})+", text, re.ASCII):
         digits = re.sub("[_,]", "", text)
-        if len(digits) > MOST_DIGITS:
-            raise InvalidFactError(f"{name} has more than {MOST_DIGITS} digits.")
+        if len(digits) > MAX_DIGITS:
+            raise InvalidFactError(f"{name} has more than {MAX_DIGITS} digits.")
         if int(digits):
             return int(digits)
     meant = _meant_count(text)

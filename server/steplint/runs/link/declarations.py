@@ -9,7 +9,7 @@ from steplint.model.arguments import Arguments
 from steplint.model.declaration import Declaration, Role
 from steplint.model.files import Files
 from steplint.model.finding import Finding
-from steplint.runs.link.inputs import NOTHING, Told
+from steplint.runs.link.inputs import NOTHING, EvaluationInputs
 from steplint.text.source import Document, Language
 
 if TYPE_CHECKING:
@@ -23,23 +23,23 @@ class Declared(NamedTuple):
     problems: tuple[Finding, ...] = ()
 
 
-def declare(document: Document, files: Files, told: Told = NOTHING) -> Declared:
+def declare(document: Document, files: Files, inputs: EvaluationInputs = NOTHING) -> Declared:
     match document.language:
         case Language.PYTHON | Language.NOTEBOOK:
-            return _declare_code(document, files, told)
+            return _declare_code(document, files, inputs)
         case Language.YAML | Language.JSON:
             return _declare_recipes(document, files)
         case Language.SHELL:
-            return _declare_commands(document, files, told)
+            return _declare_commands(document, files, inputs)
     return Declared()
 
 
-def _declare_code(document: Document, files: Files, told: Told) -> Declared:
+def _declare_code(document: Document, files: Files, inputs: EvaluationInputs) -> Declared:
     from steplint.python.program import evaluate_python
 
-    evaluation = evaluate_python(document, files, None, told.workers, dict(told.lengths))
+    evaluation = evaluate_python(document, files, None, inputs.workers, dict(inputs.lengths))
     started, limits = (
-        _in_cells(evaluation.commands, document, files, told) if evaluation.commands else Declared()
+        _in_cells(evaluation.commands, document, files, inputs) if evaluation.commands else Declared()
     )
     launched_cells = {
         site.anchor[:2]
@@ -55,12 +55,14 @@ def _declare_code(document: Document, files: Files, told: Told) -> Declared:
     return Declared((*own, *started), (*evaluation.problems, *limits))
 
 
-def _in_cells(commands: "Sequence[Command]", notebook: Document, files: Files, told: Told) -> Declared:
+def _in_cells(
+    commands: "Sequence[Command]", notebook: Document, files: Files, inputs: EvaluationInputs
+) -> Declared:
     from steplint.launch.commands import find_launches
-    from steplint.runs.link.launching import Follower
+    from steplint.runs.link.launching import LaunchResolver
     from steplint.runs.link.written import WithWrittenFiles
 
-    follower = Follower(told)
+    follower = LaunchResolver(inputs)
     started: list[Declaration] = []
     for command in commands:
         seen = WithWrittenFiles(files, notebook, command.source.cell)
@@ -71,7 +73,7 @@ def _in_cells(commands: "Sequence[Command]", notebook: Document, files: Files, t
             variables=command.variables,
             environment=command.environment,
             directory=command.directory,
-            workers=told.workers,
+            workers=inputs.workers,
             problems=follower.problems,
         )
         for found in follower.follow(launches, seen):
@@ -79,12 +81,12 @@ def _in_cells(commands: "Sequence[Command]", notebook: Document, files: Files, t
     return Declared(tuple(started), tuple(follower.problems))
 
 
-def _declare_commands(document: Document, files: Files, told: Told) -> Declared:
+def _declare_commands(document: Document, files: Files, inputs: EvaluationInputs) -> Declared:
     from steplint.launch.commands import find_launches, shell_faults
-    from steplint.runs.link.launching import Follower
+    from steplint.runs.link.launching import LaunchResolver
 
-    follower = Follower(told)
-    launches = find_launches(document.source(), files, workers=told.workers, problems=follower.problems)
+    follower = LaunchResolver(inputs)
+    launches = find_launches(document.source(), files, workers=inputs.workers, problems=follower.problems)
     found = tuple(follower.follow(launches, files))
     if launches and not found and not follower.gave_up:
         return Declared()  # it starts something other than training, so its faults are none of our business

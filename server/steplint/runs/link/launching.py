@@ -13,11 +13,11 @@ from steplint.model.finding import Finding, past_limit
 from steplint.model.inquiry import Inquiry
 from steplint.model.launch import Launch, Word
 from steplint.model.value import unknown
-from steplint.runs.link.inputs import NOTHING, Told
+from steplint.runs.link.inputs import NOTHING, EvaluationInputs
 from steplint.text.source import Document, Language
 
 # Effort is counted and not timed, so that a slow machine finds the same runs as a quick one.
-MOST_STEPS = 100_000
+MAX_STEPS = 100_000
 CHARACTERS_IN_A_STEP = 20  # of a config
 
 _CONFIG_FLAGS = ("--config", "--config_file", "--config-file")
@@ -26,24 +26,24 @@ _TRAINER_WORDS = ("TrainingArguments", "Trainer", "HfArgumentParser", "TrlParser
 _TRAINER_ONLY_FLAGS = ("save_strategy", "eval_strategy", "evaluation_strategy", "do_train", "fsdp", "optim")
 
 
-class Follower:
+class LaunchResolver:
     """Follows one file's commands. Each evaluation is bounded, but a sweep has hundreds of them."""
 
-    def __init__(self, told: Told) -> None:
-        self.told = told
+    def __init__(self, inputs: EvaluationInputs) -> None:
+        self.inputs = inputs
         self.problems: list[Finding] = []
         self.gave_up = False
         self._steps = 0
 
     def follow(self, launches: Iterable[Launch], files: Files) -> Iterator[Declaration]:
         for launch in launches:
-            if self._steps <= MOST_STEPS:
+            if self._steps <= MAX_STEPS:
                 inquiry = Inquiry(files)
                 yield from self._launched(launch, inquiry)
                 self._steps += sum(map(_steps_to_load, inquiry.documents))
             elif not self.gave_up:
                 self.gave_up = True
-                message = f"These commands take over {MOST_STEPS:,} steps to follow: the rest are left out."
+                message = f"These commands take over {MAX_STEPS:,} steps to follow: the rest are left out."
                 self.problems.append(past_limit(message, launch.span))
 
     def _launched(self, launch: Launch, files: Files) -> list[Declaration]:
@@ -70,7 +70,9 @@ class Follower:
         if isinstance(script, Document):
             from steplint.python.program import evaluate_python
 
-            evaluation = evaluate_python(script, files, launch, self.told.workers, dict(self.told.lengths))
+            evaluation = evaluate_python(
+                script, files, launch, self.inputs.workers, dict(self.inputs.lengths)
+            )
             self._steps += evaluation.steps
             if in_script := evaluation.declarations:
                 return [found for found in in_script if not found.uncalled] or list(in_script)
@@ -79,8 +81,8 @@ class Follower:
         return [_configured(launch, _config_word(launch), launch.flags, "pyyaml", files)]
 
 
-def launched(launch: Launch, files: Files, told: Told = NOTHING) -> list[Declaration]:
-    return list(Follower(told).follow([launch], files))
+def launched(launch: Launch, files: Files, inputs: EvaluationInputs = NOTHING) -> list[Declaration]:
+    return list(LaunchResolver(inputs).follow([launch], files))
 
 
 def _steps_to_load(document: Document) -> int:

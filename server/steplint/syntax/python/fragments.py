@@ -9,8 +9,8 @@ from steplint.syntax.python.nodes import UNFINISHED, Broken, parse_statements
 
 Node = TypeVar("Node", bound=ast.AST)
 
-DEEPEST_REPAIR = 8  # calls within calls
-MOST_PIECES = 1_000  # arguments or entries of one broken call or dict
+MAX_REPAIR_DEPTH = 8  # calls within calls
+MAX_PIECES = 1_000  # arguments or entries of one broken call or dict
 
 _TOKEN = rf"{STRING}|#[^\n]*|\w+(?= *=(?!=))|\w+|[=!<>:]=|(?://|\*\*|[-+*/%|&])?=|[][(){{}},:;]"
 _NAME_EQUALS = r"([^\W\d]\w*) *=(?!=)"
@@ -75,7 +75,7 @@ class Fragments:
             # A tuple or generator takes in the brackets that were put around it.
             return self.placed(value, first, end) if value.lineno == 1 else value
         end = first + len(self.text[first:end].rstrip())
-        repaired = self._bracketed(first, end, depth + 1) if depth < DEEPEST_REPAIR else None
+        repaired = self._bracketed(first, end, depth + 1) if depth < MAX_REPAIR_DEPTH else None
         return self.placed(repaired or Broken(), first, end)
 
     def _bracketed(self, start: int, end: int, depth: int) -> ast.expr | None:
@@ -86,7 +86,7 @@ class Fragments:
             (at for _, at, level in self.tokens(start, end) if at >= head.end() and not level), None
         )
         pieces = self._pieces(head.end(), end if closer is None else closer)
-        if len(pieces) > MOST_PIECES:
+        if len(pieces) > MAX_PIECES:
             return None
         if head[1] is None:
             whole = closer is None or self.skip(closer + 1, end) == end

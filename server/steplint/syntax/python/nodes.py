@@ -4,7 +4,7 @@ import ast
 import warnings
 
 UNFINISHED = "…"  # ends the name of a keyword that is still being typed
-LONGEST_EXPRESSION = 20_000  # operators in one statement; older parsers overflow the C stack
+MAX_EXPRESSION_LENGTH = 20_000  # operators in one statement; older parsers overflow the C stack
 
 
 class Broken(ast.expr):
@@ -23,7 +23,7 @@ class Magic(ast.expr):
 
 
 def parse_statements(text: str) -> list[ast.stmt] | None:
-    if len(text) > LONGEST_EXPRESSION and _has_endless_chain(text):
+    if len(text) > MAX_EXPRESSION_LENGTH and _has_endless_chain(text):
         return None
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # such as for invalid escapes, which are the user's affair
@@ -34,8 +34,8 @@ def parse_statements(text: str) -> list[ast.stmt] | None:
 
 
 def _has_endless_chain(text: str) -> bool:
-    stretches = (stretch for stretch in text.split("=") if len(stretch) > LONGEST_EXPRESSION)
+    stretches = (stretch for stretch in text.split("=") if len(stretch) > MAX_EXPRESSION_LENGTH)
     return any(
-        sum(map(stretch.count, "+-*/%@&|^<>.([")) - 4 * stretch.count(",") > LONGEST_EXPRESSION
+        sum(map(stretch.count, "+-*/%@&|^<>.([")) - 4 * stretch.count(",") > MAX_EXPRESSION_LENGTH
         for stretch in stretches
     )

@@ -10,8 +10,8 @@ from steplint.text.columns import from_units
 from steplint.text.source import Document, Language, Source
 from steplint.text.span import Span
 
-MOST_CHARACTERS = 500_000
-MOST_LINES = 25_000
+MAX_CHARACTERS = 500_000
+MAX_LINES = 25_000
 CACHED_CHARACTERS = 800_000  # a tree takes about 60 bytes for each
 
 # After a blank line, a statement at the margin that does not continue the one before.
@@ -94,10 +94,10 @@ _cache = _Cache()
 def too_large(document: Document) -> str | None:
     """How its code is past what steplint parses, if it is."""
     texts = [source.text for source in document.sources if source.language is Language.PYTHON]
-    if sum(map(len, texts)) > MOST_CHARACTERS:
-        return f"has more than {MOST_CHARACTERS:,} characters of code"
-    if sum(text.count("\n") for text in texts) > MOST_LINES:
-        return f"has more than {MOST_LINES:,} lines of code"
+    if sum(map(len, texts)) > MAX_CHARACTERS:
+        return f"has more than {MAX_CHARACTERS:,} characters of code"
+    if sum(text.count("\n") for text in texts) > MAX_LINES:
+        return f"has more than {MAX_LINES:,} lines of code"
     return None
 
 

@@ -6,9 +6,9 @@ from steplint.syntax.python.fragments import Fragments
 from steplint.syntax.python.lines import Line, logical_lines, pattern
 from steplint.syntax.python.nodes import Broken, Magic
 
-DEEPEST_BLOCK = 40
-DEEPEST_BRACKET = 200  # as in Python itself
-MOST_REPAIRS = 2_000  # statements tried one by one in a stretch of text; the rest are unreadable
+MAX_BLOCK_DEPTH = 40
+MAX_BRACKET_DEPTH = 200  # as in Python itself
+MAX_REPAIRS = 2_000  # statements tried one by one in a stretch of text; the rest are unreadable
 
 LINES_ADDED = 1
 
@@ -42,7 +42,7 @@ class _Recovery(Fragments):
         if parsed := self.statements(first.start, end):
             return parsed
         self.repairs += 1
-        if self.repairs > MOST_REPAIRS or depth > DEEPEST_BLOCK:
+        if self.repairs > MAX_REPAIRS or depth > MAX_BLOCK_DEPTH:
             self._note_limit(first.start)
             return [self._unreadable(first.start, end)]
         if len(groups) == 1:
@@ -152,9 +152,9 @@ class _Recovery(Fragments):
         if parsed := self.statements(start, end):
             return parsed
         tokens = self.tokens(start, end)
-        if any(level > DEEPEST_BRACKET for _, _, level in tokens):
+        if any(level > MAX_BRACKET_DEPTH for _, _, level in tokens):
             self._note_limit(start)
-        if breaks := [at for text, at, level in tokens if text == ";" and not level][:MOST_REPAIRS]:
+        if breaks := [at for text, at, level in tokens if text == ";" and not level][:MAX_REPAIRS]:
             parts = zip([start, *(self.skip(at + 1, end) for at in breaks)], [*breaks, end], strict=True)
             lines = [line._replace(start=low, end=high) for low, high in parts if low < high]
             return [statement for part in lines for statement in self._simple(part)]

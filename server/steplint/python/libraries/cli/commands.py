@@ -5,107 +5,111 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from steplint.python.interpreter.classes import Class
-from steplint.python.interpreter.external import External, Foreign
+from steplint.python.interpreter.external import ExternalName, ExternalResult
 from steplint.python.interpreter.functions import Function
 from steplint.python.libraries.cli.options import Option, both_spellings, parse
 from steplint.python.libraries.stdlib.builtins import FUNCTIONS as BUILTINS
 from steplint.python.libraries.stdlib.system import command_words
-from steplint.python.values.base import NONE, Known, Native, Thing, constant_of
-from steplint.python.values.calls import Call, Entry
-from steplint.python.values.mappings import Dictionary
+from steplint.python.values.base import NONE, AbstractValue, Const, Native, constant_of
+from steplint.python.values.calls import Binding, Call
+from steplint.python.values.mappings import DictValue
 
-Behaviour = Callable[[Call], Thing]
+Behaviour = Callable[[Call], AbstractValue]
 
 
-def _as_it_reads(call: Call) -> Thing:
+def _as_it_reads(call: Call) -> AbstractValue:
     """A word as the number or truth value that it spells, as its type nearly always reads it."""
     word = call.get(0)
-    if isinstance(word, Known) and word.constant in ("True", "False", "None"):
+    if isinstance(word, Const) and word.constant in ("True", "False", "None"):
         return word.becoming({"True": True, "False": False}.get(word.constant))
     numbers = (BUILTINS[f"builtins.{kind}"](call) for kind in ("int", "float"))
-    return next((number for number in numbers if isinstance(number, Known)), word)
+    return next((number for number in numbers if isinstance(number, Const)), word)
 
 
-def guessed_option(name: str, default: Thing | None, flags: tuple[str, ...], bare_flags: bool) -> Option:
+def guessed_option(
+    name: str, default: AbstractValue | None, flags: tuple[str, ...], bare_flags: bool
+) -> Option:
     is_truth = isinstance(constant_of(default), bool)
     is_text = isinstance(constant_of(default), str)
-    switch = Known(True) if is_truth and bare_flags else None
+    switch = Const(True) if is_truth and bare_flags else None
     convert = None if is_text else Native(_as_it_reads)
     return Option(
-        name, flags or both_spellings(name), Entry(default) if default else None, convert, switch, is_truth
+        name, flags or both_spellings(name), Binding(default) if default else None, convert, switch, is_truth
     )
 
 
-def _run(function: Thing, options: list[Option], call: Call) -> Thing:
-    entries = parse(options, command_words(None, call.world), call)
-    return function.call(Call(call.world, call.span, [], entries, call.anchor))
+def _run(function: AbstractValue, options: list[Option], call: Call) -> AbstractValue:
+    entries = parse(options, command_words(None, call.interpreter), call)
+    return function.call(Call(call.interpreter, call.span, [], entries, call.anchor))
 
 
 def _signature_options(function: Function, bare_flags: bool) -> list[Option]:
     options = []
     for parameter in function.parameters:
         default, flags = function.defaults.get(parameter.arg), tuple[str, ...]()
-        if isinstance(default, Foreign) and default.name.startswith("typer."):
+        if isinstance(default, ExternalResult) and default.name.startswith("typer."):
             texts = [text for text in map(constant_of, default.args[1:]) if isinstance(text, str)]
             flags = tuple(text.partition("/")[0] for text in texts)
             given = default.keywords.get("default")
-            default = given.thing if given else next(iter(default.args), None)
+            default = given.value if given else next(iter(default.args), None)
         options.append(guessed_option(parameter.arg, default, flags, bare_flags))
     return options
 
 
-def _run_by_signature(target: Thing, call: Call, bare_flags: bool) -> Thing:
+def _run_by_signature(target: AbstractValue, call: Call, bare_flags: bool) -> AbstractValue:
     if isinstance(target, Function):
         return _run(target, _signature_options(target, bare_flags), call)
     if isinstance(target, Class) and target.is_record and not target.library:
         defaults = {name: target.field_default(name, call) for name in target.fields()}
         return _run(
-            target, [guessed_option(n, e and e.thing, (), bare_flags) for n, e in defaults.items()], call
+            target, [guessed_option(n, e and e.value, (), bare_flags) for n, e in defaults.items()], call
         )
-    if isinstance(target, Dictionary):
-        commands = [entry.thing for entry in target.entries.values()] or [NONE]
-        return call.world.each_of(commands, lambda one: _run_by_signature(one, call, bare_flags), call.span)
+    if isinstance(target, DictValue):
+        commands = [entry.value for entry in target.entries.values()] or [NONE]
+        return call.interpreter.each_of(
+            commands, lambda one: _run_by_signature(one, call, bare_flags), call.span
+        )
     # Its functions are then shown with their own defaults, as uncalled ones are.
     return call.unknown("which command runs is only known at run time")
 
 
-class _Command(Thing):
+class _Command(AbstractValue):
     """A function under click's decorators, or a group or app of them."""
 
-    def __init__(self, function: Thing | None = None) -> None:
+    def __init__(self, function: AbstractValue | None = None) -> None:
         self.function = function
         self.options: list[Option] = []
-        self.commands: list[Thing] = []
+        self.commands: list[AbstractValue] = []
 
-    def method(self, name: str, call: Call) -> Thing:
+    def method(self, name: str, call: Call) -> AbstractValue:
         if name == "add_command":
             self.commands.append(call.get(0))
         elif name in ("command", "group"):
             return Native(self._register)
         return self.call(call) if name == "main" else Native(lambda inner: inner.get(0))
 
-    def _register(self, call: Call) -> Thing:
+    def _register(self, call: Call) -> AbstractValue:
         given = call.get(0)
         self.commands.append(_as_command(call) if self.function else given)
         return self.commands[-1]
 
-    def call(self, call: Call) -> Thing:
+    def call(self, call: Call) -> AbstractValue:
         if not self.commands:
             return _run(self.function or NONE, self.options, call)
 
-        def run(command: Thing) -> Thing:
+        def run(command: AbstractValue) -> AbstractValue:
             return (
                 command.call(call)
                 if isinstance(command, _Command)
                 else _run_by_signature(command, call, True)
             )
 
-        words = command_words(None, call.world)
+        words = command_words(None, call.interpreter)
         named = (
             {str(word.value.value).replace("-", "_") for word in words} if isinstance(words, tuple) else set()
         )
         chosen = [one for one in self.commands if getattr(getattr(one, "function", one), "name", "") in named]
-        return call.world.each_of(chosen or self.commands, run, call.span)
+        return call.interpreter.each_of(chosen or self.commands, run, call.span)
 
 
 def _as_command(call: Call) -> _Command:
@@ -113,20 +117,20 @@ def _as_command(call: Call) -> _Command:
     return given if isinstance(given, _Command) else _Command(given)
 
 
-def _click_parameter(call: Call) -> Thing:
+def _click_parameter(call: Call) -> AbstractValue:
     texts = [text for text in map(constant_of, call.args) if isinstance(text, str)] or ["?"]
     flags = tuple(text.partition("/")[0] for text in texts if text.startswith("-"))
     plain = [text for text in texts if not text.startswith("-")]
     name = (plain[0] if plain else max(flags, key=len)).lstrip("-").replace("-", "_").lower()
     is_flag = bool(call.get(None, "is_flag", False).truth()) or any("/" in text for text in texts)
-    default = call.find(None, "default") or (Known(False) if is_flag else None)
+    default = call.find(None, "default") or (Const(False) if is_flag else None)
     if default is None and flags and not call.get(None, "required", False).truth():
-        default = Known(None, span=call.span)
-    if "callback" in call.keywords or isinstance(default, Function | External):
+        default = Const(None, span=call.span)
+    if "callback" in call.keywords or isinstance(default, Function | ExternalName):
         default = call.unknown(f"a function decides {name}")
     option = guessed_option(name, default, flags, is_flag)._replace(flags=flags)
 
-    def decorate(inner: Call) -> Thing:
+    def decorate(inner: Call) -> AbstractValue:
         command = _as_command(inner)
         command.options.insert(0, option)
         return command
@@ -134,9 +138,9 @@ def _click_parameter(call: Call) -> Thing:
     return Native(decorate)
 
 
-def _click_command(call: Call) -> Thing:
+def _click_command(call: Call) -> AbstractValue:
     return (
-        _as_command(call) if call.positional and not isinstance(call.get(0), Known) else Native(_as_command)
+        _as_command(call) if call.positional and not isinstance(call.get(0), Const) else Native(_as_command)
     )
 
 

@@ -9,17 +9,17 @@ from typing import NamedTuple
 from steplint.model.arguments import Syntax
 from steplint.model.launch import Word
 from steplint.python.libraries.stdlib.system import word_thing
-from steplint.python.values.base import Known, Thing, Unknown
-from steplint.python.values.calls import Call, Entry
-from steplint.python.values.sequences import Items
+from steplint.python.values.base import AbstractValue, Const, Unknown
+from steplint.python.values.calls import Binding, Call
+from steplint.python.values.sequences import SequenceValue
 
 
 class Option(NamedTuple):
     name: str  # that the code reads it by
     flags: tuple[str, ...]  # none for an operand
-    default: Entry | None  # None when it must be given
-    convert: Thing | None = None
-    switch: Thing | None = None  # what it is set to by its flag alone
+    default: Binding | None  # None when it must be given
+    convert: AbstractValue | None = None
+    switch: AbstractValue | None = None  # what it is set to by its flag alone
     negatable: bool = False  # by `--no-name`
     many: bool = False
     unreadable: bool = False  # it has an action of its own
@@ -31,48 +31,48 @@ class _Given(NamedTuple):
     negated: bool = False
 
 
-def parse(options: Iterable[Option], words: Sequence[Word] | Unknown, call: Call) -> dict[str, Entry]:
+def parse(options: Iterable[Option], words: Sequence[Word] | Unknown, call: Call) -> dict[str, Binding]:
     """Each option's value. Where two options share a name, one that is given wins, and else the first."""
     options = list(options)
     given, unread = ({}, words) if isinstance(words, Unknown) else _match(options, words)
-    entries: dict[str, Entry] = {}
+    entries: dict[str, Binding] = {}
     for index, option in enumerate(options):
         if index in given:
             entries[option.name] = _value(option, given[index], call)
         elif option.name not in entries:
-            entries[option.name] = Entry(unread) if unread else _default(option, call)
+            entries[option.name] = Binding(unread) if unread else _default(option, call)
     return entries
 
 
-def _default(option: Option, call: Call) -> Entry:
+def _default(option: Option, call: Call) -> Binding:
     label = max(option.flags, key=len, default=option.name)
     if option.default is None:
-        return Entry(call.unknown(f"{label} has no default, and comes from the command line"))
-    thing = option.default.thing
-    if isinstance(thing, Known):
-        if thing.is_text and option.convert:
-            thing = call.invoke(option.convert, thing)
-        if isinstance(thing, Known):
-            thing = thing.described(f"default of {label}, which a flag could override")
-    return Entry(thing, Syntax.ASSIGNMENT, None, option.default.text)
+        return Binding(call.unknown(f"{label} has no default, and comes from the command line"))
+    value = option.default.value
+    if isinstance(value, Const):
+        if value.is_text and option.convert:
+            value = call.invoke(option.convert, value)
+        if isinstance(value, Const):
+            value = value.described(f"default of {label}, which a flag could override")
+    return Binding(value, Syntax.ASSIGNMENT, None, option.default.text)
 
 
-def _value(option: Option, given: _Given, call: Call) -> Entry:
+def _value(option: Option, given: _Given, call: Call) -> Binding:
     flag = given.flag
     label = (flag and flag.value.value) or option.name
     dashes = len(label) - len(label.lstrip("-"))
     key = flag.span._replace(column=flag.span.column + dashes) if flag else None
-    things = [word_thing(word) for word in given.values]
-    things = [call.invoke(option.convert, thing) if option.convert else thing for thing in things]
-    if option.unreadable or not (things or option.switch or option.many):
-        thing: Thing = call.unknown(f"what {label} does is only known at run time")
+    values = [word_thing(word) for word in given.values]
+    values = [call.invoke(option.convert, value) if option.convert else value for value in values]
+    if option.unreadable or not (values or option.switch or option.many):
+        value: AbstractValue = call.unknown(f"what {label} does is only known at run time")
     elif option.many:
-        thing = Items(call.world, things)
+        value = SequenceValue(call.interpreter, values)
     else:
-        thing = things[0] if things else Known(False) if given.negated else option.switch or Known(True)
-    if isinstance(thing, Known):
-        thing = thing.described(f"{label} on the command line", thing.span if things else key)
-    return Entry(thing, Syntax.FLAG, key, given.values[0].span if given.values else None)
+        value = values[0] if values else Const(False) if given.negated else option.switch or Const(True)
+    if isinstance(value, Const):
+        value = value.described(f"{label} on the command line", value.span if values else key)
+    return Binding(value, Syntax.FLAG, key, given.values[0].span if given.values else None)
 
 
 def _is_flag(word: Word) -> bool:
@@ -88,12 +88,12 @@ def _match(options: list[Option], words: Sequence[Word]) -> tuple[dict[int, _Giv
         word = rest.pop(0)
         if not _is_flag(word):
             if (word.value.value or "").startswith("@"):
-                given, unread = {}, Unknown("a file of further flags is not read", word.span, harmless=True)
+                given, unread = {}, Unknown("a file of further flags is not read", word.span, pure=True)
             elif operands:
                 given.setdefault(operands[0], _Given(None, [])).values.append(word)
                 del operands[: not options[operands[0]].many]
             elif not word.value.known:  # it may be any number of flags
-                given, unread = {}, Unknown(word.value.origin, word.span, harmless=True)
+                given, unread = {}, Unknown(word.value.origin, word.span, pure=True)
             continue
         flag, attached = word.pair() or (word, None)
         index, negated = _named(options, text := flag.value.value or "")

@@ -13,113 +13,117 @@ from steplint.model.launch import Word
 from steplint.model.value import Value, exact
 from steplint.python.interpreter.external import external
 from steplint.python.interpreter.functions import Partial
-from steplint.python.interpreter.state import World
+from steplint.python.interpreter.state import Interpreter
 from steplint.python.libraries.huggingface.export import environment_of, exported_arguments, imported
 from steplint.python.libraries.stdlib.records import as_mapping
 from steplint.python.libraries.stdlib.system import command_words
-from steplint.python.values.base import NONE, Known, Native, Thing, Unknown, constant_of, forget
-from steplint.python.values.calls import Call, Entry
-from steplint.python.values.mappings import Dictionary, keywords_of
+from steplint.python.values.base import NONE, AbstractValue, Const, Native, Unknown, constant_of, invalidate
+from steplint.python.values.calls import Binding, Call
+from steplint.python.values.mappings import DictValue, keywords_of
 from steplint.python.values.strings import as_text
 
-Behaviour = Callable[[Call], Thing]
+Behaviour = Callable[[Call], AbstractValue]
 
 _EMPTY = holding(Argument("", exact({}, "an empty config"), Syntax.YAML), Arguments())
 
 
-class _Config(Dictionary):
+class _Config(DictValue):
     """Remembers its `${...}` unresolved, for as long as nothing changes it, so that it can be merged."""
 
     __slots__ = ("raw", "since")
 
-    def __init__(self, resolved: Dictionary, raw: Argument, world: World) -> None:
+    def __init__(self, resolved: DictValue, raw: Argument, interpreter: Interpreter) -> None:
         self.store, self.dotted = resolved.store, True
         self.raw = raw
         self.since = exported_arguments(self.entries, self.hidden)
 
 
-def _variables(world: World) -> dict[str, Value[str]]:
-    return {**(world.launch.environment if world.launch else {}), **environment_of(world)}
+def _variables(interpreter: Interpreter) -> dict[str, Value[str]]:
+    return {**(interpreter.launch.environment if interpreter.launch else {}), **environment_of(interpreter)}
 
 
-def _resolved(raw: Argument, world: World) -> Thing:
-    thing = imported(interpolated(raw, _variables(world)), world, dotted=True).thing
-    return _Config(thing, raw, world) if isinstance(thing, Dictionary) else thing
+def _resolved(raw: Argument, interpreter: Interpreter) -> AbstractValue:
+    value = imported(interpolated(raw, _variables(interpreter)), interpreter, dotted=True).value
+    return _Config(value, raw, interpreter) if isinstance(value, DictValue) else value
 
 
-def _raw(thing: Thing, call: Call) -> Argument:
-    if getattr(thing, "is_record", False):
-        thing = call.invoke(thing)
-    if isinstance(thing, _Config) and exported_arguments(thing.entries, thing.hidden) == thing.since:
-        return thing.raw
-    mapping = as_mapping(thing, call.world, dotted=True)
-    if isinstance(mapping, Dictionary):
+def _raw(value: AbstractValue, call: Call) -> Argument:
+    if getattr(value, "is_record", False):
+        value = call.invoke(value)
+    if isinstance(value, _Config) and exported_arguments(value.entries, value.hidden) == value.since:
+        return value.raw
+    mapping = as_mapping(value, call.interpreter, dotted=True)
+    if isinstance(mapping, DictValue):
         return holding(_EMPTY, exported_arguments(mapping.entries, mapping.hidden))
-    return holding(_EMPTY, Arguments(hidden=thing.unknown("a config that cannot be read", call.span).value()))
+    return holding(
+        _EMPTY, Arguments(hidden=value.unknown("a config that cannot be read", call.span).to_value())
+    )
 
 
-def _load(call: Call) -> Thing:
+def _load(call: Call) -> AbstractValue:
     given = as_text(call.get(0, "file_"))
     path = getattr(given, "path", None) or constant_of(given)
     if not isinstance(path, str):
         return given.unknown("which config file it reads is only known at run time", call.span)
-    path = call.world.locate(path)
-    call.world.loaders[path] = "omegaconf"
-    return _resolved(read_config(path, call.world.files, "omegaconf"), call.world)
+    path = call.interpreter.locate(path)
+    call.interpreter.loaders[path] = "omegaconf"
+    return _resolved(read_config(path, call.interpreter.files, "omegaconf"), call.interpreter)
 
 
-def _merge(call: Call) -> Thing:
+def _merge(call: Call) -> AbstractValue:
     raw = _EMPTY
     for config in (*call.args, *filter(None, [call.spread])):
         raw = merged(raw, _raw(config, call))
-    return _resolved(raw, call.world)
+    return _resolved(raw, call.interpreter)
 
 
-def _from_words(call: Call) -> Thing:
-    words = command_words(call.find(0, "args_list") or call.find(None, "dotlist"), call.world)
-    return words if isinstance(words, Unknown) else _resolved(overridden(_EMPTY, words), call.world)
+def _from_words(call: Call) -> AbstractValue:
+    words = command_words(call.find(0, "args_list") or call.find(None, "dotlist"), call.interpreter)
+    return words if isinstance(words, Unknown) else _resolved(overridden(_EMPTY, words), call.interpreter)
 
 
-def _select(call: Call) -> Thing:
+def _select(call: Call) -> AbstractValue:
     found, key = call.get(0, "cfg"), constant_of(call.get(1, "key"))
     for part in key.split(".") if isinstance(key, str) else [None]:
-        if not isinstance(found, Dictionary) or part is None:
+        if not isinstance(found, DictValue) or part is None:
             return found.unknown("select() is only known at run time", call.span)
         found = found.find(part, call.get(None, "default")) or NONE
     return found
 
 
-def _update(call: Call) -> Thing:
+def _update(call: Call) -> AbstractValue:
     owner, key = call.get(0, "cfg"), constant_of(call.get(1, "key"))
     *parents, last = key.split(".") if isinstance(key, str) else [""]
     for part in parents:
-        owner = owner.item(Known(part), call.world)
-    if last and isinstance(owner, Dictionary) and not isinstance(call.get(2, "value"), Dictionary):
-        owner.set_item(Known(last), Entry(call.get(2, "value"), Syntax.ASSIGNMENT), call.world)
+        owner = owner.item(Const(part), call.interpreter)
+    if last and isinstance(owner, DictValue) and not isinstance(call.get(2, "value"), DictValue):
+        owner.set_item(Const(last), Binding(call.get(2, "value"), Syntax.ASSIGNMENT), call.interpreter)
     else:
-        forget([call.get(0, "cfg")], Unknown("OmegaConf.update() may have changed it", call.span))
+        invalidate([call.get(0, "cfg")], Unknown("OmegaConf.update() may have changed it", call.span))
     return NONE
 
 
-def _composed(folder: Thing, name: Thing, words: Sequence[Word] | Unknown, call: Call) -> Thing:
+def _composed(
+    folder: AbstractValue, name: AbstractValue, words: Sequence[Word] | Unknown, call: Call
+) -> AbstractValue:
     from steplint.configs.hydra import compose
 
-    world, here = call.world, os.path.dirname(call.span.path)
+    interpreter, here = call.interpreter, os.path.dirname(call.span.path)
     where, which = constant_of(as_text(folder)), constant_of(name)
     if (
         isinstance(words, Unknown)
-        or not isinstance(folder.value().value or "", str)
-        or folder.vague
-        or name.vague
+        or not isinstance(folder.to_value().value or "", str)
+        or folder.may_raise
+        or name.may_raise
     ):
         return call.unknown("which config Hydra composes is only known at run time")
     path = os.path.normpath(os.path.join(here, where or ""))
-    root = compose(path, str(which or ""), words, world.files, _variables(world), here)
-    config = imported(root, world, dotted=True).thing
+    root = compose(path, str(which or ""), words, interpreter.files, _variables(interpreter), here)
+    config = imported(root, interpreter, dotted=True).value
     for argument in _all_arguments(root):
         for span in (argument.key, argument.literal):
             if span and span.path.lower().endswith((".yaml", ".yml")):
-                world.loaders[span.path] = "omegaconf"
+                interpreter.loaders[span.path] = "omegaconf"
     return config
 
 
@@ -130,12 +134,12 @@ def _all_arguments(root: Argument) -> Iterable[Argument]:
         waiting += argument.nested.given.values() if argument.nested else ()
 
 
-def _main(outer: Call) -> Thing:
-    def decorate(decoration: Call) -> Thing:
+def _main(outer: Call) -> AbstractValue:
+    def decorate(decoration: Call) -> AbstractValue:
         function = decoration.get(0)
 
-        def run(call: Call) -> Thing:
-            words = command_words(None, call.world)
+        def run(call: Call) -> AbstractValue:
+            words = command_words(None, call.interpreter)
             config = call.find(0) or _composed(
                 outer.get(0, "config_path"), outer.get(1, "config_name"), words, outer
             )
@@ -147,46 +151,46 @@ def _main(outer: Call) -> Thing:
 
 
 class _Initialised:
-    def __init__(self, world: World) -> None:
-        self.folder: Thing = Unknown("Hydra is initialised out of sight")
+    def __init__(self, interpreter: Interpreter) -> None:
+        self.folder: AbstractValue = Unknown("Hydra is initialised out of sight")
 
 
-def _initialize(call: Call) -> Thing:
-    call.world.shared(_Initialised).folder = call.find(0, "config_path") or call.get(None, "config_dir")
+def _initialize(call: Call) -> AbstractValue:
+    call.interpreter.shared(_Initialised).folder = call.find(0, "config_path") or call.get(None, "config_dir")
     return NONE
 
 
-def _compose(call: Call) -> Thing:
+def _compose(call: Call) -> AbstractValue:
     overrides = call.find(1, "overrides")
-    words = command_words(overrides, call.world) if overrides and overrides.present else ()
-    return _composed(call.world.shared(_Initialised).folder, call.get(0, "config_name"), words, call)
+    words = command_words(overrides, call.interpreter) if overrides and overrides.present else ()
+    return _composed(call.interpreter.shared(_Initialised).folder, call.get(0, "config_name"), words, call)
 
 
-def _instantiate(call: Call) -> Thing:
-    world, config = call.world, call.get(0, "config")
-    target = constant_of(config.find("_target_")) if isinstance(config, Dictionary) else None
-    if not isinstance(config, Dictionary) or not isinstance(target, str):
+def _instantiate(call: Call) -> AbstractValue:
+    interpreter, config = call.interpreter, call.get(0, "config")
+    target = constant_of(config.find("_target_")) if isinstance(config, DictValue) else None
+    if not isinstance(config, DictValue) or not isinstance(target, str):
         return config.unknown("what Hydra instantiates is only known at run time", call.span)
-    values = config.copy(world)
-    values.update(keywords_of(call), world)
+    values = config.copy(interpreter)
+    values.update(keywords_of(call), interpreter)
     entries = {}
     for name, entry in values.entries.items():
-        nested = isinstance(entry.thing, Dictionary) and "_target_" in entry.thing.store.cells
+        nested = isinstance(entry.value, DictValue) and "_target_" in entry.value.store.slots
         if isinstance(name, str) and not name.startswith("_"):
             entries[name] = (
-                entry.holding(_instantiate(Call(world, call.span, [entry], {}, call.anchor)))
+                entry.holding(_instantiate(Call(interpreter, call.span, [entry], {}, call.anchor)))
                 if nested
                 else entry
             )
     if constant_of(values.find("_partial_")):
-        return Partial(external(target, world), call.positional[1:], entries)
-    inner = Call(world, call.span, call.positional[1:], entries, call.anchor)
+        return Partial(external(target, interpreter), call.positional[1:], entries)
+    inner = Call(interpreter, call.span, call.positional[1:], entries, call.anchor)
     inner.hidden = values.hidden
-    return external(target, world).call(inner)
+    return external(target, interpreter).call(inner)
 
 
-def _to_container(call: Call) -> Thing:
-    return as_mapping(call.get(0, "cfg"), call.world, dotted=False)
+def _to_container(call: Call) -> AbstractValue:
+    return as_mapping(call.get(0, "cfg"), call.interpreter, dotted=False)
 
 
 FUNCTIONS: dict[str, Behaviour] = {
@@ -196,7 +200,9 @@ FUNCTIONS: dict[str, Behaviour] = {
     "omegaconf.OmegaConf.from_cli": _from_words,
     "omegaconf.OmegaConf.from_dotlist": _from_words,
     "omegaconf.OmegaConf.to_container": _to_container,
-    "omegaconf.OmegaConf.to_object": lambda call: as_mapping(call.get(0, "cfg"), call.world, dotted=True),
+    "omegaconf.OmegaConf.to_object": lambda call: as_mapping(
+        call.get(0, "cfg"), call.interpreter, dotted=True
+    ),
     "omegaconf.OmegaConf.select": _select,
     "omegaconf.OmegaConf.update": _update,
     "hydra.main": _main,
@@ -205,5 +211,5 @@ FUNCTIONS: dict[str, Behaviour] = {
     "hydra.compose": _compose,
     "hydra.instantiate": _instantiate,
     "hydra.to_absolute_path": lambda call: call.get(0),
-    "hydra.get_original_cwd": lambda call: Known(call.world.directory),
+    "hydra.get_original_cwd": lambda call: Const(call.interpreter.directory),
 }

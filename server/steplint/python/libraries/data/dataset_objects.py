@@ -22,14 +22,23 @@ from steplint.python.libraries.data.sizes import (
     write,
     write_rows,
 )
-from steplint.python.values.base import NONE, Known, Thing, Unknown, constant_of, join, lift, options_of
-from steplint.python.values.calls import Call, Entry
-from steplint.python.values.datasets import Rows
-from steplint.python.values.mappings import HIDDEN, Dictionary
-from steplint.python.values.sequences import Items, Range
+from steplint.python.values.base import (
+    NONE,
+    AbstractValue,
+    Const,
+    Unknown,
+    constant_of,
+    join,
+    lift,
+    options_of,
+)
+from steplint.python.values.calls import Binding, Call
+from steplint.python.values.datasets import DatasetValue
+from steplint.python.values.mappings import HIDDEN, DictValue
+from steplint.python.values.sequences import Range, SequenceValue
 
 if TYPE_CHECKING:
-    from steplint.python.interpreter.state import World
+    from steplint.python.interpreter.state import Interpreter
 
 _SAME = frozenset(
     """shuffle sort cast cast_column class_encode_column align_labels_with_mapping flatten_indices with_format
@@ -39,7 +48,7 @@ _IN_PLACE = frozenset({"set_format", "set_transform", "reset_format", "push_to_h
 _WRITERS = {"to_json": "json", "to_csv": "csv", "to_parquet": "parquet"}
 
 
-class Table(Rows):
+class Table(DatasetValue):
     """A `Dataset`, or an `IterableDataset` when its data is a stream."""
 
     maker = "datasets.Dataset"
@@ -48,32 +57,32 @@ class Table(Rows):
         super().__init__(data)
         self.lineage = lineage or object()
 
-    def measure(self, world: World) -> Value[int]:
-        rows, span = self.data.rows, world.span
-        world.measured.setdefault(span, set()).add(self.lineage if rows.certainty else None)
-        return world.lengths.get(span, rows)
+    def measure(self, interpreter: Interpreter) -> Value[int]:
+        rows, span = self.data.rows, interpreter.span
+        interpreter.measured.setdefault(span, set()).add(self.lineage if rows.certainty else None)
+        return interpreter.lengths.get(span, rows)
 
     def changed(self, change: Change, keeps_rows: bool) -> Table:
         return Table(change(self.data), self.lineage if keeps_rows else None)
 
-    def attribute(self, name: str, world: World) -> Thing:
+    def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
         if name == "num_rows":
-            return lift(self.measure(world))
+            return lift(self.measure(interpreter))
         if name == "shape":
-            rows = lift(self.measure(world))
-            return Items(world, [rows, self.unknown("its columns are not counted")], "tuple")
+            rows = lift(self.measure(interpreter))
+            return SequenceValue(interpreter, [rows, self.unknown("its columns are not counted")], "tuple")
         if name == "column_names" and self.data.columns is not None:
             # Their order is not known, so only the names as a whole are in sight.
             return _Names(self.data.columns)
-        return super().attribute(name, world)
+        return super().attribute(name, interpreter)
 
-    def item(self, key: Thing, world: World) -> Thing:
+    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
         if isinstance(constant_of(key), str):
-            return Items.sized(world, self.data.rows, self.data.identity)
-        part = slice_of(self.data, key, world.span)
-        return Columns(part) if part else super().item(key, world)
+            return SequenceValue.sized(interpreter, self.data.rows, self.data.identity)
+        part = slice_of(self.data, key, interpreter.span)
+        return Columns(part) if part else super().item(key, interpreter)
 
-    def method(self, name: str, call: Call) -> Thing:
+    def method(self, name: str, call: Call) -> AbstractValue:
         if change := change_of(name, call, self.data):
             return self.changed(change, _keeps_rows(name, call))
         if name == "train_test_split":
@@ -81,19 +90,19 @@ class Table(Rows):
         if name == "to_pandas" and not call.positional and not call.keywords:
             from steplint.python.libraries.data.frames import Frame
 
-            return Frame(call.world, self.data)
+            return Frame(call.interpreter, self.data)
         if name in ("to_list", "to_dict"):
-            return Columns(self.data) if name == "to_dict" else Items.copy_of(self, call.world)
+            return Columns(self.data) if name == "to_dict" else SequenceValue.copy_of(self, call.interpreter)
         if name == "__len__":
-            return lift(self.measure(call.world))
+            return lift(self.measure(call.interpreter))
         if name in _WRITERS:
             oriented = plain(call.get(None, "orient")) in (None, "records")
             write_rows(call, self.data, _WRITERS[name] if oriented else "")
         _save(name, call, self)
-        call.lend_functions()
+        call.escape_functions()
         return NONE if name in _IN_PLACE else super().method(name, call)
 
-    def joined(self, other: Thing) -> Thing | None:
+    def joined(self, other: AbstractValue) -> AbstractValue | None:
         if type(other) is not type(self) or not isinstance(other, Table):
             return None
         columns = self.data.columns if other.data.columns == self.data.columns else None
@@ -101,121 +110,123 @@ class Table(Rows):
             return None
         return type(self)(data, self.lineage if other.lineage is self.lineage else None)
 
-    def _split(self, call: Call) -> Thing:
+    def _split(self, call: Call) -> AbstractValue:
         try:
             sizes = setting(call, 0, "test_size", int | float), setting(call, 1, "train_size", int | float)
             parts = operations.train_test_split(self.data, *sizes, call.span)
         except Unclear as unclear:
             parts = dict.fromkeys(("train", "test"), unclear.obscuring(self.data))
-        return Splits(call.world, {name: Table(swayed(part, call)) for name, part in parts.items()})
+        return Splits(call.interpreter, {name: Table(swayed(part, call)) for name, part in parts.items()})
 
 
 class Unopened(Table):
     """Something loaded from where steplint cannot see, which may be one dataset or a dict of them."""
 
-    def item(self, key: Thing, world: World) -> Thing:
+    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
         name = constant_of(key)
         identity = self.data.identity and f"{self.data.identity}/{name}"
         return Table(replace(self.data, identity=identity)) if isinstance(name, str) else Table(self.data)
 
-    def method(self, name: str, call: Call) -> Thing:
+    def method(self, name: str, call: Call) -> AbstractValue:
         result = super().method(name, call)
         undecided = isinstance(result, Table) and result.data.rows == self.data.rows
         return Unopened(result.data, result.lineage) if undecided and isinstance(result, Table) else result
 
 
-class Columns(Thing):
+class Columns(AbstractValue):
     """A dict of lists, as slicing a dataset gives. Its own length is not the number of rows."""
 
     def __init__(self, data: Dataset) -> None:
         self.data = data
 
-    def item(self, key: Thing, world: World) -> Thing:
-        return Items.sized(world, self.data.rows, self.data.identity)
+    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
+        return SequenceValue.sized(interpreter, self.data.rows, self.data.identity)
 
-    def set_item(self, key: Thing, entry: Entry, world: World) -> None:
-        self.forget(Unknown("one of its columns is replaced", world.span))
+    def set_item(self, key: AbstractValue, entry: Binding, interpreter: Interpreter) -> None:
+        self.invalidate(Unknown("one of its columns is replaced", interpreter.span))
 
-    def forget(self, why: Unknown) -> tuple[()]:
+    def invalidate(self, why: Unknown) -> tuple[()]:
         self.data = operations.obscured(self.data, why.why, why.span)
         return ()
 
 
-class _Names(Thing):
+class _Names(AbstractValue):
     def __init__(self, names: frozenset[str]) -> None:
         self.names = names
 
-    def has(self, name: Thing) -> bool | None:
+    def has(self, name: AbstractValue) -> bool | None:
         """Only the first row was read, and later ones may have more."""
         return constant_of(name) in self.names or None
 
-    def value(self) -> Any:
-        return super().value().carrying(sorted(self.names))
+    def to_value(self) -> Any:
+        return super().to_value().carrying(sorted(self.names))
 
 
-class Splits(Dictionary):
+class Splits(DictValue):
     """A `DatasetDict`. With `other` its splits are not all known, and that makes any that is asked for."""
 
     __slots__ = ("_asked", "_other", "_unlisted")
 
     def __init__(
         self,
-        world: World,
-        parts: Mapping[Any, Thing],
-        other: Callable[[str], Thing] | None = None,
+        interpreter: Interpreter,
+        parts: Mapping[Any, AbstractValue],
+        other: Callable[[str], AbstractValue] | None = None,
         hidden: Unknown | None = None,
     ) -> None:
-        self._unlisted = Unknown("the dataset's splits are not known", None, harmless=True) if other else None
-        super().__init__(world, {name: Entry(part) for name, part in parts.items()}, hidden or self._unlisted)
+        self._unlisted = Unknown("the dataset's splits are not known", None, pure=True) if other else None
+        super().__init__(
+            interpreter, {name: Binding(part) for name, part in parts.items()}, hidden or self._unlisted
+        )
         self._other = other
-        self._asked: dict[str, Thing] = {}
+        self._asked: dict[str, AbstractValue] = {}
 
     @property
     def _open(self) -> bool:
         return self._other is not None and self.hidden is self._unlisted
 
-    def find(self, key: Hashable, default: Thing | None = None) -> Thing | None:
-        entry: Entry | None = self.store.cells.get(key)
+    def find(self, key: Hashable, default: AbstractValue | None = None) -> AbstractValue | None:
+        entry: Binding | None = self.store.slots.get(key)
         if not (self._open and self._other and isinstance(key, str)) or (entry and not entry.optional):
             return super().find(key, default)
         if key not in self._asked:
             self._asked[key] = self._other(key)
-        return join(filter(None, [entry and entry.thing, self._asked[key], default]), None)
+        return join(filter(None, [entry and entry.value, self._asked[key], default]), None)
 
-    def blur(self, why: Unknown) -> None:
-        super().blur(why)
+    def invalidate_keys(self, why: Unknown) -> None:
+        super().invalidate_keys(why)
         self.store.set(HIDDEN, why)
 
-    def copy(self, world: World) -> Splits:
-        return self._each(lambda part: part, world)
+    def copy(self, interpreter: Interpreter) -> Splits:
+        return self._each(lambda part: part, interpreter)
 
-    def dataset(self, world: World) -> Dataset:
+    def dataset(self, interpreter: Interpreter) -> Dataset:
         """Only a framework that trains on all members together has a size for it."""
-        return replace(super().dataset(world), rows=unknown("it is a dict of splits, not one of them"))
+        return replace(super().dataset(interpreter), rows=unknown("it is a dict of splits, not one of them"))
 
-    def method(self, name: str, call: Call) -> Thing:
-        sample = self.find("train") or next((entry.thing for entry in self.entries.values()), NONE)
-        data = sample.dataset(call.world)
-        if len({entry.thing.dataset(call.world).columns for entry in self.entries.values()}) > 1:
+    def method(self, name: str, call: Call) -> AbstractValue:
+        sample = self.find("train") or next((entry.value for entry in self.entries.values()), NONE)
+        data = sample.dataset(call.interpreter)
+        if len({entry.value.dataset(call.interpreter).columns for entry in self.entries.values()}) > 1:
             data = replace(data, columns=None)
         if name not in _OF_ONE_DATASET and (change := change_of(name, call, data)):
             keeps_rows = _keeps_rows(name, call)
-            return self._each(lambda part: _changed(part, change, keeps_rows), call.world)
-        _save(name, call, self.copy(call.world) if name == "save_to_disk" else self)
+            return self._each(lambda part: _changed(part, change, keeps_rows), call.interpreter)
+        _save(name, call, self.copy(call.interpreter) if name == "save_to_disk" else self)
         if name in (*_IN_PLACE, "save_to_disk", "unique"):
-            call.lend_functions()
-            return Thing.method(self, name, call)
+            call.escape_functions()
+            return AbstractValue.method(self, name, call)
         return super().method(name, call)
 
-    def _each(self, change: Callable[[Thing], Thing], world: World) -> Splits:
+    def _each(self, change: Callable[[AbstractValue], AbstractValue], interpreter: Interpreter) -> Splits:
         other, asked = self._other if self._open else None, self._asked
 
-        def changed_other(name: str) -> Thing:
-            return change(asked.get(name) or (other or Known)(name))
+        def changed_other(name: str) -> AbstractValue:
+            return change(asked.get(name) or (other or Const)(name))
 
-        result = Splits(world, {}, changed_other if other else None, None if other else self.hidden)
-        result.store.cells.update(
-            (name, entry.holding(change(entry.thing))) for name, entry in self.entries.items()
+        result = Splits(interpreter, {}, changed_other if other else None, None if other else self.hidden)
+        result.store.slots.update(
+            (name, entry.holding(change(entry.value))) for name, entry in self.entries.items()
         )
         return result
 
@@ -226,7 +237,7 @@ def _keeps_rows(name: str, call: Call) -> bool:
     return name in _SAME or name in _COLUMNS
 
 
-def _changed(part: Thing, change: Change, keeps_rows: bool) -> Thing:
+def _changed(part: AbstractValue, change: Change, keeps_rows: bool) -> AbstractValue:
     unclear = part.unknown("a split is not a dataset that steplint can follow")
     return join(
         [one.changed(change, keeps_rows) if isinstance(one, Table) else unclear for one in options_of(part)],
@@ -234,15 +245,15 @@ def _changed(part: Thing, change: Change, keeps_rows: bool) -> Thing:
     )
 
 
-def _save(name: str, call: Call, content: Thing) -> None:
+def _save(name: str, call: Call, content: AbstractValue) -> None:
     if name == "save_to_disk" and isinstance(path := plain(call.get(0, "dataset_path")), str):
-        write(call.world, path, "saved", content)
+        write(call.interpreter, path, "saved", content)
 
 
 def change_of(name: str, call: Call, sample: Dataset) -> Change | None:
     """What a method does to a dataset such as `sample`; None if it does not give a dataset."""
     if name in _SAME:
-        call.lend_functions()
+        call.escape_functions()
         return lambda data: data
     if name in _COLUMNS:
         return lambda data: replace(data, columns=_COLUMNS[name](call, data.columns))
@@ -253,19 +264,19 @@ def change_of(name: str, call: Call, sample: Dataset) -> Change | None:
             return None
         resize = _RESIZERS[name](call)
     except Unclear as unclear:
-        call.lend_functions()
+        call.escape_functions()
         return unclear.obscuring
     return lambda data: swayed(resize(data), call)
 
 
 def _filter(call: Call) -> Change:
-    call.lend_functions()
+    call.escape_functions()
     return lambda data: operations.filtered(data, "a filter", call.span)
 
 
 def _select(call: Call) -> Change:
     indices = call.get(0, "indices")
-    count = indices.length(call.world)
+    count = indices.length(call.interpreter)
     return lambda data: chosen(data, count, "a selection", call.span, repeats=not isinstance(indices, Range))
 
 

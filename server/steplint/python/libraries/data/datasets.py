@@ -22,19 +22,19 @@ from steplint.python.libraries.data.sizes import (
     swayed,
     written,
 )
-from steplint.python.values.base import Known, Thing, is_none
+from steplint.python.values.base import AbstractValue, Const, is_none
 from steplint.python.values.calls import Call
-from steplint.python.values.datasets import Rows
-from steplint.python.values.mappings import Dictionary, entries_of, keywords_of
-from steplint.python.values.sequences import Items
+from steplint.python.values.datasets import DatasetValue
+from steplint.python.values.mappings import DictValue, entries_of, keywords_of
+from steplint.python.values.sequences import SequenceValue
 
 if TYPE_CHECKING:
-    from steplint.python.interpreter.state import World
+    from steplint.python.interpreter.state import Interpreter
 
 _LOCATING = ("path", "name", "data_dir", "data_files", "split")
 
 
-def _load_dataset(call: Call) -> Thing:
+def _load_dataset(call: Call) -> AbstractValue:
     loaded = _loaded(call)
     split = call.get(4, "split")
     if is_none(split):
@@ -60,20 +60,20 @@ def _loaded(call: Call) -> splits.Splits:
 
 
 def _load(call: Call, path: str, **arguments: Any) -> splits.Splits:
-    world = call.world
+    interpreter = call.interpreter
     return loaders.load_splits(
-        path, **arguments, directory=world.directory, files=files_of(world), span=call.span
+        path, **arguments, directory=interpreter.directory, files=files_of(interpreter), span=call.span
     )
 
 
-def _requested(loaded: splits.Splits, request: object, split: Thing, call: Call) -> Thing:
+def _requested(loaded: splits.Splits, request: object, split: AbstractValue, call: Call) -> AbstractValue:
     if isinstance(request, str):
         return _loaded_table(splits.requested(loaded, request, call.span), call)
     if isinstance(request, list):
-        return Items(call.world, [_requested(loaded, each, split, call) for each in request])
+        return SequenceValue(call.interpreter, [_requested(loaded, each, split, call) for each in request])
     if isinstance(request, dict):
         return Splits(
-            call.world, {name: _requested(loaded, each, split, call) for name, each in request.items()}
+            call.interpreter, {name: _requested(loaded, each, split, call) for name, each in request.items()}
         )
     why = split.unknown("the split is only known at run time", call.span)
     train = loaded["train"]
@@ -81,19 +81,19 @@ def _requested(loaded: splits.Splits, request: object, split: Thing, call: Call)
 
 
 def _loaded_table(data: Dataset, call: Call) -> Table:
-    note_lookups(data, call.world)
+    note_lookups(data, call.interpreter)
     return Table(swayed(data, call))
 
 
-def _as_thing(loaded: splits.Splits, call: Call) -> Thing:
+def _as_thing(loaded: splits.Splits, call: Call) -> AbstractValue:
     def table(name: str) -> Table:
         return _loaded_table(loaded[name], call)
 
-    return Splits(call.world, {name: table(name) for name in loaded}, table if loaded.other else None)
+    return Splits(call.interpreter, {name: table(name) for name in loaded}, table if loaded.other else None)
 
 
-def _load_from_disk(call: Call) -> Thing:
-    world = call.world
+def _load_from_disk(call: Call) -> AbstractValue:
+    interpreter = call.interpreter
     try:
         path = (
             path_of(call, 0, "dataset_dict_path" if "dataset_dict_path" in call.keywords else "dataset_path")
@@ -101,15 +101,17 @@ def _load_from_disk(call: Call) -> Thing:
         )
     except Unclear as unclear:
         return Unopened(operations.uncounted(unclear.why.why, unclear.why.span))
-    if saved := written(world, world.locate(path), "saved"):
-        return saved.copy(world) if isinstance(saved, Splits) else saved
-    loaded = loaders.load_from_disk(path, directory=world.directory, files=world.files, span=call.span)
+    if saved := written(interpreter, interpreter.locate(path), "saved"):
+        return saved.copy(interpreter) if isinstance(saved, Splits) else saved
+    loaded = loaders.load_from_disk(
+        path, directory=interpreter.directory, files=interpreter.files, span=call.span
+    )
     if isinstance(loaded, Dataset):
         return Table(swayed(loaded, call))
     return Unopened(loaded[""]) if loaded.other else _as_thing(loaded, call)
 
 
-def _from_files(format: str, call: Call) -> Thing:
+def _from_files(format: str, call: Call) -> AbstractValue:
     """`Dataset.from_json` and its kin. Given a dict of paths they make a dict of datasets."""
     paths = plain(call.get(0, "filename" if format == "arrow" else "path_or_paths"))
     try:
@@ -120,19 +122,21 @@ def _from_files(format: str, call: Call) -> Thing:
     return _as_thing(loaded, call) if isinstance(paths, dict) else Table(swayed(loaded["train"], call))
 
 
-def _from_list(call: Call) -> Thing:
+def _from_list(call: Call) -> AbstractValue:
     rows = call.get(0, "mapping")
     first = next(iter(rows.members() or ()), None)
-    return Table(replace(_sized(rows, call.world), columns=_keys(first)))
+    return Table(replace(_sized(rows, call.interpreter), columns=_keys(first)))
 
 
-def _from_dict(call: Call) -> Thing:
+def _from_dict(call: Call) -> AbstractValue:
     mapping = call.get(0, "mapping")
-    if isinstance(mapping, Columns) or (isinstance(mapping, Rows) and mapping.maker == "pandas.DataFrame"):
+    if isinstance(mapping, Columns) or (
+        isinstance(mapping, DatasetValue) and mapping.maker == "pandas.DataFrame"
+    ):
         return Table(mapping.data)
-    entries, hidden = entries_of(mapping, call.world)
+    entries, hidden = entries_of(mapping, call.interpreter)
     # Columns of different lengths raise, so the surest one tells.
-    columns = [_sized(entry.thing, call.world) for entry in entries.values() if not entry.optional]
+    columns = [_sized(entry.value, call.interpreter) for entry in entries.values() if not entry.optional]
     why = hidden or call.unknown("it has no columns")
     data = min(
         columns, key=lambda column: column.rows.certainty, default=operations.uncounted(why.why, why.span)
@@ -140,50 +144,50 @@ def _from_dict(call: Call) -> Thing:
     return Table(replace(data, columns=_keys(mapping)))
 
 
-def _from_pandas(call: Call) -> Thing:
-    return Table(_sized(call.get(0, "df"), call.world))
+def _from_pandas(call: Call) -> AbstractValue:
+    return Table(_sized(call.get(0, "df"), call.interpreter))
 
 
-def _from_generator(call: Call) -> Thing:
+def _from_generator(call: Call) -> AbstractValue:
     extra = call.get(None, "gen_kwargs")
-    keywords, hidden = ({}, None) if is_none(extra) else entries_of(extra, call.world)
+    keywords, hidden = ({}, None) if is_none(extra) else entries_of(extra, call.interpreter)
     if not is_none(call.get(None, "num_proc")):
-        call.lend_functions()
+        call.escape_functions()
         return Table(operations.uncounted("its generator is shared among processes", call.span))
-    inner = Call(call.world, call.span, [], keywords, call.anchor)
+    inner = Call(call.interpreter, call.span, [], keywords, call.anchor)
     inner.hidden = hidden
-    return Table(_sized(call.get(0, "generator").call(inner), call.world))
+    return Table(_sized(call.get(0, "generator").call(inner), call.interpreter))
 
 
-def _stream(call: Call) -> Thing:
-    call.lend_functions()
+def _stream(call: Call) -> AbstractValue:
+    call.escape_functions()
     return Table(operations.streamed(operations.uncounted(""), "it is an IterableDataset", call.span))
 
 
-def _sized(thing: Thing, world: World) -> Dataset:
+def _sized(value: AbstractValue, interpreter: Interpreter) -> Dataset:
     """Its rows now, apart from what it is."""
-    data = thing.dataset(world)
-    return Dataset(thing.length(world), data.identity, lookups=data.lookups, columns=data.columns)
+    data = value.dataset(interpreter)
+    return Dataset(value.length(interpreter), data.identity, lookups=data.lookups, columns=data.columns)
 
 
-def _keys(row: Thing | None) -> frozenset[str] | None:
-    return frozenset(map(str, row.entries)) if isinstance(row, Dictionary) and row.complete else None
+def _keys(row: AbstractValue | None) -> frozenset[str] | None:
+    return frozenset(map(str, row.entries)) if isinstance(row, DictValue) and row.complete else None
 
 
-def _dataset_dict(call: Call) -> Thing:
+def _dataset_dict(call: Call) -> AbstractValue:
     given = call.get(0)
-    result = given.copy(call.world) if isinstance(given, Splits) else Splits(call.world, {})
+    result = given.copy(call.interpreter) if isinstance(given, Splits) else Splits(call.interpreter, {})
     for source in (*([] if is_none(given) or isinstance(given, Splits) else [given]), keywords_of(call)):
-        result.update(source, call.world)
+        result.update(source, call.interpreter)
     return result
 
 
-def _joining(join: Callable[[list[Dataset], Call], Dataset], name: str, call: Call) -> Thing:
+def _joining(join: Callable[[list[Dataset], Call], Dataset], name: str, call: Call) -> AbstractValue:
     given = call.get(0, name)
     try:
         if (members := given.members()) is None:
             raise Unclear(given.unknown("the datasets to join are only known at run time", call.span))
-        return Table(join([member.dataset(call.world) for member in members], call))
+        return Table(join([member.dataset(call.interpreter) for member in members], call))
     except Unclear as unclear:
         return Table(operations.uncounted(unclear.why.why, unclear.why.span))
 
@@ -202,7 +206,7 @@ def _interleave(parts: list[Dataset], call: Call) -> Dataset:
     return operations.obscured(data, "interleaving by probabilities stops at a random row", call.span)
 
 
-def _same_rows(call: Call) -> Thing:
+def _same_rows(call: Call) -> AbstractValue:
     """Unsloth's helpers that rewrite each conversation."""
     given = call.get(0, "dataset")
     if type(given) is not Table:
@@ -212,7 +216,7 @@ def _same_rows(call: Call) -> Thing:
 
 _READERS = {"json": "json", "csv": "csv", "text": "text", "parquet": "parquet", "file": "arrow"}
 
-FUNCTIONS: dict[str, Callable[[Call], Thing]] = {
+FUNCTIONS: dict[str, Callable[[Call], AbstractValue]] = {
     "datasets.load_dataset": _load_dataset,
     **{f"datasets.{owner}load_from_disk": _load_from_disk for owner in ("", "Dataset.", "DatasetDict.")},
     **{
@@ -235,7 +239,7 @@ FUNCTIONS: dict[str, Callable[[Call], Thing]] = {
     "unsloth.to_sharegpt": _same_rows,
     "unsloth.apply_chat_template": _same_rows,
 }
-VALUES: dict[str, Callable[[World], Thing]] = {
-    f"datasets.Split.{name.upper()}": partial(lambda name, world: Known(name), name)
+VALUES: dict[str, Callable[[Interpreter], AbstractValue]] = {
+    f"datasets.Split.{name.upper()}": partial(lambda name, interpreter: Const(name), name)
     for name in ("train", "validation", "test", "all")
 }

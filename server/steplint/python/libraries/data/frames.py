@@ -17,15 +17,15 @@ from steplint.python.libraries.data.sizes import (
     swayed,
     write_rows,
 )
-from steplint.python.values.base import NONE, Known, Thing, Unknown, constant_of, lift
-from steplint.python.values.calls import Call, Entry
-from steplint.python.values.datasets import Rows
-from steplint.python.values.heap import Store
-from steplint.python.values.sequences import Items, Range, UnknownSlice
+from steplint.python.values.base import NONE, AbstractValue, Const, Unknown, constant_of, lift
+from steplint.python.values.calls import Binding, Call
+from steplint.python.values.datasets import DatasetValue
+from steplint.python.values.heap import HeapObject
+from steplint.python.values.sequences import Range, SequenceValue, UnknownSlice
 from steplint.text.span import Span
 
 if TYPE_CHECKING:
-    from steplint.python.interpreter.state import World
+    from steplint.python.interpreter.state import Interpreter
 
 _SAME = frozenset(
     """copy reset_index set_index rename rename_axis set_axis astype convert_dtypes infer_objects fillna ffill
@@ -46,28 +46,30 @@ _NOT_COLUMNS = frozenset(
 _WRITERS = {"to_json": "json", "to_csv": "csv", "to_parquet": "parquet", "to_feather": "arrow"}
 
 
-class Array(Rows):
+class Array(DatasetValue):
     """A NumPy array or a tensor."""
 
-    def attribute(self, name: str, world: World) -> Thing:
-        return _Shape(self.data) if name == "shape" else super().attribute(name, world)
+    def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
+        return _Shape(self.data) if name == "shape" else super().attribute(name, interpreter)
 
-    def item(self, key: Thing, world: World) -> Thing:
-        part = slice_of(self.data, key, world.span)
-        return Array(part) if part else super().item(key, world)
+    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
+        part = slice_of(self.data, key, interpreter.span)
+        return Array(part) if part else super().item(key, interpreter)
 
-    def method(self, name: str, call: Call) -> Thing:
+    def method(self, name: str, call: Call) -> AbstractValue:
         if name in ("astype", "copy", "clone", "detach", "to", "cpu", "cuda", "long", "float", "numpy"):
             return self
-        return Items.copy_of(self, call.world) if name == "tolist" else super().method(name, call)
+        return (
+            SequenceValue.copy_of(self, call.interpreter) if name == "tolist" else super().method(name, call)
+        )
 
 
-class _Shape(Thing):
+class _Shape(AbstractValue):
     def __init__(self, data: Dataset) -> None:
         self._rows = lift(data.rows)
 
-    def item(self, key: Thing, world: World) -> Thing:
-        return self._rows if constant_of(key) == 0 else super().item(key, world)
+    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
+        return self._rows if constant_of(key) == 0 else super().item(key, interpreter)
 
 
 class _Elementwise(Unknown):
@@ -76,44 +78,44 @@ class _Elementwise(Unknown):
     __slots__ = ()
 
 
-class Frame(Rows):
+class Frame(DatasetValue):
     """A DataFrame, or with `series` a Series. It can change in place, so its rows live on the heap."""
 
-    def __init__(self, world: World, data: Dataset, series: bool = False) -> None:
+    def __init__(self, interpreter: Interpreter, data: Dataset, series: bool = False) -> None:
         self.maker = "pandas.Series" if series else "pandas.DataFrame"
         self.series = series
-        self._world = world
-        self._store = Store(world.heap, {"rows": Rows(data)})
+        self._interpreter = interpreter
+        self._store = HeapObject(interpreter.heap, {"rows": DatasetValue(data)})
 
     @property
     def data(self) -> Dataset:
-        rows: Thing = self._store.cells["rows"]
-        return rows.dataset(self._world)
+        rows: AbstractValue = self._store.slots["rows"]
+        return rows.dataset(self._interpreter)
 
     @data.setter
     def data(self, data: Dataset) -> None:
-        self._store.set("rows", Rows(data))
+        self._store.set("rows", DatasetValue(data))
 
     def like(self, data: Dataset, series: bool | None = None) -> Frame:
         """Columns are not followed through pandas."""
         data = data if data.columns is None else replace(data, columns=None)
-        return Frame(self._world, data, self.series if series is None else series)
+        return Frame(self._interpreter, data, self.series if series is None else series)
 
-    def joined(self, other: Thing) -> Thing | None:
+    def joined(self, other: AbstractValue) -> AbstractValue | None:
         return None  # a change in place must reach each of them
 
-    def forget(self, why: Unknown) -> Iterable[Thing]:
+    def invalidate(self, why: Unknown) -> Iterable[AbstractValue]:
         self.data = operations.obscured(self.data, why.why, why.span)
         return ()
 
     def unknown(self, why: str, span: Span | None = None) -> Unknown:
-        return _Elementwise(why, span, harmless=True)
+        return _Elementwise(why, span, pure=True)
 
-    def operate(self, operator: str, other: Thing, world: World) -> Thing | None:
+    def operate(self, operator: str, other: AbstractValue, interpreter: Interpreter) -> AbstractValue | None:
         aligned = isinstance(other, Frame) and other.data.rows is self.data.rows
-        return self.like(self.data) if operator != "@" and (aligned or isinstance(other, Known)) else None
+        return self.like(self.data) if operator != "@" and (aligned or isinstance(other, Const)) else None
 
-    def attribute(self, name: str, world: World) -> Thing:
+    def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
         if name == "shape":
             return _Shape(self.data)
         if name in ("values", "index", "array"):
@@ -121,35 +123,37 @@ class Frame(Rows):
         if name in ("loc", "iloc", "at", "iat"):
             return _Indexer(self, by_label=not name.startswith("i"))
         if name in _NOT_COLUMNS:
-            return Unknown(f"{name} is only known at run time", world.span, harmless=True)
+            return Unknown(f"{name} is only known at run time", interpreter.span, pure=True)
         return _Accessor(self) if name in ("str", "dt") and self.series else _Member(self, name)
 
-    def item(self, key: Thing, world: World) -> Thing:
-        if part := slice_of(self.data, key, world.span):
+    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
+        if part := slice_of(self.data, key, interpreter.span):
             return self.like(part)
         members = key.members()
-        if not self.series and isinstance(key, Known):
+        if not self.series and isinstance(key, Const):
             return self.like(self.data, series=True)
         if not self.series and members and all(isinstance(constant_of(member), str) for member in members):
             return self.like(self.data)
         if not self.series or isinstance(key, _Elementwise):
-            return self.like(operations.filtered(self.data, "a condition", world.span))
-        return Unknown("this item is only known at run time", world.span, harmless=True)
+            return self.like(operations.filtered(self.data, "a condition", interpreter.span))
+        return Unknown("this item is only known at run time", interpreter.span, pure=True)
 
-    def set_item(self, key: Thing, entry: Entry, world: World) -> None:
+    def set_item(self, key: AbstractValue, entry: Binding, interpreter: Interpreter) -> None:
         if self.series and not isinstance(key, _Elementwise | Frame):
-            self.forget(Unknown("an assignment may add a row", world.span))
+            self.invalidate(Unknown("an assignment may add a row", interpreter.span))
         elif self.data.rows.value == 0:  # an empty frame takes the length of its first column
-            sized = isinstance(entry.thing, Items | Rows | Range)
+            sized = isinstance(entry.value, SequenceValue | DatasetValue | Range)
             why = "its first column is only known at run time"
-            self.data = entry.thing.dataset(world) if sized else operations.uncounted(why, world.span)
+            self.data = (
+                entry.value.dataset(interpreter) if sized else operations.uncounted(why, interpreter.span)
+            )
         self.data = self.like(self.data).data
 
-    def set_attribute(self, name: str, entry: Entry, world: World) -> None:
+    def set_attribute(self, name: str, entry: Binding, interpreter: Interpreter) -> None:
         self.data = self.like(self.data).data
 
-    def method(self, name: str, call: Call) -> Thing:
-        call.lend_functions()
+    def method(self, name: str, call: Call) -> AbstractValue:
+        call.escape_functions()
         if name in _TESTS and (self.series or name == "duplicated"):
             return self.unknown(f"{name}() is only known at run time", call.span)
         try:
@@ -161,7 +165,7 @@ class Frame(Rows):
             self.data = self.like(data).data
             return NONE
         if (in_place is not False and data is not self.data) or name in _CHANGE_IN_PLACE:
-            self.forget(Unknown(f"{name}() may have changed it", call.span))
+            self.invalidate(Unknown(f"{name}() may have changed it", call.span))
         elif name in ("insert", "pop"):
             self.data = self.like(operations.filtered(self.data, "pop()") if self.series else self.data).data
         if data:
@@ -171,7 +175,7 @@ class Frame(Rows):
     def _after(self, name: str, call: Call) -> Dataset | None:
         data = self.data
         if name in ("assign", "insert") and data.rows.value == 0:
-            self.forget(Unknown("an empty table takes the length of its first column", call.span))
+            self.invalidate(Unknown("an empty table takes the length of its first column", call.span))
             return self.data
         if name in _SAME:
             return data
@@ -188,10 +192,10 @@ class Frame(Rows):
             return swayed(operations.sliced(data, slice(count), f"{name}({count})", call.span), call)
         return swayed(_sample(data, call), call) if name == "sample" else None
 
-    def _converted(self, name: str, call: Call) -> Thing | None:
+    def _converted(self, name: str, call: Call) -> AbstractValue | None:
         from steplint.python.libraries.data.dataset_objects import Columns
 
-        world, data = call.world, self.data
+        interpreter, data = call.interpreter, self.data
         orient = plain(call.get(1 if name == "to_json" else 0, "orient"))
         if name in _WRITERS:
             write_rows(call, data, _WRITERS[name] if name != "to_json" or orient == "records" else "")
@@ -199,7 +203,7 @@ class Frame(Rows):
             "to_dict",
             "records",
         ):
-            return Items.sized(world, data.rows, data.identity)
+            return SequenceValue.sized(interpreter, data.rows, data.identity)
         if name == "unique":
             return Array(operations.filtered(data, "unique()", call.span))
         if name == "to_numpy":
@@ -230,72 +234,72 @@ class _Member(Frame):
     """`frame.name`, which is a column unless it is called."""
 
     def __init__(self, owner: Frame, name: str) -> None:
-        super().__init__(owner._world, owner.like(owner.data).data, series=True)
+        super().__init__(owner._interpreter, owner.like(owner.data).data, series=True)
         self._owner, self._name = owner, name
 
-    def call(self, call: Call) -> Thing:
+    def call(self, call: Call) -> AbstractValue:
         return self._owner.method(self._name, call)
 
 
-class _Accessor(Thing):
+class _Accessor(AbstractValue):
     """`series.str` or `series.dt`."""
 
     def __init__(self, series: Frame) -> None:
         self._series = series
 
-    def method(self, name: str, call: Call) -> Thing:
+    def method(self, name: str, call: Call) -> AbstractValue:
         if name in _TESTS:
             return self._series.method(name, call)
         if name in ("cat", "extractall"):
             return super().method(name, call)
         return self._series.like(self._series.data)
 
-    def item(self, key: Thing, world: World) -> Thing:
+    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
         return self._series.like(self._series.data)
 
 
-class _Indexer(Thing):
+class _Indexer(AbstractValue):
     """`frame.loc` or `frame.iloc`."""
 
     def __init__(self, frame: Frame, by_label: bool) -> None:
         self._frame, self._by_label = frame, by_label
 
-    def item(self, key: Thing, world: World) -> Thing:
+    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
         rows, columns = _axes(key)
-        data = self._rows_at(rows, world)
+        data = self._rows_at(rows, interpreter)
         if data is None:
-            return super().item(key, world)
-        one_column = isinstance(columns, Known) and not isinstance(columns.constant, slice | None)
+            return super().item(key, interpreter)
+        one_column = isinstance(columns, Const) and not isinstance(columns.constant, slice | None)
         return self._frame.like(data, series=one_column or None)
 
-    def _rows_at(self, key: Thing, world: World) -> Dataset | None:
+    def _rows_at(self, key: AbstractValue, interpreter: Interpreter) -> Dataset | None:
         data = self._frame.data
         if constant_of(key) == slice(None):
             return data
-        if not self._by_label and (part := slice_of(data, key, world.span)):
+        if not self._by_label and (part := slice_of(data, key, interpreter.span)):
             return part
         if isinstance(key, _Elementwise | UnknownSlice) or isinstance(constant_of(key), slice):
-            return operations.filtered(data, "loc[]", world.span)
+            return operations.filtered(data, "loc[]", interpreter.span)
         # A list may hold positions, or be a mask.
         members = key.members() or ()
         positions = members and all(type(constant_of(member)) is int for member in members)
         if not self._by_label and (isinstance(key, Range) or positions):
-            return chosen(data, key.length(world), "a selection", world.span, repeats=True)
+            return chosen(data, key.length(interpreter), "a selection", interpreter.span, repeats=True)
         return None
 
-    def set_item(self, key: Thing, entry: Entry, world: World) -> None:
+    def set_item(self, key: AbstractValue, entry: Binding, interpreter: Interpreter) -> None:
         rows = _axes(key)[0]
         existing = isinstance(rows, _Elementwise | Frame | UnknownSlice) or isinstance(
             constant_of(rows), slice
         )
         if self._by_label and not (existing and self._frame.data.rows.value != 0):
-            self._frame.forget(Unknown("an assignment by label may add a row", world.span))
-        self._frame.set_attribute("", entry, world)
+            self._frame.invalidate(Unknown("an assignment by label may add a row", interpreter.span))
+        self._frame.set_attribute("", entry, interpreter)
 
-    def forget(self, why: Unknown) -> Iterable[Thing]:
+    def invalidate(self, why: Unknown) -> Iterable[AbstractValue]:
         return (self._frame,)
 
 
-def _axes(key: Thing) -> tuple[Thing, Thing]:
-    parts = key.members() if isinstance(key, Items) and key.kind == "tuple" else None
+def _axes(key: AbstractValue) -> tuple[AbstractValue, AbstractValue]:
+    parts = key.members() if isinstance(key, SequenceValue) and key.kind == "tuple" else None
     return (parts[0], parts[1]) if parts and len(parts) == 2 else (key, NONE)

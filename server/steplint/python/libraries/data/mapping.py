@@ -10,16 +10,16 @@ from steplint.datasets import operations
 from steplint.model.dataset import Dataset
 from steplint.model.value import Certainty, exact
 from steplint.python.analysis.effects import returned_callees
-from steplint.python.interpreter.external import Foreign
+from steplint.python.interpreter.external import ExternalResult
 from steplint.python.interpreter.functions import Function
 from steplint.python.libraries.data.sizes import Change, Unclear, plain, setting
-from steplint.python.values.base import Thing, Unknown, is_none, options_of
-from steplint.python.values.calls import Call, Entry
-from steplint.python.values.mappings import Dictionary, entries_of
-from steplint.python.values.sequences import Items
+from steplint.python.values.base import AbstractValue, Unknown, is_none, options_of
+from steplint.python.values.calls import Binding, Call
+from steplint.python.values.mappings import DictValue, entries_of
+from steplint.python.values.sequences import SequenceValue
 
 if TYPE_CHECKING:
-    from steplint.python.interpreter.state import World
+    from steplint.python.interpreter.state import Interpreter
 
 # A large prime: only a function that makes the same number of rows from each row returns a multiple of it.
 _BATCH = 1_000_003
@@ -48,7 +48,7 @@ def mapped(call: Call, sample: Dataset) -> Change:
     effect = (
         _effect(call, sample.columns, batched) if matters else _Effect(None if batched else 1, added=None)
     )
-    call.lend_functions()
+    call.escape_functions()
 
     def change(data: Dataset) -> Dataset:
         if size > 0:
@@ -67,11 +67,11 @@ def mapped(call: Call, sample: Dataset) -> Change:
     return change
 
 
-def _hides_its_columns(function: Thing) -> bool:
+def _hides_its_columns(function: AbstractValue) -> bool:
     """One that returns what a tokenizer or the like made of a row, so that following it tells nothing."""
     if not isinstance(function, Function) or not (callees := returned_callees(function.node, function.unit)):
         return False
-    return all(isinstance(function.scope.find(name), Foreign | Unknown) for name in callees)
+    return all(isinstance(function.scope.find(name), ExternalResult | Unknown) for name in callees)
 
 
 def names_in(given: object) -> frozenset[str] | None:
@@ -86,19 +86,19 @@ def without(columns: frozenset[str] | None, removed: object) -> frozenset[str] |
 
 
 def _effect(call: Call, columns: frozenset[str] | None, batched: bool) -> _Effect:
-    world, function = call.world, call.get(0, "function")
+    interpreter, function = call.interpreter, call.get(0, "function")
     if is_none(function):
         return _Effect(1)
-    mark = world.heap.mark()
-    batch = _Batch(world, columns, batched)
+    mark = interpreter.heap.mark()
+    batch = _Batch(interpreter, columns, batched)
     arguments = _arguments(call, batch)
     extra = call.get(None, "fn_kwargs")
-    keywords, hidden = ({}, None) if is_none(extra) else entries_of(extra, world)
-    trial = Call(world, call.span, [Entry(argument) for argument in arguments], keywords, call.anchor)
+    keywords, hidden = ({}, None) if is_none(extra) else entries_of(extra, interpreter)
+    trial = Call(interpreter, call.span, [Binding(argument) for argument in arguments], keywords, call.anchor)
     trial.hidden = hidden
     keeps_inputs = is_none(call.get(None, "remove_columns"))
     effects = [_judged(result, batch, keeps_inputs) for result in options_of(function.call(trial))]
-    world.heap.undo(mark)  # the real function runs many times, or not at all when its result is cached
+    interpreter.heap.undo(mark)  # the real function runs many times, or not at all when its result is cached
     factors, added = {effect.factor for effect in effects}, {effect.added for effect in effects}
     return _Effect(
         1 if not batched else factors.pop() if len(factors) == 1 else None,
@@ -107,10 +107,12 @@ def _effect(call: Call, columns: frozenset[str] | None, batched: bool) -> _Effec
     )
 
 
-def _arguments(call: Call, batch: _Batch) -> list[Thing]:
+def _arguments(call: Call, batch: _Batch) -> list[AbstractValue]:
     inputs = plain(call.get(3, "input_columns"))
     names = inputs if isinstance(inputs, list) else [inputs]
-    arguments: list[Thing] = [batch] if inputs is None else [batch.column(str(name)) for name in names]
+    arguments: list[AbstractValue] = (
+        [batch] if inputs is None else [batch.column(str(name)) for name in names]
+    )
     if setting(call, 1, "with_indices", int, False):
         arguments.append(batch.stand_in())
     if setting(call, 2, "with_rank", int, False):
@@ -118,21 +120,21 @@ def _arguments(call: Call, batch: _Batch) -> list[Thing]:
     return arguments
 
 
-def _judged(result: Thing, batch: _Batch, keeps_inputs: bool) -> _Effect:
+def _judged(result: AbstractValue, batch: _Batch, keeps_inputs: bool) -> _Effect:
     """All columns that come out must be of one length, or `map` raises. So any one of them tells."""
     if is_none(result):
         return _Effect(1)
-    if not isinstance(result, Dictionary):
+    if not isinstance(result, DictValue):
         return _Effect(None, added=None)
     made = {
-        name: entry.thing
+        name: entry.value
         for name, entry in result.entries.items()
-        if not (result is batch and entry.thing is batch.given.get(name))
+        if not (result is batch and entry.value is batch.given.get(name))
     }
     closed = result.complete or (result is batch and batch.intact)
     added = frozenset(map(str, made)) if closed else None
-    certain = [thing for name, thing in made.items() if not result.entries[name].optional]
-    lengths = [length for thing in certain if (length := thing.length(batch.world)).known]
+    certain = [value for name, value in made.items() if not result.entries[name].optional]
+    lengths = [length for value in certain if (length := value.length(batch.interpreter)).known]
     if lengths:
         surest = min(lengths, key=lambda length: length.certainty)
         factor, rest = divmod(surest.value or 0, _BATCH)
@@ -141,49 +143,51 @@ def _judged(result: Thing, batch: _Batch, keeps_inputs: bool) -> _Effect:
     return _Effect(1 if closed and (carries_a_column or not made) else None, added=added)
 
 
-class _Batch(Dictionary):
+class _Batch(DictValue):
     """Has whichever column the function asks for."""
 
-    __slots__ = ("_batched", "_others", "given", "read", "world")
+    __slots__ = ("_batched", "_others", "given", "interpreter", "read")
 
-    def __init__(self, world: World, columns: frozenset[str] | None, batched: bool) -> None:
+    def __init__(self, interpreter: Interpreter, columns: frozenset[str] | None, batched: bool) -> None:
         self._others = (
             None if columns is not None else Unknown("the dataset's columns are not known", None, True)
         )
-        super().__init__(world, hidden=self._others)
-        self.world, self._batched = world, batched
-        self.given: dict[Hashable, Thing] = {name: self.stand_in() for name in sorted(columns or ())}
+        super().__init__(interpreter, hidden=self._others)
+        self.interpreter, self._batched = interpreter, batched
+        self.given: dict[Hashable, AbstractValue] = {name: self.stand_in() for name in sorted(columns or ())}
         self.read: set[Hashable] = set()
-        self.store.cells.update((name, Entry(thing)) for name, thing in self.given.items())
+        self.store.slots.update((name, Binding(value)) for name, value in self.given.items())
 
     @property
     def intact(self) -> bool:
         """Whether everything that was done to it is in sight."""
         return self.hidden is self._others and not any(entry.optional for entry in self.entries.values())
 
-    def stand_in(self) -> Thing:
+    def stand_in(self) -> AbstractValue:
         if self._batched:
-            return Items.sized(self.world, exact(_BATCH, "a batch"))
-        return Unknown("it differs from row to row", None, harmless=True)
+            return SequenceValue.sized(self.interpreter, exact(_BATCH, "a batch"))
+        return Unknown("it differs from row to row", None, pure=True)
 
-    def column(self, name: Hashable) -> Thing:
+    def column(self, name: Hashable) -> AbstractValue:
         self.read.add(name)
         if name not in self.given:
             self.given[name] = self.stand_in()
         return self.given[name]
 
-    def find(self, key: Hashable, default: Thing | None = None) -> Thing | None:
-        if key not in self.store.cells and self._others and self.hidden is self._others and default is None:
+    def find(self, key: Hashable, default: AbstractValue | None = None) -> AbstractValue | None:
+        if key not in self.store.slots and self._others and self.hidden is self._others and default is None:
             return self.column(key)
         if key in self.given:
             self.read.add(key)
         return super().find(key, default)
 
-    def item(self, key: Thing, world: World) -> Thing:
+    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
         # Whichever column a name that is not known stands for, it is as long as the others.
-        unchanged = all(entry.thing is self.given.get(name) for name, entry in self.entries.items())
-        return self.stand_in() if key.vague and unchanged and self.intact else super().item(key, world)
+        unchanged = all(entry.value is self.given.get(name) for name, entry in self.entries.items())
+        return (
+            self.stand_in() if key.may_raise and unchanged and self.intact else super().item(key, interpreter)
+        )
 
-    def blur(self, why: Unknown) -> None:
-        super().blur(why)
+    def invalidate_keys(self, why: Unknown) -> None:
+        super().invalidate_keys(why)
         self._others = None

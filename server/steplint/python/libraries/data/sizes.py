@@ -11,15 +11,15 @@ from steplint.model.dataset import Dataset, HubSplit
 from steplint.model.files import DataFile, Files
 from steplint.model.value import Certainty, Opaque, Value, derived, unknown
 from steplint.python.libraries.huggingface.export import exported
-from steplint.python.values.base import Known, Thing, Unknown, constant_of
+from steplint.python.values.base import AbstractValue, Const, Unknown, constant_of
 from steplint.python.values.calls import Call
-from steplint.python.values.datasets import Rows
-from steplint.python.values.heap import Store
+from steplint.python.values.datasets import DatasetValue
+from steplint.python.values.heap import HeapObject
 from steplint.python.values.sequences import UnknownSlice
 from steplint.text.span import Span
 
 if TYPE_CHECKING:
-    from steplint.python.interpreter.state import World
+    from steplint.python.interpreter.state import Interpreter
 
 Change = Callable[[Dataset], Dataset]
 
@@ -37,15 +37,15 @@ class Unclear(Exception):
 
 def setting(call: Call, position: int | None, name: str, kind: Any, default: object = None) -> Any:
     """A scalar argument that is of `kind`, or `default` if it is None or left out. Raises Unclear."""
-    thing = call.get(position, name)
-    if not isinstance(thing, Known) or thing.bounded:
-        raise Unclear(thing.unknown(f"{name} is only known at run time", call.span))
-    if thing.constant is None:
+    value = call.get(position, name)
+    if not isinstance(value, Const) or value.bounded:
+        raise Unclear(value.unknown(f"{name} is only known at run time", call.span))
+    if value.constant is None:
         return default
-    too_large = isinstance(thing.constant, int | float) and not abs(thing.constant) <= operations.MAX_ROWS
-    if too_large or not isinstance(thing.constant, kind):
+    too_large = isinstance(value.constant, int | float) and not abs(value.constant) <= operations.MAX_ROWS
+    if too_large or not isinstance(value.constant, kind):
         raise Unclear(call.unknown(f"{name} has a value that steplint does not model"))
-    return thing.constant
+    return value.constant
 
 
 def required(call: Call, position: int, name: str, kind: Any) -> Any:
@@ -54,17 +54,17 @@ def required(call: Call, position: int, name: str, kind: Any) -> Any:
     return value
 
 
-def plain(thing: Thing) -> object:
+def plain(obj: AbstractValue) -> object:
     """As plain data, in which whatever is not known is an `Opaque`."""
-    value = exported(thing)
+    value = exported(obj)
     return value.value if value.certainty <= Certainty.ASSUMED else Opaque()
 
 
 def path_of(call: Call, position: int | None, name: str) -> str | None:
     """A string or a `pathlib.Path`. Raises Unclear."""
-    thing = call.get(position, name)
-    if not isinstance(path := plain(thing), str | None):
-        raise Unclear(thing.unknown(f"{name} is only known at run time", call.span))
+    value = call.get(position, name)
+    if not isinstance(path := plain(value), str | None):
+        raise Unclear(value.unknown(f"{name} is only known at run time", call.span))
     return path
 
 
@@ -78,10 +78,10 @@ def options_of(call: Call, *others: str) -> dict[str, object]:
 def swayed(data: Dataset, call: Call) -> Dataset:
     """A size is no surer than the arguments that made it, and a flag that can change them can change it."""
     rows = data.rows
-    for thing in call.things() if rows.known else ():
-        if isinstance(thing, Known) and not thing.bounded and (thing.assumes or "override" in thing.origin):
-            origin = rows.origin if thing.origin in rows.origin else f"{rows.origin} ({thing.origin})"
-            rows = derived(rows.value or 0, origin, rows, thing.value(), span=rows.span)
+    for value in call.values() if rows.known else ():
+        if isinstance(value, Const) and not value.bounded and (value.assumes or "override" in value.origin):
+            origin = rows.origin if value.origin in rows.origin else f"{rows.origin} ({value.origin})"
+            rows = derived(rows.value or 0, origin, rows, value.to_value(), span=rows.span)
     return data if rows is data.rows else replace(data, rows=rows)
 
 
@@ -100,7 +100,7 @@ def chosen(data: Dataset, count: Value[int], operation: str, span: Span, repeats
     return result
 
 
-def slice_of(data: Dataset, key: Thing, span: Span) -> Dataset | None:
+def slice_of(data: Dataset, key: AbstractValue, span: Span) -> Dataset | None:
     """None unless `key` is a slice."""
     if isinstance(key, UnknownSlice):
         return Unclear(key.why).obscuring(data)
@@ -111,38 +111,38 @@ def slice_of(data: Dataset, key: Thing, span: Span) -> Dataset | None:
     return operations.sliced(data, bounds, f"[{written[:60]}]", span)
 
 
-def _lookups(world: World) -> dict[HubSplit, None]:
+def _lookups(interpreter: Interpreter) -> dict[HubSplit, None]:
     return {}
 
 
-def note_lookups(data: Dataset, world: World) -> None:
-    world.shared(_lookups).update(dict.fromkeys(data.lookups))
+def note_lookups(data: Dataset, interpreter: Interpreter) -> None:
+    interpreter.shared(_lookups).update(dict.fromkeys(data.lookups))
 
 
-def with_lookups(data: Dataset, world: World) -> Dataset:
+def with_lookups(data: Dataset, interpreter: Interpreter) -> Dataset:
     """A size that went through a list or a `__len__` has kept only its origin, which names the data."""
-    named = [split for split in world.shared(_lookups) if split.name in data.rows.origin]
+    named = [split for split in interpreter.shared(_lookups) if split.name in data.rows.origin]
     return data if data.lookups or not named else replace(data, lookups=tuple(named))
 
 
-def _writings(world: World) -> Store:
-    return Store(world.heap)
+def _writings(interpreter: Interpreter) -> HeapObject:
+    return HeapObject(interpreter.heap)
 
 
-def write(world: World, path: str, format: str, content: Thing) -> None:
+def write(interpreter: Interpreter, path: str, format: str, content: AbstractValue) -> None:
     """What the program reads from `path` from now on is this, whatever an earlier run left there."""
-    store = world.shared(_writings)
-    store.set((world.locate(path), format), content)
-    store.set(world.locate(path), Known(format))
+    store = interpreter.shared(_writings)
+    store.set((interpreter.locate(path), format), content)
+    store.set(interpreter.locate(path), Const(format))
 
 
-def written(world: World, path: str, format: str) -> Thing | None:
-    cells = world.shared(_writings).cells
+def written(interpreter: Interpreter, path: str, format: str) -> AbstractValue | None:
+    cells = interpreter.shared(_writings).slots
     if path not in cells:
         return None
     if constant_of(cells[path]) == format:
-        return cast(Thing, cells[path, format])
-    return Unknown("the program writes the file in a form whose rows steplint cannot tell", world.span)
+        return cast(AbstractValue, cells[path, format])
+    return Unknown("the program writes the file in a form whose rows steplint cannot tell", interpreter.span)
 
 
 def write_rows(call: Call, data: Dataset, format: str) -> None:
@@ -151,32 +151,34 @@ def write_rows(call: Call, data: Dataset, format: str) -> None:
     path = next((path for name in names if isinstance(path := plain(call.get(0, name)), str)), None)
     if path:
         usual = not call.hidden and not call.keywords.keys() & {"mode", "header", "partition_cols"}
-        write(call.world, path, format if usual else "", Rows(data))
+        write(call.interpreter, path, format if usual else "", DatasetValue(data))
 
 
-def files_of(world: World) -> Files:
-    return cast(Files, _Rewritten(world)) if world.shared(_writings).cells else world.files
+def files_of(interpreter: Interpreter) -> Files:
+    return cast(Files, _Rewritten(interpreter)) if interpreter.shared(_writings).slots else interpreter.files
 
 
 class _Rewritten:
     """The project's files as the program leaves them."""
 
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self, interpreter: Interpreter) -> None:
+        self._interpreter = interpreter
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._world.files, name)
+        return getattr(self._interpreter.files, name)
 
     def is_file(self, path: str) -> bool:
-        return bool(written(self._world, path, "")) or self._world.files.is_file(path)
+        return bool(written(self._interpreter, path, "")) or self._interpreter.files.is_file(path)
 
     def rows(self, file: DataFile) -> Value[int]:
-        if not (content := written(self._world, file.path, file.format)):
-            return self._world.files.rows(file)
+        if not (content := written(self._interpreter, file.path, file.format)):
+            return self._interpreter.files.rows(file)
         if dict(file.options).keys() - {"sep", "encoding", "layout", "index_col", "usecols"}:
             return unknown("the program writes the file, and reads it with options that change its rows")
-        return content.length(self._world)
+        return content.length(self._interpreter)
 
     def columns(self, file: DataFile) -> frozenset[str] | None:
-        content = written(self._world, file.path, file.format)
-        return content.dataset(self._world).columns if content else self._world.files.columns(file)
+        content = written(self._interpreter, file.path, file.format)
+        return (
+            content.dataset(self._interpreter).columns if content else self._interpreter.files.columns(file)
+        )

@@ -10,15 +10,15 @@ from steplint.datasets import operations
 from steplint.model.dataset import Dataset
 from steplint.python.libraries.data.frames import Array, Frame
 from steplint.python.libraries.data.sizes import Unclear, setting, swayed
-from steplint.python.values.base import Thing
+from steplint.python.values.base import AbstractValue
 from steplint.python.values.calls import Call
-from steplint.python.values.sequences import Items, Range
+from steplint.python.values.sequences import Range, SequenceValue
 
 if TYPE_CHECKING:
-    from steplint.python.interpreter.state import World
+    from steplint.python.interpreter.state import Interpreter
 
 
-def _train_test_split(call: Call) -> Thing:
+def _train_test_split(call: Call) -> AbstractValue:
     if call.spread or not call.positional:
         return call.unknown("what train_test_split() is given is only known at run time")
     whole = _surest(call)
@@ -29,32 +29,34 @@ def _train_test_split(call: Call) -> Thing:
         ]
     except Unclear as unclear:
         parts = [unclear.obscuring(whole)] * 2
-    return Items(call.world, [_like(given, part, call.world) for given in call.args for part in parts])
+    return SequenceValue(
+        call.interpreter, [_like(given, part, call.interpreter) for given in call.args for part in parts]
+    )
 
 
-def _shuffle(call: Call) -> Thing:
+def _shuffle(call: Call) -> AbstractValue:
     if call.spread or call.find(None, "n_samples") or not call.positional:
         return call.unknown("what shuffle() gives is only known at run time")
-    shuffled = [_like(given, _surest(call), call.world) for given in call.args]
-    return shuffled[0] if len(shuffled) == 1 else Items(call.world, shuffled)
+    shuffled = [_like(given, _surest(call), call.interpreter) for given in call.args]
+    return shuffled[0] if len(shuffled) == 1 else SequenceValue(call.interpreter, shuffled)
 
 
 def _surest(call: Call) -> Dataset:
     """Arrays of different lengths raise, so any one of them tells."""
-    return min((given.dataset(call.world) for given in call.args), key=lambda data: data.rows.certainty)
+    return min((given.dataset(call.interpreter) for given in call.args), key=lambda data: data.rows.certainty)
 
 
-def _like(given: Thing, data: Dataset, world: World) -> Thing:
+def _like(given: AbstractValue, data: Dataset, interpreter: Interpreter) -> AbstractValue:
     if isinstance(given, Frame):
         return given.like(data)
-    if isinstance(given, Items | Range) or given.vague:
-        return Items.sized(world, data.rows, data.identity)
+    if isinstance(given, SequenceValue | Range) or given.may_raise:
+        return SequenceValue.sized(interpreter, data.rows, data.identity)
     if isinstance(given, Array):
         return Array(replace(data, columns=None))
-    return given.unknown("scikit-learn does not split this into rows", world.span)
+    return given.unknown("scikit-learn does not split this into rows", interpreter.span)
 
 
-FUNCTIONS: dict[str, Callable[[Call], Thing]] = {
+FUNCTIONS: dict[str, Callable[[Call], AbstractValue]] = {
     "sklearn.train_test_split": _train_test_split,
     "sklearn.shuffle": _shuffle,
 }

@@ -12,39 +12,42 @@ from steplint.model.dataset import Dataset
 from steplint.model.value import Certainty
 from steplint.python.libraries.data.frames import Array
 from steplint.python.libraries.data.sizes import chosen
-from steplint.python.values.base import Known, Thing, constant_of
+from steplint.python.values.base import AbstractValue, Const, constant_of
 from steplint.python.values.calls import Call
-from steplint.python.values.datasets import Rows
-from steplint.python.values.sequences import Items, Range
+from steplint.python.values.datasets import DatasetValue
+from steplint.python.values.sequences import Range, SequenceValue
 
 
-class _TorchDataset(Rows):
+class _TorchDataset(DatasetValue):
     maker = "torch.utils.data.Dataset"
 
 
-def _subset(call: Call) -> Thing:
-    whole, count = call.get(0, "dataset").dataset(call.world), call.get(1, "indices").length(call.world)
+def _subset(call: Call) -> AbstractValue:
+    whole, count = (
+        call.get(0, "dataset").dataset(call.interpreter),
+        call.get(1, "indices").length(call.interpreter),
+    )
     return _TorchDataset(chosen(whole, count, "a Subset", call.span, repeats=True))
 
 
-def _concat_dataset(call: Call) -> Thing:
+def _concat_dataset(call: Call) -> AbstractValue:
     if (members := call.get(0, "datasets").members()) is None:
         return _TorchDataset(
             operations.uncounted("the datasets to join are only known at run time", call.span)
         )
     return _TorchDataset(
-        operations.concatenate([member.dataset(call.world) for member in members], call.span)
+        operations.concatenate([member.dataset(call.interpreter) for member in members], call.span)
     )
 
 
-def _tensor_dataset(call: Call) -> Thing:
-    tensors = [tensor.dataset(call.world) for tensor in call.args]
+def _tensor_dataset(call: Call) -> AbstractValue:
+    tensors = [tensor.dataset(call.interpreter) for tensor in call.args]
     none = operations.uncounted("its tensors are only known at run time", call.span)
     return _TorchDataset(min(tensors, key=lambda data: data.rows.certainty, default=none))
 
 
-def _random_split(call: Call) -> Thing:
-    whole, lengths = call.get(0, "dataset").dataset(call.world), call.get(1, "lengths").members()
+def _random_split(call: Call) -> AbstractValue:
+    whole, lengths = call.get(0, "dataset").dataset(call.interpreter), call.get(1, "lengths").members()
     if lengths is None:
         return call.unknown("the lengths of the parts are only known at run time")
     numbers = [constant_of(length) for length in lengths]
@@ -62,7 +65,7 @@ def _random_split(call: Call) -> Thing:
         ] * len(numbers)
     else:
         parts = [_counted_part(whole, index, length, call) for index, length in enumerate(lengths)]
-    return Items(call.world, [_TorchDataset(part) for part in parts])
+    return SequenceValue(call.interpreter, [_TorchDataset(part) for part in parts])
 
 
 def _share(shares: list[float], index: int, rows: int) -> int:
@@ -71,30 +74,30 @@ def _share(shares: list[float], index: int, rows: int) -> int:
     return sizes[index] + len(range(index, rows - sum(sizes), len(sizes)))
 
 
-def _counted_part(whole: Dataset, index: int, length: Thing, call: Call) -> Dataset:
-    count = length.value()
+def _counted_part(whole: Dataset, index: int, length: AbstractValue, call: Call) -> Dataset:
+    count = length.to_value()
     if count.known and type(count.value) is not int:
-        count = call.unknown("the lengths of the parts are not whole numbers").value()
+        count = call.unknown("the lengths of the parts are not whole numbers").to_value()
     return chosen(whole, count, f"part {index + 1} of random_split", call.span)
 
 
-def _tensor(call: Call) -> Thing:
+def _tensor(call: Call) -> AbstractValue:
     given = call.get(0, "data")
-    if isinstance(given, Items | Range | Rows):
-        return Array(replace(given.dataset(call.world), columns=None))
+    if isinstance(given, SequenceValue | Range | DatasetValue):
+        return Array(replace(given.dataset(call.interpreter), columns=None))
     return call.unknown("what the tensor holds is only known at run time")
 
 
-def _shaped(position: int, call: Call) -> Thing:
+def _shaped(position: int, call: Call) -> AbstractValue:
     """A tensor whose shape is a tuple, or the arguments from `position` on."""
     shape = call.get(position, "size")
     rows = next(iter(shape.members() or ()), shape)
-    if isinstance(rows, Known) and type(rows.constant) is int and 0 <= rows.constant <= operations.MAX_ROWS:
-        return Array(Dataset(rows.value()))
+    if isinstance(rows, Const) and type(rows.constant) is int and 0 <= rows.constant <= operations.MAX_ROWS:
+        return Array(Dataset(rows.to_value()))
     return call.unknown("the tensor's shape is only known at run time")
 
 
-FUNCTIONS: dict[str, Callable[[Call], Thing]] = {
+FUNCTIONS: dict[str, Callable[[Call], AbstractValue]] = {
     "torch.Subset": _subset,
     "torch.ConcatDataset": _concat_dataset,
     "torch.TensorDataset": _tensor_dataset,

@@ -9,14 +9,14 @@ from steplint.model.arguments import Argument, Arguments
 from steplint.model.declaration import Declaration, Role, Site, TrainerCall
 from steplint.model.value import unknown
 from steplint.python.interpreter.classes import Instance
-from steplint.python.interpreter.state import MOST_IN_A_FILE, World
+from steplint.python.interpreter.state import MAX_PER_FILE, Interpreter
 from steplint.python.libraries.huggingface.export import exported_arguments
 from steplint.python.libraries.huggingface.training import ArgumentsObject, TrainerObject, Training
-from steplint.python.values.calls import Entry
+from steplint.python.values.calls import Binding
 from steplint.text.source import Document
 from steplint.text.span import Span
 
-MOST_RUNS_AT_ONE_SITE = 32
+MAX_RUNS_AT_ONE_SITE = 32
 
 # Where these come from is where the run is configured. None of them can be None.
 _DEFINING = ("per_device_train_batch_size", "gradient_accumulation_steps", "num_train_epochs", "max_steps")
@@ -26,13 +26,13 @@ _LABELS = ("output_dir", "logging_dir", "run_name", "hub_model_id")
 Candidate = tuple[TrainerObject | None, Training]
 
 
-def declarations_of(world: World) -> tuple[Declaration, ...]:
+def declarations_of(interpreter: Interpreter) -> tuple[Declaration, ...]:
     by_site: dict[Span, list[Candidate]] = {}
-    for trainer, note in _candidates(world):
+    for trainer, note in _candidates(interpreter):
         maker = note.arguments if isinstance(note.arguments, ArgumentsObject) else trainer
         if maker:
             by_site.setdefault(maker.extent, []).append((trainer, note))
-    if world.launch:
+    if interpreter.launch:
         live = {
             site: found
             for site, found in by_site.items()
@@ -40,14 +40,16 @@ def declarations_of(world: World) -> tuple[Declaration, ...]:
         }
         by_site = live or by_site
     declarations: list[Declaration] = []
-    for site in sorted(by_site, key=lambda span: (span.path != world.document.path, span.path, span.order)):
+    for site in sorted(
+        by_site, key=lambda span: (span.path != interpreter.document.path, span.path, span.order)
+    ):
         here: list[Declaration] = []
-        for trainer, note in _likeliest(by_site[site])[: 4 * MOST_RUNS_AT_ONE_SITE]:
-            declaration = _declaration(trainer, note, world)
+        for trainer, note in _likeliest(by_site[site])[: 4 * MAX_RUNS_AT_ONE_SITE]:
+            declaration = _declaration(trainer, note, interpreter)
             if not any(_is_same_run(declaration, earlier) for earlier in here):
                 here.append(declaration)
-        declarations += here[:MOST_RUNS_AT_ONE_SITE]
-        if len(declarations) > MOST_IN_A_FILE:
+        declarations += here[:MAX_RUNS_AT_ONE_SITE]
+        if len(declarations) > MAX_PER_FILE:
             break
     return tuple(declarations)
 
@@ -64,9 +66,9 @@ def _is_same_run(one: Declaration, other: Declaration) -> bool:
     return essence(one) == essence(other)
 
 
-def _candidates(world: World) -> Iterator[Candidate]:
+def _candidates(interpreter: Interpreter) -> Iterator[Candidate]:
     fed: set[int] = set()
-    trainers = [record for record in world.records if isinstance(record, TrainerObject)]
+    trainers = [record for record in interpreter.records if isinstance(record, TrainerObject)]
     # A Trainer that is seen with its arguments needs no second run from a call that lacks them.
     seen = {t.extent for t in trainers if any(isinstance(n.arguments, ArgumentsObject) for n in t.built)}
     for trainer in trainers:
@@ -77,7 +79,7 @@ def _candidates(world: World) -> Iterator[Candidate]:
             ):
                 fed.add(id(note.arguments))
                 yield trainer, note
-    for record in world.records:
+    for record in interpreter.records:
         if isinstance(record, ArgumentsObject) and id(record) not in fed and not record.is_copy:
             entries, hidden = record.attributes.entries, record.attributes.hidden
             yield None, Training(record, entries, hidden, {}, None, record.circumstances, None)
@@ -100,12 +102,12 @@ def _likeliest(candidates: list[Candidate]) -> list[Candidate]:
     return [candidate for candidate in candidates if rank(candidate) == best]
 
 
-def _declaration(trainer: TrainerObject | None, note: Training, world: World) -> Declaration:
+def _declaration(trainer: TrainerObject | None, note: Training, interpreter: Interpreter) -> Declaration:
     made = note.arguments if isinstance(note.arguments, ArgumentsObject) else None
     maker, around = made or trainer, note.circumstances
     assert maker
     arguments = _with_required(exported_arguments(note.entries, note.hidden))
-    config = _config_site(arguments, world)
+    config = _config_site(arguments, interpreter)
     positional = (
         exported_arguments({str(n): entry for n, entry in enumerate(made.positional)}, None) if made else None
     )
@@ -118,27 +120,27 @@ def _declaration(trainer: TrainerObject | None, note: Training, world: World) ->
         own_methods=_own_methods(made),
         uncalled=around.uncalled,
         reads_flags=bool(made and made.reads_flags),
-        reads_devices=world.reads_devices,
-        measured_at=_measured_at(note, arguments, world),
+        reads_devices=interpreter.reads_devices,
+        measured_at=_measured_at(note, arguments, interpreter),
         positional=tuple(replace(one, name="") for one in positional.given.values()) if positional else (),
         own_fields=_own_fields(made),
-        loader=world.loaders.get(config.anchor.path) if config else None,
+        loader=interpreter.loaders.get(config.anchor.path) if config else None,
         trainer=_trainer_call(trainer, note) if trainer else None,
         dataset=note.dataset,
         launch=around.launch,
         environment=around.environment,
         imports=around.imports if trainer is None or made is None else made.circumstances.imports,
         installs=around.installs,
-        logged=world.logs.get(note.train.span.cell or 0, {}) if note.train else {},
+        logged=interpreter.logs.get(note.train.span.cell or 0, {}) if note.train else {},
     )
 
 
-def _measured_at(note: Training, arguments: Arguments, world: World) -> tuple[Span, ...]:
+def _measured_at(note: Training, arguments: Arguments, interpreter: Interpreter) -> tuple[Span, ...]:
     """The places that ask for the length of the training set and of nothing else, if that could help."""
-    helps = world.lengths or any(given.value.certainty for given in arguments.given.values())
+    helps = interpreter.lengths or any(given.value.certainty for given in arguments.given.values())
     if note.lineage is None or not helps:
         return ()
-    return tuple(span for span, lineages in world.measured.items() if lineages == {note.lineage})
+    return tuple(span for span, lineages in interpreter.measured.items() if lineages == {note.lineage})
 
 
 def _with_required(arguments: Arguments) -> Arguments:
@@ -176,7 +178,7 @@ def _trainer_call(trainer: TrainerObject, note: Training) -> TrainerCall:
     )
 
 
-def _train_keywords(note: Training) -> dict[str, Entry]:
+def _train_keywords(note: Training) -> dict[str, Binding]:
     assert note.train
     return {
         **dict(zip(("resume_from_checkpoint",), note.train.positional, strict=False)),
@@ -184,14 +186,14 @@ def _train_keywords(note: Training) -> dict[str, Entry]:
     }
 
 
-def _config_site(arguments: Arguments, world: World) -> Site | None:
+def _config_site(arguments: Arguments, interpreter: Interpreter) -> Site | None:
     for name in _DEFINING:
         for argument in _with_replaced(arguments.given.get(name)):
             for span in (argument.key, argument.literal, argument.value.span):
                 if (
                     span
-                    and span.path in world.loaders
-                    and isinstance(document := world.files.read(span.path), Document)
+                    and span.path in interpreter.loaders
+                    and isinstance(document := interpreter.files.read(span.path), Document)
                 ):
                     source = document.source()
                     return Site(Role.CONFIG, span, source.span(0, len(source.text)))

@@ -8,33 +8,33 @@ from typing import TYPE_CHECKING, Any
 
 from steplint.model.arguments import Argument, Arguments
 from steplint.model.value import Certainty, Opaque, Value, exact
-from steplint.python.interpreter.external import Foreign
-from steplint.python.values.base import WRITTEN, Known, Thing, Unknown
-from steplint.python.values.calls import Entry
-from steplint.python.values.mappings import Dictionary
-from steplint.python.values.sequences import Items
+from steplint.python.interpreter.external import ExternalResult
+from steplint.python.values.base import WRITTEN, AbstractValue, Const, Unknown
+from steplint.python.values.calls import Binding
+from steplint.python.values.mappings import DictValue
+from steplint.python.values.sequences import SequenceValue
 from steplint.syntax.python.nodes import UNFINISHED
 
 if TYPE_CHECKING:
-    from steplint.python.interpreter.state import World
+    from steplint.python.interpreter.state import Interpreter
 
-DEEPEST_VALUE = 8
-LARGEST_VALUE = 2_000  # members, all levels together
-LARGEST_CONFIG = 50_000
+MAX_VALUE_DEPTH = 8
+MAX_VALUE_SIZE = 2_000  # members, all levels together
+MAX_CONFIG_SIZE = 50_000
 
 
-def exported(thing: Thing) -> Value[Any]:
+def exported(value: AbstractValue) -> Value[Any]:
     """As plain lists and dicts, in which an unknown member is an `Opaque`."""
-    return _Export().value(thing, 0)
+    return _Export().to_value(value, 0)
 
 
-def exported_arguments(entries: Mapping[Any, Entry], hidden: Unknown | None) -> Arguments:
+def exported_arguments(entries: Mapping[Any, Binding], hidden: Unknown | None) -> Arguments:
     return _Export().arguments(entries, hidden, 0)
 
 
-def environment_of(world: World) -> dict[str, Value[Any]]:
+def environment_of(interpreter: Interpreter) -> dict[str, Value[Any]]:
     """The variables that the code has set so far."""
-    given = exported_arguments(cells, None).given if (cells := world.environment.cells) else {}
+    given = exported_arguments(cells, None).given if (cells := interpreter.environment.slots) else {}
     return {
         name: one.value for name, one in given.items() if one.value.value is not None or not one.value.known
     }
@@ -44,25 +44,25 @@ class _Export:
     """A container may hold itself, or the same large one many times over."""
 
     def __init__(self) -> None:
-        self.room = LARGEST_VALUE
+        self.room = MAX_VALUE_SIZE
 
-    def arguments(self, entries: Mapping[Any, Entry], hidden: Unknown | None, depth: int) -> Arguments:
+    def arguments(self, entries: Mapping[Any, Binding], hidden: Unknown | None, depth: int) -> Arguments:
         given = {
             key: self._argument(key, entry, depth) for key, entry in entries.items() if isinstance(key, str)
         }
         begun = [name for name in given if name.endswith(UNFINISHED)]
         unfinished = {name.removesuffix(UNFINISHED): given.pop(name).value for name in begun}
-        return Arguments(given, hidden.value() if hidden else None, unfinished)
+        return Arguments(given, hidden.to_value() if hidden else None, unfinished)
 
-    def _argument(self, name: str, entry: Entry, depth: int) -> Argument:
-        thing, nested, literal = entry.thing, None, None
+    def _argument(self, name: str, entry: Binding, depth: int) -> Argument:
+        obj, nested, literal = entry.value, None, None
         if not depth:
-            self.room = LARGEST_VALUE
-        value = self.value(thing, depth)
-        if isinstance(thing, Known):
-            literal = thing.literal
-        elif isinstance(thing, Dictionary) and self.room > 0 and depth < DEEPEST_VALUE:
-            nested = self.arguments(thing.entries, thing.hidden, depth + 1)
+            self.room = MAX_VALUE_SIZE
+        value = self.to_value(obj, depth)
+        if isinstance(obj, Const):
+            literal = obj.literal
+        elif isinstance(obj, DictValue) and self.room > 0 and depth < MAX_VALUE_DEPTH:
+            nested = self.arguments(obj.entries, obj.hidden, depth + 1)
         if entry.optional:
             candidates = (value,) if value.known else value.candidates
             why = "it is only set under a condition that is decided at run time"
@@ -75,67 +75,69 @@ class _Export:
             name, value, entry.syntax, entry.key, entry.text, literal, entry.moment, replaces, nested
         )
 
-    def value(self, thing: Thing, depth: int) -> Value[Any]:
+    def to_value(self, obj: AbstractValue, depth: int) -> Value[Any]:
         self.room -= 1
-        if isinstance(thing, Known):
-            return thing.value()
-        if self.room < 0 or depth > DEEPEST_VALUE:
-            return Unknown("it is too large or too deeply nested to read").value()
-        if isinstance(thing, Items) and (members := thing.members()) is not None:
-            return exact([self._member(member, depth) for member in members], WRITTEN, thing.span)
-        if isinstance(thing, Dictionary):
-            if not thing.complete:
-                return (thing.hidden or Unknown("its keys depend on a condition")).value()
-            return exact({key: self._member(e.thing, depth) for key, e in thing.entries.items()}, WRITTEN)
-        value = thing.value()
-        if isinstance(thing, Foreign) and value.known:
-            keywords = {name: self.value(entry.thing, depth + 1) for name, entry in thing.keywords.items()}
-            return value.carrying(Opaque(thing.name, keywords))
+        if isinstance(obj, Const):
+            return obj.to_value()
+        if self.room < 0 or depth > MAX_VALUE_DEPTH:
+            return Unknown("it is too large or too deeply nested to read").to_value()
+        if isinstance(obj, SequenceValue) and (members := obj.members()) is not None:
+            return exact([self._member(member, depth) for member in members], WRITTEN, obj.span)
+        if isinstance(obj, DictValue):
+            if not obj.complete:
+                return (obj.hidden or Unknown("its keys depend on a condition")).to_value()
+            return exact({key: self._member(e.value, depth) for key, e in obj.entries.items()}, WRITTEN)
+        value = obj.to_value()
+        if isinstance(obj, ExternalResult) and value.known:
+            keywords = {name: self.to_value(entry.value, depth + 1) for name, entry in obj.keywords.items()}
+            return value.carrying(Opaque(obj.name, keywords))
         return value
 
-    def _member(self, thing: Thing, depth: int) -> object:
-        value = self.value(thing, depth + 1)
+    def _member(self, obj: AbstractValue, depth: int) -> object:
+        value = self.to_value(obj, depth + 1)
         return value.value if value.certainty <= Certainty.ASSUMED else Opaque()
 
 
-def imported(argument: Argument, world: World, dotted: bool = False) -> Entry:
+def imported(argument: Argument, interpreter: Interpreter, dotted: bool = False) -> Binding:
     """A config's value, or a flag's, with its places."""
-    return _Import(world, dotted).entry(argument)
+    return _Import(interpreter, dotted).entry(argument)
 
 
 class _Import:
-    def __init__(self, world: World, dotted: bool) -> None:
-        self.world = world
+    def __init__(self, interpreter: Interpreter, dotted: bool) -> None:
+        self.interpreter = interpreter
         self.dotted = dotted
-        self.room = LARGEST_CONFIG
+        self.room = MAX_CONFIG_SIZE
 
-    def entry(self, argument: Argument) -> Entry:
-        thing: Thing
+    def entry(self, argument: Argument) -> Binding:
+        value: AbstractValue
         if (nested := argument.nested) is not None and self.room > 0:
             self.room -= len(nested.given)
             entries = {name: self.entry(inner) for name, inner in nested.given.items()}
             hidden = Unknown(nested.hidden.origin, nested.hidden.span) if nested.hidden else None
-            thing = Dictionary(self.world, entries, hidden, self.dotted)
+            value = DictValue(self.interpreter, entries, hidden, self.dotted)
         else:
-            thing = self._thing(argument.value.value, argument)
+            value = self._thing(argument.value.value, argument)
         replaces = self.entry(replace(argument.replaces, replaces=None)) if argument.replaces else None
-        return Entry(thing, argument.syntax, argument.key, argument.text, replaces=replaces)
+        return Binding(value, argument.syntax, argument.key, argument.text, replaces=replaces)
 
-    def _thing(self, plain: object, argument: Argument) -> Thing:
+    def _thing(self, plain: object, argument: Argument) -> AbstractValue:
         self.room -= 1
         value = argument.value
         if not value.known:
-            return Unknown(value.origin, value.span, harmless=True)
+            return Unknown(value.origin, value.span, pure=True)
         if self.room < 0:
-            return Unknown("the config is too large to follow", value.span, harmless=True)
+            return Unknown("the config is too large to follow", value.span, pure=True)
         if isinstance(plain, list):
-            return Items(self.world, [self._thing(member, argument) for member in plain], span=value.span)
+            return SequenceValue(
+                self.interpreter, [self._thing(member, argument) for member in plain], span=value.span
+            )
         if isinstance(plain, dict):
             entries = {
-                key: Entry(self._thing(inner, argument), argument.syntax) for key, inner in plain.items()
+                key: Binding(self._thing(inner, argument), argument.syntax) for key, inner in plain.items()
             }
-            return Dictionary(self.world, entries, dotted=self.dotted)
+            return DictValue(self.interpreter, entries, dotted=self.dotted)
         if plain is None or isinstance(plain, int | float | str):
             literal = argument.literal if plain is value.value else None
-            return Known(plain, value.origin, value.span, literal, value.certainty, value.assumes)
-        return Unknown(f"{argument.name} is only known at run time", value.span, harmless=True)
+            return Const(plain, value.origin, value.span, literal, value.certainty, value.assumes)
+        return Unknown(f"{argument.name} is only known at run time", value.span, pure=True)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from steplint.python.interpreter.external import External
-from steplint.python.interpreter.state import World
+from steplint.python.interpreter.external import ExternalName
+from steplint.python.interpreter.state import Interpreter
 from steplint.python.libraries.huggingface.classes import library_class
-from steplint.python.values.base import Thing, Unknown, constant_of
+from steplint.python.values.base import AbstractValue, Unknown, constant_of
 from steplint.python.values.calls import Call
 
 
-class ParameterNames(Thing):
+class ParameterNames(AbstractValue):
     """A signature, its `parameters`, or any collection of their names."""
 
     def __init__(self, class_name: str) -> None:
@@ -20,19 +20,19 @@ class ParameterNames(Thing):
     def truth(self) -> bool | None:
         return True
 
-    def joined(self, other: Thing) -> Thing | None:
+    def joined(self, other: AbstractValue) -> AbstractValue | None:
         return self if isinstance(other, ParameterNames) and other.class_name == self.class_name else None
 
-    def operate(self, operator: str, other: Thing, world: World) -> Thing | None:
+    def operate(self, operator: str, other: AbstractValue, interpreter: Interpreter) -> AbstractValue | None:
         return self if operator == "-" and [*map(constant_of, other.members() or ())] == ["self"] else None
 
-    def attribute(self, name: str, world: World) -> Thing:
-        return self if name == "parameters" else super().attribute(name, world)
+    def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
+        return self if name == "parameters" else super().attribute(name, interpreter)
 
-    def method(self, name: str, call: Call) -> Thing:
+    def method(self, name: str, call: Call) -> AbstractValue:
         return self if name == "keys" else super().method(name, call)
 
-    def has(self, key: Thing) -> bool | None:
+    def has(self, key: AbstractValue) -> bool | None:
         """Undecided where it depends on the release."""
         from steplint.trainer.catalog import lifetime, lineage
 
@@ -44,11 +44,11 @@ class ParameterNames(Thing):
         return None if lifetimes or not self.class_name.startswith(("transformers.", "trl.")) else False
 
 
-def parameter_names(given: Thing, call: Call) -> ParameterNames | Unknown:
-    kind = library_class(given.name.removesuffix(".__init__")) if isinstance(given, External) else None
+def parameter_names(given: AbstractValue, call: Call) -> ParameterNames | Unknown:
+    kind = library_class(given.name.removesuffix(".__init__")) if isinstance(given, ExternalName) else None
     return ParameterNames(kind.name) if kind else call.unknown("a signature is only known at run time")
 
 
-FUNCTIONS: dict[str, Callable[[Call], Thing]] = {
+FUNCTIONS: dict[str, Callable[[Call], AbstractValue]] = {
     "inspect.signature": lambda call: parameter_names(call.get(0), call),
 }

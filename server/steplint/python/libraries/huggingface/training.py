@@ -9,16 +9,25 @@ from steplint.model.dataset import Dataset
 from steplint.model.launch import Launch
 from steplint.model.value import Certainty, Opaque, Value, exact
 from steplint.python.interpreter.classes import Class, Instance
-from steplint.python.interpreter.state import MoreRunsAhead, World
+from steplint.python.interpreter.state import Interpreter, MoreRunsAhead
 from steplint.python.libraries.huggingface.classes import LibraryClass
 from steplint.python.libraries.huggingface.export import environment_of
 from steplint.python.libraries.huggingface.processes import process_count
 from steplint.python.libraries.huggingface.signatures import POSITIONAL, SET_BY_KEYWORD, SETTERS
-from steplint.python.values.base import NONE, WRITTEN, Known, Method, Thing, Unknown, is_none, options_of
-from steplint.python.values.calls import Call, Entry
-from steplint.python.values.datasets import Rows
-from steplint.python.values.mappings import Dictionary
-from steplint.python.values.sequences import Items
+from steplint.python.values.base import (
+    NONE,
+    WRITTEN,
+    AbstractValue,
+    Const,
+    Method,
+    Unknown,
+    is_none,
+    options_of,
+)
+from steplint.python.values.calls import Binding, Call
+from steplint.python.values.datasets import DatasetValue
+from steplint.python.values.mappings import DictValue
+from steplint.python.values.sequences import SequenceValue
 
 # The same in every release of transformers. Other libraries' defaults are their frameworks' affair.
 _DEFAULTS = {
@@ -45,35 +54,35 @@ class Circumstances(NamedTuple):
     uncalled: bool
 
     @classmethod
-    def of(cls, world: World) -> Circumstances:
-        environment, reached = environment_of(world), not world.supposing
+    def of(cls, interpreter: Interpreter) -> Circumstances:
+        environment, reached = environment_of(interpreter), not interpreter.supposing
         return cls(
             environment,
-            tuple(world.imports),
-            tuple(world.installs),
-            world.directory,
-            world.launch,
+            tuple(interpreter.imports),
+            tuple(interpreter.installs),
+            interpreter.directory,
+            interpreter.launch,
             reached,
-            world.uncalled,
+            interpreter.uncalled,
         )
 
 
 def construct(kind: LibraryClass, call: Call, of: Class | None = None) -> Instance:
-    if call.world.coasting:
+    if call.interpreter.coasting:
         raise MoreRunsAhead
     made = (TrainerObject if kind.trains else ArgumentsObject)(kind, call, of)
-    call.world.records.append(made)
+    call.interpreter.records.append(made)
     made.initialise(call)
     return made
 
 
 class ArgumentsObject(Instance):
     def __init__(self, kind: LibraryClass, call: Call, of: Class | None = None) -> None:
-        super().__init__(call.world, of)
+        super().__init__(call.interpreter, of)
         self.kind = kind
         self.anchor, self.extent = call.anchor, call.span
-        self.circumstances = Circumstances.of(call.world)
-        self.positional: list[Entry] = []
+        self.circumstances = Circumstances.of(call.interpreter)
+        self.positional: list[Binding] = []
         self.reads_flags = False
         self.other_fields: frozenset[str] | None = frozenset()  # that its parser accepts as well
         self.is_copy = False
@@ -81,7 +90,7 @@ class ArgumentsObject(Instance):
     def initialise_base(self, call: Call) -> None:
         self.positional = call.positional
         if why := call.hidden or call.spread or (self.of and self.of.unseen_base):
-            self.attributes.blur(why.unknown("a base class cannot be read", call.span))
+            self.attributes.invalidate_keys(why.unknown("a base class cannot be read", call.span))
         for name, entry in call.keywords.items():
             self.attributes.store.set(name, entry._replace(moment=Moment.CONSTRUCTED))
 
@@ -94,34 +103,34 @@ class ArgumentsObject(Instance):
 
     def copy(self, call: Call) -> ArgumentsObject:
         twin = ArgumentsObject(self.kind, call, self.of)
-        vars(twin).update(vars(self), attributes=self.attributes.copy(call.world), is_copy=True)
-        call.world.records.append(twin)
+        vars(twin).update(vars(self), attributes=self.attributes.copy(call.interpreter), is_copy=True)
+        call.interpreter.records.append(twin)
         return twin
 
-    def set_attribute(self, name: str, entry: Entry, world: World) -> None:
-        old = self.attributes.store.cells.get(name)
+    def set_attribute(self, name: str, entry: Binding, interpreter: Interpreter) -> None:
+        old = self.attributes.store.slots.get(name)
         while old and old.moment is not Moment.CONSTRUCTED:
             old = old.replaces  # only what the constructor saw is of further interest
         self.attributes.store.set(name, entry._replace(moment=Moment.ASSIGNED, replaces=old))
 
-    def attribute(self, name: str, world: World) -> Thing:
+    def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
         if name == "__dict__":
             return _Attributes(self)
         if name == "world_size":
-            return process_count(world)
+            return process_count(interpreter)
         is_plain = self.kind.name.startswith("transformers.") and len(self.positional) < 2
-        default = Known(_DEFAULTS[name], DEFAULT) if is_plain and name in _DEFAULTS else None
-        if name in self.attributes.store.cells:
+        default = Const(_DEFAULTS[name], DEFAULT) if is_plain and name in _DEFAULTS else None
+        if name in self.attributes.store.slots:
             return self.attributes.find(name, default or Method(self, name)) or NONE
-        found = super().attribute(name, world)
+        found = super().attribute(name, interpreter)
         if found is self.attributes.hidden and name.startswith(_METHOD_STARTS):
             return Method(self, name)
         if not isinstance(found, Method) or name.startswith(_METHOD_STARTS):
             return found
         # An argument that is left at its default, through which nothing can be changed.
-        return default or Unknown(f"{name} is only known at run time", world.span, harmless=True)
+        return default or Unknown(f"{name} is only known at run time", interpreter.span, pure=True)
 
-    def method(self, name: str, call: Call) -> Thing:
+    def method(self, name: str, call: Call) -> AbstractValue:
         if name in ("to_dict", "to_sanitized_dict"):
             return self.as_dictionary(call)
         if name not in SETTERS:
@@ -134,31 +143,33 @@ class ArgumentsObject(Instance):
         unplaced = call.unknown(f"the order of {name}()'s parameters depends on the release")
         for argument, default in SET_BY_KEYWORD.get(name, {}).items():
             given = call.find(None, argument) or (unplaced if by_place else None)
-            if given or argument in self.attributes.store.cells:  # otherwise it is at that default already
+            if given or argument in self.attributes.store.slots:  # otherwise it is at that default already
                 self._set(argument, call, argument, given or _reset(default, name, call))
         return self
 
-    def _set(self, argument: str, call: Call, parameter: str, thing: Thing) -> None:
+    def _set(self, argument: str, call: Call, parameter: str, value: AbstractValue) -> None:
         entry = call.keywords.get(parameter)
-        self.set_attribute(argument, Entry(thing, text=entry.text if entry else None), call.world)
+        self.set_attribute(argument, Binding(value, text=entry.text if entry else None), call.interpreter)
 
-    def as_dictionary(self, call: Call) -> Dictionary:
-        rest = Unknown("it is copied from another arguments object's defaults", call.span, harmless=True)
-        entries = {name: Entry(self.attribute(name, call.world)) for name in _DEFAULTS}
-        return Dictionary(call.world, {**entries, **self.attributes.entries}, self.attributes.hidden or rest)
+    def as_dictionary(self, call: Call) -> DictValue:
+        rest = Unknown("it is copied from another arguments object's defaults", call.span, pure=True)
+        entries = {name: Binding(self.attribute(name, call.interpreter)) for name in _DEFAULTS}
+        return DictValue(
+            call.interpreter, {**entries, **self.attributes.entries}, self.attributes.hidden or rest
+        )
 
-    def value(self) -> Value[Any]:
+    def to_value(self) -> Value[Any]:
         return exact(Opaque(self.kind.name), WRITTEN)
 
     def truth(self) -> bool | None:
         return True
 
 
-def _reset(default: object, method: str, call: Call) -> Known:
-    return Known(default, f"default of {method}()", call.span)
+def _reset(default: object, method: str, call: Call) -> Const:
+    return Const(default, f"default of {method}()", call.span)
 
 
-class _Attributes(Dictionary):
+class _Attributes(DictValue):
     """`vars(args)`, which has every default as well, and through which it can be changed."""
 
     __slots__ = ("owner",)
@@ -168,42 +179,42 @@ class _Attributes(Dictionary):
 
     @property
     def hidden(self) -> Unknown | None:
-        return self.owner.attributes.hidden or Unknown("it is one of the arguments' defaults", harmless=True)
+        return self.owner.attributes.hidden or Unknown("it is one of the arguments' defaults", pure=True)
 
-    def blur(self, why: Unknown) -> None:
-        self.owner.attributes.blur(why)
+    def invalidate_keys(self, why: Unknown) -> None:
+        self.owner.attributes.invalidate_keys(why)
 
 
 class Training(NamedTuple):
     """A Trainer and one of the arguments objects that it may hold, as they stood at one time."""
 
     arguments: ArgumentsObject | Unknown | None
-    entries: dict[str, Entry]
+    entries: dict[str, Binding]
     hidden: Unknown | None
-    keywords: dict[str, Entry]
+    keywords: dict[str, Binding]
     dataset: Dataset | None
     circumstances: Circumstances
     train: Call | None
-    lineage: object = None  # of the dataset, as in `Rows`
+    lineage: object = None  # of the dataset, as in `DatasetValue`
 
 
 class TrainerObject(Instance):
     def __init__(self, kind: LibraryClass, call: Call, of: Class | None = None) -> None:
-        super().__init__(call.world, of)
+        super().__init__(call.interpreter, of)
         self.kind = kind
         self.anchor, self.extent = call.anchor, call.span
-        self.given: dict[str, Entry] = {}
+        self.given: dict[str, Binding] = {}
         self.unread: Unknown | None = None  # what may supply other keywords
         self.built: list[Training] = []
         self.trained: list[Training] = []
 
     def initialise_base(self, call: Call) -> None:
-        call.lend_functions()
+        call.escape_functions()
         names = POSITIONAL.get(self.kind.name, ("model",))
         self.given = {**dict(zip(names, call.positional, strict=False)), **call.keywords}
         self.unread = call.hidden or call.spread
         for entry in call.positional[len(names) :]:
-            if isinstance(entry.thing, ArgumentsObject):
+            if isinstance(entry.value, ArgumentsObject):
                 self.given.setdefault("args", entry)
             else:
                 self.unread = Unknown("it may be among the Trainer's positional arguments", call.span)
@@ -212,10 +223,10 @@ class TrainerObject(Instance):
         if "args" not in self.given and not self.unread:
             defaults = ArgumentsObject(LibraryClass(self.kind.default_arguments), call)
             defaults.anchor, defaults.extent = self.anchor, self.extent
-            self.attributes.store.set("args", Entry(defaults))
-        self.built = self._note(call.world, None)
+            self.attributes.store.set("args", Binding(defaults))
+        self.built = self._note(call.interpreter, None)
 
-    def _note(self, world: World, train: Call | None) -> list[Training]:
+    def _note(self, interpreter: Interpreter, train: Call | None) -> list[Training]:
         held = self.attributes.entries
         keywords = {
             name: entry if entry is self.given.get(name) else entry._replace(moment=Moment.AFTER_TRAINER)
@@ -223,13 +234,13 @@ class TrainerObject(Instance):
             if name in self.given or name in ("train_dataset", "eval_dataset", "compute_metrics", "callbacks")
         }
         data = self.attributes.find("train_dataset", self.unread)
-        dataset = data.dataset(world) if data and not is_none(data) else None
-        if dataset and dataset.rows.certainty >= Certainty.AT_MOST and "datasets" in world.imports:
+        dataset = data.dataset(interpreter) if data and not is_none(data) else None
+        if dataset and dataset.rows.certainty >= Certainty.AT_MOST and "datasets" in interpreter.imports:
             from steplint.python.libraries.data.sizes import with_lookups
 
-            dataset = with_lookups(dataset, world)
-        lineage = data.lineage if isinstance(data, Rows) else None
-        rest = (keywords, dataset, Circumstances.of(world), train, lineage)
+            dataset = with_lookups(dataset, interpreter)
+        lineage = data.lineage if isinstance(data, DatasetValue) else None
+        rest = (keywords, dataset, Circumstances.of(interpreter), train, lineage)
         notes = []
         for option in options_of(self.attributes.find("args", self.unread) or NONE):
             if isinstance(option, ArgumentsObject):
@@ -244,7 +255,7 @@ class TrainerObject(Instance):
                 notes.append(Training(why, {}, why, *rest))
         return notes
 
-    def _entries_since_built(self, arguments: ArgumentsObject) -> dict[str, Entry]:
+    def _entries_since_built(self, arguments: ArgumentsObject) -> dict[str, Binding]:
         entries = arguments.attributes.entries
         before = next((note.entries for note in self.built if note.arguments is arguments), None)
         for name, entry in entries.items() if before is not None else ():
@@ -253,41 +264,45 @@ class TrainerObject(Instance):
                 entries[name] = entry._replace(moment=Moment.AFTER_TRAINER, replaces=old or None)
         return entries
 
-    def attribute(self, name: str, world: World) -> Thing:
+    def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
         if name == "train":
             return Method(self, name)
-        found = super().attribute(name, world)
+        found = super().attribute(name, interpreter)
         return Method(self, name) if found is self.attributes.hidden and name != "args" else found
 
-    def method(self, name: str, call: Call) -> Thing:
+    def method(self, name: str, call: Call) -> AbstractValue:
         if name == "train":
             self.note_training(call)
         elif name == "add_callback":
             earlier = self.attributes.find("callbacks", NONE) or NONE
-            callbacks = Items(call.world, ()) if is_none(earlier) else Items.copy_of(earlier, call.world)
+            callbacks = (
+                SequenceValue(call.interpreter, ())
+                if is_none(earlier)
+                else SequenceValue.copy_of(earlier, call.interpreter)
+            )
             callbacks.append(call.get(0, "callback"), call.span)
-            entry = self.attributes.store.cells.get("callbacks") or Entry(NONE)
+            entry = self.attributes.store.slots.get("callbacks") or Binding(NONE)
             self.attributes.store.set("callbacks", entry.holding(callbacks))
         elif name == "get_train_dataloader":
             return call.unknown("the length of the Trainer's own loader is not followed in code")
         return call.unknown(f"what {name}() gives is only known at run time")
 
     def note_training(self, call: Call) -> None:
-        if call.world.coasting:
+        if call.interpreter.coasting:
             raise MoreRunsAhead
-        notes = self._note(call.world, call)
+        notes = self._note(call.interpreter, call)
         if not self.built:
             return
         # A call that this run passes by says nothing of a Trainer that it does build.
-        if not call.world.supposing or not self.built[0].circumstances.reached:
+        if not call.interpreter.supposing or not self.built[0].circumstances.reached:
             lost = any(not isinstance(note.arguments, ArgumentsObject) for note in notes)
             self.trained += [self._obscured(note, notes[0]) for note in self.built] if lost else notes
-            self._coast_if_last(call.world)
+            self._coast_if_last(call.interpreter)
 
-    def _coast_if_last(self, world: World) -> None:
+    def _coast_if_last(self, interpreter: Interpreter) -> None:
         settled = [self, *(note.arguments for note in self.trained)]
-        once = world.may_coast and not world.supposing and world.unrolled == 1
-        world.coasting = once and all(record in settled for record in world.records)
+        once = interpreter.may_coast and not interpreter.supposing and interpreter.unrolled == 1
+        interpreter.coasting = once and all(record in settled for record in interpreter.records)
 
     @staticmethod
     def _obscured(built: Training, now: Training) -> Training:
@@ -297,7 +312,7 @@ class TrainerObject(Instance):
         entries = {name: entry.holding(now.hidden) for name, entry in built.entries.items()}
         return now._replace(arguments=built.arguments, entries=entries)
 
-    def value(self) -> Value[Any]:
+    def to_value(self) -> Value[Any]:
         return exact(Opaque(self.kind.name), WRITTEN)
 
     def truth(self) -> bool | None:

@@ -6,85 +6,85 @@ from collections.abc import Callable
 
 from steplint.model.arguments import Syntax
 from steplint.python.interpreter.classes import Class, Instance
-from steplint.python.interpreter.external import External
+from steplint.python.interpreter.external import ExternalName
 from steplint.python.interpreter.functions import Function
 from steplint.python.interpreter.imports import Module
 from steplint.python.values.base import (
     NONE,
-    Either,
-    Known,
-    Thing,
+    AbstractValue,
+    Const,
+    Union,
     Unknown,
     constant_of,
-    forget,
+    invalidate,
     join,
     options_of,
 )
-from steplint.python.values.calls import Call, Entry
-from steplint.python.values.mappings import Dictionary, entry_for
-from steplint.python.values.sequences import Items
+from steplint.python.values.calls import Binding, Call
+from steplint.python.values.mappings import DictValue, entry_for
+from steplint.python.values.sequences import SequenceValue
 
 
-def _has(owner: Thing, name: str, call: Call) -> bool | None:
+def _has(owner: AbstractValue, name: str, call: Call) -> bool | None:
     """Whether `owner` has an attribute, where all that it has is in sight."""
-    if isinstance(owner, Dictionary) and name in ("get", "items", "keys", "values"):
+    if isinstance(owner, DictValue) and name in ("get", "items", "keys", "values"):
         return True
-    if isinstance(owner, Dictionary) and owner.dotted:
-        return owner.has(Known(name))
+    if isinstance(owner, DictValue) and owner.dotted:
+        return owner.has(Const(name))
     if isinstance(owner, Module):
-        return name in owner.scope.cells or None
+        return name in owner.scope.slots or None
     if not isinstance(owner, Instance):
         return None
     if owner.of and owner.of.lookup(name):
         return True
-    own = owner.attributes.has(Known(name))
+    own = owner.attributes.has(Const(name))
     if own or not hasattr(owner, "kind"):
         open_ended = owner.of and (
             owner.of.lookup("__getattr__") or len(owner.of.own_ancestors) < len(owner.of.ancestors)
         )
         return None if open_ended and not own else own
-    return isinstance(owner.attribute(name, call.world), Known) or None
+    return isinstance(owner.attribute(name, call.interpreter), Const) or None
 
 
-def _hasattr(call: Call) -> Thing:
+def _hasattr(call: Call) -> AbstractValue:
     name = constant_of(call.get(1))
     answers = (
         {_has(owner, name, call) for owner in options_of(call.get(0))} if isinstance(name, str) else {None}
     )
     answer = answers.pop() if len(answers) == 1 else None
-    return call.unknown("hasattr() is only decided at run time") if answer is None else Known(answer)
+    return call.unknown("hasattr() is only decided at run time") if answer is None else Const(answer)
 
 
-def _getattr(call: Call) -> Thing:
+def _getattr(call: Call) -> AbstractValue:
     owner, name, default = call.get(0), constant_of(call.get(1)), call.find(2)
     if not isinstance(name, str):
         why = call.get(1).unknown("the attribute's name is only known at run time", call.span)
-        return why if isinstance(owner, External) else Unknown(why.why, why.span)
+        return why if isinstance(owner, ExternalName) else Unknown(why.why, why.span)
     has = _hasattr(call).truth()
     if default and has is False:
         return default
-    found = owner.attribute(name, call.world)
+    found = owner.attribute(name, call.interpreter)
     return join([found, default], call.span) if default and not has else found
 
 
-def _setattr(call: Call) -> Thing:
+def _setattr(call: Call) -> AbstractValue:
     owner, key = call.get(0), call.get(1)
-    if isinstance(key, Either) or not isinstance(name := constant_of(key), str) or len(call.positional) < 3:
-        forget([owner], Unknown("setattr() sets a name that is only known at run time", call.span))
+    if isinstance(key, Union) or not isinstance(name := constant_of(key), str) or len(call.positional) < 3:
+        invalidate([owner], Unknown("setattr() sets a name that is only known at run time", call.span))
         return NONE
-    place = key.value().span if isinstance(key, Known) and key.literal else None
+    place = key.to_value().span if isinstance(key, Const) and key.literal else None
     inside = place and place._replace(
         column=place.end_column - 1 - len(name), end_column=place.end_column - 1
     )
-    entry = Entry(call.get(2), Syntax.ASSIGNMENT, inside, call.positional[2].text)
-    owner.set_attribute(name, entry_for(key, entry), call.world)
+    entry = Binding(call.get(2), Syntax.ASSIGNMENT, inside, call.positional[2].text)
+    owner.set_attribute(name, entry_for(key, entry), call.interpreter)
     return NONE
 
 
-def _type(call: Call) -> Thing:
+def _type(call: Call) -> AbstractValue:
     given = call.get(0)
-    if isinstance(given, Known):
-        return External(f"builtins.{type(given.constant).__name__}")
+    if isinstance(given, Const):
+        return ExternalName(f"builtins.{type(given.constant).__name__}")
     return (given.of if isinstance(given, Instance) else None) or call.unknown(
         "its type is only known at run time"
     )
@@ -99,50 +99,52 @@ _BUILTIN_TYPES = {
 }
 
 
-def _is_instance(thing: Thing, kind: Thing) -> bool | None:
+def _is_instance(value: AbstractValue, kind: AbstractValue) -> bool | None:
     if isinstance(kind, Class):
-        return kind in thing.of.ancestors if isinstance(thing, Instance) and thing.of else None
-    if not (isinstance(kind, External) and (builtin := _BUILTIN_TYPES.get(kind.name))):
+        return kind in value.of.ancestors if isinstance(value, Instance) and value.of else None
+    if not (isinstance(kind, ExternalName) and (builtin := _BUILTIN_TYPES.get(kind.name))):
         return None
-    if isinstance(thing, Known):
-        return isinstance(thing.constant, builtin)
-    if type(thing) is Dictionary and not thing.dotted:
+    if isinstance(value, Const):
+        return isinstance(value.constant, builtin)
+    if type(value) is DictValue and not value.dotted:
         return builtin is dict
-    if isinstance(thing, Items) and thing.members() is not None:
-        return builtin.__name__ == thing.kind
+    if isinstance(value, SequenceValue) and value.members() is not None:
+        return builtin.__name__ == value.kind
     return (
         False
-        if not thing.vague
-        and thing.present
+        if not value.may_raise
+        and value.present
         and builtin in (bool, int, float, str)
-        and not isinstance(thing, External)
+        and not isinstance(value, ExternalName)
         else None
     )
 
 
-def _isinstance(call: Call) -> Thing:
+def _isinstance(call: Call) -> AbstractValue:
     kinds = call.get(1).members() or [call.get(1)]
     answers = {_is_instance(call.get(0), kind) for kind in kinds}
     if True in answers or None not in answers:
-        return Known(True in answers)
+        return Const(True in answers)
     return call.unknown("isinstance() is only decided at run time")
 
 
-def _callable(call: Call) -> Thing:
+def _callable(call: Call) -> AbstractValue:
     given = call.get(0)
-    if isinstance(given, Function | Class | Known | Items | Dictionary):
-        return Known(isinstance(given, Function | Class))
+    if isinstance(given, Function | Class | Const | SequenceValue | DictValue):
+        return Const(isinstance(given, Function | Class))
     return call.unknown("callable() is only decided at run time")
 
 
-FUNCTIONS: dict[str, Callable[[Call], Thing]] = {
-    "builtins.vars": lambda call: call.get(0).attribute("__dict__", call.world),
+FUNCTIONS: dict[str, Callable[[Call], AbstractValue]] = {
+    "builtins.vars": lambda call: call.get(0).attribute("__dict__", call.interpreter),
     "builtins.hasattr": _hasattr,
     "builtins.getattr": _getattr,
     "builtins.setattr": _setattr,
     "builtins.object.__setattr__": _setattr,
     "builtins.object.__new__": lambda call: (
-        Instance(call.world, kind) if isinstance(kind := call.get(0), Class) else call.unknown("a new object")
+        Instance(call.interpreter, kind)
+        if isinstance(kind := call.get(0), Class)
+        else call.unknown("a new object")
     ),
     "builtins.delattr": lambda call: call.out_of_sight("delattr()"),
     "builtins.type": _type,

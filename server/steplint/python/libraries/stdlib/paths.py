@@ -8,21 +8,21 @@ from typing import Any
 
 from steplint.model.value import Value
 from steplint.python.interpreter.operators import within_limits
-from steplint.python.interpreter.state import World
-from steplint.python.values.base import Known, Thing, Unknown, computed, constant_of
+from steplint.python.interpreter.state import Interpreter
+from steplint.python.values.base import AbstractValue, Const, Unknown, computed, constant_of
 from steplint.python.values.calls import Call
-from steplint.python.values.sequences import Items
+from steplint.python.values.sequences import SequenceValue
 from steplint.python.values.strings import as_text
 from steplint.text.span import Span
 
-Behaviour = Callable[[Call], Thing]
+Behaviour = Callable[[Call], AbstractValue]
 
 _PARTS: dict[str, Callable[[str], str]] = {
     "name": os.path.basename,
     "suffix": lambda path: os.path.splitext(path)[1],
     "stem": lambda path: os.path.splitext(os.path.basename(path))[0],
 }
-MOST_PARENTS = 16
+MAX_PARENTS = 16
 
 
 def _parent(path: str) -> str:
@@ -33,35 +33,35 @@ def _joined(*parts: str) -> Any:
     return within_limits(os.path.join(*parts) if parts else ".")
 
 
-class Path(Thing):
-    def __init__(self, text: Thing) -> None:
+class Path(AbstractValue):
+    def __init__(self, text: AbstractValue) -> None:
         self.text = text
 
-    def _derived(self, function: Callable[..., str], span: Span, *others: Thing) -> Path:
+    def _derived(self, function: Callable[..., str], span: Span, *others: AbstractValue) -> Path:
         return Path(computed(function, (self.text, *map(as_text, others)), span))
 
-    def operate(self, operator: str, other: Thing, world: World) -> Thing | None:
-        return self._derived(_joined, world.span, other) if operator == "/" else None
+    def operate(self, operator: str, other: AbstractValue, interpreter: Interpreter) -> AbstractValue | None:
+        return self._derived(_joined, interpreter.span, other) if operator == "/" else None
 
-    def attribute(self, name: str, world: World) -> Thing:
+    def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
         if name == "parent":
-            return self._derived(_parent, world.span)
+            return self._derived(_parent, interpreter.span)
         if name == "parents":
-            parents = [self._derived(_parent, world.span)]
-            while len(parents) < MOST_PARENTS:
-                parents.append(parents[-1]._derived(_parent, world.span))
-            return Items(world, parents, "tuple")
+            parents = [self._derived(_parent, interpreter.span)]
+            while len(parents) < MAX_PARENTS:
+                parents.append(parents[-1]._derived(_parent, interpreter.span))
+            return SequenceValue(interpreter, parents, "tuple")
         return (
-            computed(_PARTS[name], [self.text], world.span)
+            computed(_PARTS[name], [self.text], interpreter.span)
             if name in _PARTS
-            else super().attribute(name, world)
+            else super().attribute(name, interpreter)
         )
 
-    def method(self, name: str, call: Call) -> Thing:
+    def method(self, name: str, call: Call) -> AbstractValue:
         from steplint.python.libraries.stdlib.reading import opened
 
         if name in ("resolve", "absolute"):
-            return self._derived(call.world.locate, call.span)
+            return self._derived(call.interpreter.locate, call.span)
         if name == "joinpath":
             return self._derived(_joined, call.span, *call.args)
         if name == "with_name":
@@ -71,29 +71,29 @@ class Path(Thing):
         if name in ("exists", "is_file"):
             return _exists(self.text, call)
         if name in ("open", "write_text"):
-            return opened(self.text, call.get(0, "mode", "r") if name == "open" else Known("w"), call)
+            return opened(self.text, call.get(0, "mode", "r") if name == "open" else Const("w"), call)
         if name in ("read_text", "read_bytes"):
-            return opened(self.text, Known("r"), call)
+            return opened(self.text, Const("r"), call)
         return super().method(name, call)
 
     def truth(self) -> bool | None:
         return True
 
-    def joined(self, other: Thing) -> Thing | None:
+    def joined(self, other: AbstractValue) -> AbstractValue | None:
         return self if isinstance(other, Path) and self.text.joined(other.text) else None
 
-    def value(self) -> Value[Any]:
-        return self.text.value()
+    def to_value(self) -> Value[Any]:
+        return self.text.to_value()
 
     def unknown(self, why: str, span: Span | None = None) -> Unknown:
         return self.text.unknown(why, span)
 
 
-def _exists(text: Thing, call: Call) -> Thing:
+def _exists(text: AbstractValue, call: Call) -> AbstractValue:
     """What is missing here may well be there when the run starts, so only presence is an answer."""
-    path, files = constant_of(text), call.world.files
-    if isinstance(path, str) and path and files.is_file(call.world.locate(path)):
-        return Known(True)
+    path, files = constant_of(text), call.interpreter.files
+    if isinstance(path, str) and path and files.is_file(call.interpreter.locate(path)):
+        return Const(True)
     return call.unknown("whether the path exists is only known at run time")
 
 
@@ -102,27 +102,27 @@ def _of_text(function: Callable[..., Any]) -> Behaviour:
 
 
 def _pair(function: Callable[[str], tuple[str, str]]) -> Behaviour:
-    def behaviour(call: Call) -> Thing:
+    def behaviour(call: Call) -> AbstractValue:
         sides = [_of_text(lambda path, side=side: function(path)[side])(call) for side in (0, 1)]
-        return Items(call.world, sides, "tuple")
+        return SequenceValue(call.interpreter, sides, "tuple")
 
     return behaviour
 
 
-def _located(call: Call) -> Thing:
-    return _of_text(call.world.locate)(call)
+def _located(call: Call) -> AbstractValue:
+    return _of_text(call.interpreter.locate)(call)
 
 
-def _glob(call: Call) -> Thing:
+def _glob(call: Call) -> AbstractValue:
     pattern = constant_of(as_text(call.get(0, "pathname")))
     found = (
-        call.world.files.glob(call.world.locate(pattern))
+        call.interpreter.files.glob(call.interpreter.locate(pattern))
         if isinstance(pattern, str) and "**" not in pattern
         else ()
     )
     if not found:
         return call.unknown("which files match is only known at run time")
-    return Items(call.world, [Known(path) for path in found])
+    return SequenceValue(call.interpreter, [Const(path) for path in found])
 
 
 FUNCTIONS: dict[str, Behaviour] = {
@@ -138,8 +138,8 @@ FUNCTIONS: dict[str, Behaviour] = {
     "os.path.realpath": _located,
     "os.path.exists": lambda call: _exists(as_text(call.get(0)), call),
     "os.path.isfile": lambda call: _exists(as_text(call.get(0)), call),
-    "os.getcwd": lambda call: Known(call.world.directory),
+    "os.getcwd": lambda call: Const(call.interpreter.directory),
     "glob.glob": _glob,
     "pathlib.Path": lambda call: Path(_of_text(_joined)(call)),
-    "pathlib.Path.cwd": lambda call: Path(Known(call.world.directory)),
+    "pathlib.Path.cwd": lambda call: Path(Const(call.interpreter.directory)),
 }

@@ -7,20 +7,20 @@ from collections.abc import Callable
 
 from steplint.model.dataset import Dataset
 from steplint.model.value import Value, derived
-from steplint.python.interpreter.state import World
+from steplint.python.interpreter.state import Interpreter
 from steplint.python.libraries.data import sizes
 from steplint.python.libraries.huggingface.export import imported
-from steplint.python.values.base import NONE, Either, Known, Thing, Unknown, constant_of
+from steplint.python.values.base import NONE, AbstractValue, Const, Union, Unknown, constant_of
 from steplint.python.values.calls import Call
-from steplint.python.values.mappings import Dictionary
-from steplint.python.values.sequences import Items
+from steplint.python.values.mappings import DictValue
+from steplint.python.values.sequences import SequenceValue
 from steplint.python.values.strings import as_text
 from steplint.text.span import Span
 
-Behaviour = Callable[[Call], Thing]
+Behaviour = Callable[[Call], AbstractValue]
 
 
-class File(Thing):
+class File(AbstractValue):
     """An open file, which also stands for its text. Iterating gives its lines."""
 
     def __init__(self, path: str, span: Span) -> None:
@@ -29,13 +29,13 @@ class File(Thing):
         self.skipped = 0  # lines or rows that were read off the top
         self.format, self.options = "text", dict[str, object]()
 
-    def table(self, world: World, format: str, **options: object) -> Dataset:
+    def table(self, interpreter: Interpreter, format: str, **options: object) -> Dataset:
         from steplint.datasets.tables import table
 
-        return table([self.path], format, options, world.files, self.span)
+        return table([self.path], format, options, interpreter.files, self.span)
 
-    def dataset(self, world: World) -> Dataset:
-        whole = self.table(world, self.format, **self.options)
+    def dataset(self, interpreter: Interpreter) -> Dataset:
+        whole = self.table(interpreter, self.format, **self.options)
         rows = derived(
             max((whole.rows.value or 0) - self.skipped, 0),
             whole.rows.origin,
@@ -44,84 +44,86 @@ class File(Thing):
         )
         return Dataset(rows, whole.identity)
 
-    def length(self, world: World) -> Value[int]:
-        return self.dataset(world).rows
+    def length(self, interpreter: Interpreter) -> Value[int]:
+        return self.dataset(interpreter).rows
 
-    def any_member(self, world: World) -> Thing:
-        return _Line(self, world) if self.format == "text" else Unknown("a row of a file", self.span, True)
+    def any_member(self, interpreter: Interpreter) -> AbstractValue:
+        return (
+            _Line(self, interpreter) if self.format == "text" else Unknown("a row of a file", self.span, True)
+        )
 
-    def lines(self, world: World) -> Items:
-        lines = Items.copy_of(self, world)
-        lines.typical = (self.any_member(world), lines.store.cells["length"])
+    def lines(self, interpreter: Interpreter) -> SequenceValue:
+        lines = SequenceValue.copy_of(self, interpreter)
+        lines.typical = (self.any_member(interpreter), lines.store.slots["length"])
         return lines
 
-    def method(self, name: str, call: Call) -> Thing:
+    def method(self, name: str, call: Call) -> AbstractValue:
         if name == "read" and not call.positional:
             return _Text(self)
         if name == "readlines" and not call.positional:
-            return self.lines(call.world)
+            return self.lines(call.interpreter)
         self.skipped += name in ("readline", "__next__")
         return super().method(name, call)
 
 
-class _Line(Thing):
+class _Line(AbstractValue):
     """Any line of a file. Code tests for blank ones, and most files have none."""
 
-    vague = True
+    may_raise = True
 
-    def __init__(self, file: File, world: World) -> None:
+    def __init__(self, file: File, interpreter: Interpreter) -> None:
         self.file = file
-        self.world = world
+        self.interpreter = interpreter
 
-    def method(self, name: str, call: Call) -> Thing:
+    def method(self, name: str, call: Call) -> AbstractValue:
         return self if name in ("strip", "rstrip") and not call.positional else self.unknown("")
 
     def truth(self) -> bool | None:
-        lines = self.file.table(self.world, "text").rows
-        filled = self.file.table(self.world, "text", sample_by="filled line").rows
+        lines = self.file.table(self.interpreter, "text").rows
+        filled = self.file.table(self.interpreter, "text", sample_by="filled line").rows
         return (lines.known and lines.value == filled.value) or None
 
-    def value(self) -> Value[object]:
-        return self.unknown("").value()
+    def to_value(self) -> Value[object]:
+        return self.unknown("").to_value()
 
     def unknown(self, why: str, span: Span | None = None) -> Unknown:
-        return Unknown("it is read from a file", self.file.span, harmless=True)
+        return Unknown("it is read from a file", self.file.span, pure=True)
 
 
-class _Text(Thing):
+class _Text(AbstractValue):
     def __init__(self, file: File) -> None:
         self.file = file
 
-    def method(self, name: str, call: Call) -> Thing:
+    def method(self, name: str, call: Call) -> AbstractValue:
         if name == "splitlines":
-            return self.file.lines(call.world)
+            return self.file.lines(call.interpreter)
         return self if name == "decode" else super().method(name, call)
 
-    def value(self) -> Value[object]:
-        return Unknown("it is read from a file", self.file.span).value()
+    def to_value(self) -> Value[object]:
+        return Unknown("it is read from a file", self.file.span).to_value()
 
 
-def opened(path: Thing, mode: Thing, call: Call) -> Thing:
-    if isinstance(path, Either):
+def opened(path: AbstractValue, mode: AbstractValue, call: Call) -> AbstractValue:
+    if isinstance(path, Union):
         return path.each(lambda option: opened(option, mode, call))
     name, how = constant_of(as_text(path)), constant_of(mode)
     if not isinstance(name, str) or not isinstance(how, str):
         return as_text(path).unknown("which file it opens is only known at run time", call.span)
-    located = call.world.locate(name)
+    located = call.interpreter.locate(name)
     if set(how) & set("wax+"):
-        sizes.write(call.world, located, "", NONE)
+        sizes.write(call.interpreter, located, "", NONE)
         return call.unknown("a file that is being written")
-    if sizes.written(call.world, located, "") is not None:
+    if sizes.written(call.interpreter, located, "") is not None:
         return call.unknown(f"the code itself writes {os.path.basename(name)}")
     return File(located, call.span)
 
 
-def _open(call: Call) -> Thing:
+def _open(call: Call) -> AbstractValue:
     return opened(call.get(0, "file"), call.get(1, "mode", "r"), call)
 
 
-def _read_text(given: Thing, call: Call, action: Callable[[File], Thing]) -> Thing:
-    if isinstance(given, Either):
+def _read_text(given: AbstractValue, call: Call, action: Callable[[File], AbstractValue]) -> AbstractValue:
+    if isinstance(given, Union):
         return given.each(lambda option: _read_text(option, call, action))
     file = given.file if isinstance(given, _Text) else given
     if not isinstance(file, File):
@@ -129,32 +131,32 @@ def _read_text(given: Thing, call: Call, action: Callable[[File], Thing]) -> Thi
     return action(file)
 
 
-def config_at(path: str, loader: str, world: World, dotted: bool = False) -> Thing:
+def config_at(path: str, loader: str, interpreter: Interpreter, dotted: bool = False) -> AbstractValue:
     from steplint.configs.loading import load_config
 
-    world.loaders[path] = loader
-    return imported(load_config(path, world.files, loader), world, dotted).thing
+    interpreter.loaders[path] = loader
+    return imported(load_config(path, interpreter.files, loader), interpreter, dotted).value
 
 
 def _config(loader: str) -> Behaviour:
-    def load(call: Call) -> Thing:
+    def load(call: Call) -> AbstractValue:
         given = call.find(0, "stream") or call.get(None, "f")
-        if loader == "toml" and isinstance(as_text(given), Known):
-            given = opened(given, Known("r"), call)
-        return _read_text(given, call, lambda file: config_at(file.path, loader, call.world))
+        if loader == "toml" and isinstance(as_text(given), Const):
+            given = opened(given, Const("r"), call)
+        return _read_text(given, call, lambda file: config_at(file.path, loader, call.interpreter))
 
     return load
 
 
-def _json(call: Call) -> Thing:
+def _json(call: Call) -> AbstractValue:
     """An array is taken for data, which is counted and never loaded."""
 
-    def load(file: File) -> Thing:
-        rows = file.table(call.world, "json", layout="array")
+    def load(file: File) -> AbstractValue:
+        rows = file.table(call.interpreter, "json", layout="array")
         if rows.rows.known:
-            return Items.sized(call.world, rows.rows, rows.identity)
-        loaded = config_at(file.path, "json", call.world, dotted="object_hook" in call.keywords)
-        if isinstance(loaded, Dictionary) or not call.world.files.is_file(file.path):
+            return SequenceValue.sized(call.interpreter, rows.rows, rows.identity)
+        loaded = config_at(file.path, "json", call.interpreter, dotted="object_hook" in call.keywords)
+        if isinstance(loaded, DictValue) or not call.interpreter.files.is_file(file.path):
             return loaded
         return _LargeJson(file, loaded.unknown(rows.rows.origin, call.span))
 
@@ -167,19 +169,19 @@ class _LargeJson(Unknown):
     __slots__ = ("file",)
 
     def __init__(self, file: File, why: Unknown) -> None:
-        super().__init__(why.why, why.span, harmless=True)
+        super().__init__(why.why, why.span, pure=True)
         self.file = file
 
-    def item(self, key: Thing, world: World) -> Thing:
+    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
         if isinstance(field := constant_of(key), str):
-            rows = self.file.table(world, "json", layout="array", field=field)
+            rows = self.file.table(interpreter, "json", layout="array", field=field)
             if rows.rows.known:
-                return Items.sized(world, rows.rows, rows.identity)
-        return Unknown(self.why, self.span, harmless=True)
+                return SequenceValue.sized(interpreter, rows.rows, rows.identity)
+        return Unknown(self.why, self.span, pure=True)
 
 
 def _rows_of(format: str, opener: Behaviour, **options: object) -> Behaviour:
-    def read(call: Call) -> Thing:
+    def read(call: Call) -> AbstractValue:
         file = opener(call)
         if not isinstance(file, File) or file.skipped or call.keywords.keys() - {"delimiter", "mode"}:
             return file.unknown("its rows are only known at run time", call.span)

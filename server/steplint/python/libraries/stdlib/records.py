@@ -3,41 +3,41 @@
 from __future__ import annotations
 
 from steplint.python.interpreter.classes import Class, Field, Instance, described_field
-from steplint.python.interpreter.external import External
-from steplint.python.interpreter.state import World
+from steplint.python.interpreter.external import ExternalName
+from steplint.python.interpreter.state import Interpreter
 from steplint.python.libraries.huggingface.classes import LibraryClass, library_class
 from steplint.python.libraries.huggingface.introspection import parameter_names
 from steplint.python.libraries.huggingface.training import ArgumentsObject
 from steplint.python.libraries.stdlib.builtins import FUNCTIONS as BUILTINS
 from steplint.python.libraries.stdlib.builtins import Behaviour
 from steplint.python.libraries.stdlib.standard import copied
-from steplint.python.values.base import Known, Native, Thing, Unknown, constant_of
-from steplint.python.values.calls import Call, Entry
-from steplint.python.values.mappings import Dictionary, keywords_of
-from steplint.python.values.sequences import Items
+from steplint.python.values.base import AbstractValue, Const, Native, Unknown, constant_of
+from steplint.python.values.calls import Binding, Call
+from steplint.python.values.mappings import DictValue, keywords_of
+from steplint.python.values.sequences import SequenceValue
 
-DEEPEST_NESTING = 12
+MAX_NESTING_DEPTH = 12
 STEPS_FOR_A_COPY = 8
 
 
-def _dataclass(call: Call) -> Thing:
+def _dataclass(call: Call) -> AbstractValue:
     made = call.find(0)
     if isinstance(made, Class):
         made.is_record = True
     return made or Native(_dataclass)
 
 
-def _field(call: Call) -> Thing:
+def _field(call: Call) -> AbstractValue:
     default = call.keywords.get("default") or next(iter(call.positional), None)
     if default is None and call.hidden:
-        default = Entry(call.hidden)
+        default = Binding(call.hidden)
     in_init = call.get(None, "init", True).truth() is not False
     field = Field(default, call.find(None, "default_factory"), in_init)
     field.alias = call.find(None, "validation_alias") or call.find(None, "alias")
     return field
 
 
-def _named_tuple(call: Call) -> Thing:
+def _named_tuple(call: Call) -> AbstractValue:
     given = call.get(1, "field_names")
     text = constant_of(given)
     names = (
@@ -47,75 +47,84 @@ def _named_tuple(call: Call) -> Thing:
     )
     if not names or not all(names) or call.keywords.keys() - {"field_names", "typename"}:
         return call.unknown("the fields of a namedtuple are only known at run time")
-    base = External("typing.NamedTuple")
-    return Class(call.world, str(constant_of(call.get(0, "typename"))), [base], {}, dict.fromkeys(names, ""))
+    base = ExternalName("typing.NamedTuple")
+    return Class(
+        call.interpreter, str(constant_of(call.get(0, "typename"))), [base], {}, dict.fromkeys(names, "")
+    )
 
 
-def as_mapping(thing: Thing, world: World, dotted: bool, depth: int = 0) -> Thing:
+def as_mapping(value: AbstractValue, interpreter: Interpreter, dotted: bool, depth: int = 0) -> AbstractValue:
     """A copy in which records and dicts, at every level, are dicts."""
-    source = thing.attributes if type(thing) is Instance and thing.of and thing.of.is_record else thing
-    if not isinstance(source, Items | Dictionary):
-        return thing
-    if depth > DEEPEST_NESTING or (depth > 1 and world.exhausted):
-        return Unknown("it is too large or too deeply nested to copy", world.span)
-    world.steps += STEPS_FOR_A_COPY
-    if isinstance(source, Items) and (members := source.members()) is not None:
-        return Items(world, [as_mapping(member, world, dotted, depth + 1) for member in members], source.kind)
-    if not isinstance(source, Dictionary):
-        return thing
+    source = value.attributes if type(value) is Instance and value.of and value.of.is_record else value
+    if not isinstance(source, SequenceValue | DictValue):
+        return value
+    if depth > MAX_NESTING_DEPTH or (depth > 1 and interpreter.exhausted):
+        return Unknown("it is too large or too deeply nested to copy", interpreter.span)
+    interpreter.steps += STEPS_FOR_A_COPY
+    if isinstance(source, SequenceValue) and (members := source.members()) is not None:
+        return SequenceValue(
+            interpreter,
+            [as_mapping(member, interpreter, dotted, depth + 1) for member in members],
+            source.kind,
+        )
+    if not isinstance(source, DictValue):
+        return value
     entries = {
-        key: e.holding(as_mapping(e.thing, world, dotted, depth + 1)) for key, e in source.entries.items()
+        key: e.holding(as_mapping(e.value, interpreter, dotted, depth + 1))
+        for key, e in source.entries.items()
     }
-    return Dictionary(world, entries, source.hidden, dotted)
+    return DictValue(interpreter, entries, source.hidden, dotted)
 
 
-def _asdict(call: Call) -> Thing:
+def _asdict(call: Call) -> AbstractValue:
     given = call.get(0)
     if isinstance(given, ArgumentsObject):
         return given.as_dictionary(call)
-    made = as_mapping(given, call.world, dotted=False)
+    made = as_mapping(given, call.interpreter, dotted=False)
     return (
         made
-        if isinstance(made, Dictionary)
+        if isinstance(made, DictValue)
         else given.unknown("its fields are only known at run time", call.span)
     )
 
 
-def _replace(call: Call) -> Thing:
+def _replace(call: Call) -> AbstractValue:
     given = call.get(0)
     made = copied(given, call)
     if made is given or not isinstance(made, Instance):
         return given.unknown("replace() of an object that cannot be read", call.span)
-    made.attributes.update(keywords_of(call), call.world)
+    made.attributes.update(keywords_of(call), call.interpreter)
     if isinstance(made, ArgumentsObject):
         made.anchor, made.extent, made.is_copy = call.anchor, call.span, False
     made.after_init(call)
     return made
 
 
-def _fields(call: Call) -> Thing:
+def _fields(call: Call) -> AbstractValue:
     given = call.get(0)
     record = given.of if isinstance(given, Instance) else given
     if not isinstance(record, Class) or len(record.own_ancestors) < len(record.ancestors):
         return parameter_names(given, call)
-    return Items(call.world, [described_field(name, call.world) for name in record.fields()], "tuple")
+    return SequenceValue(
+        call.interpreter, [described_field(name, call.interpreter) for name in record.fields()], "tuple"
+    )
 
 
-def _is_dataclass(call: Call) -> Thing:
+def _is_dataclass(call: Call) -> AbstractValue:
     given = call.get(0)
     record = given.of if isinstance(given, Instance) else given
-    kind = library_class(given.name) if isinstance(given, External) else getattr(given, "kind", None)
+    kind = library_class(given.name) if isinstance(given, ExternalName) else getattr(given, "kind", None)
     if isinstance(kind, LibraryClass) and not kind.trains:
-        return Known(True)
+        return Const(True)
     if isinstance(record, Class) and len(record.own_ancestors) == len(record.ancestors):
-        return Known(any(ancestor.is_record for ancestor in record.own_ancestors))
-    if isinstance(given, Known | Items | Dictionary):
-        return Known(False)
+        return Const(any(ancestor.is_record for ancestor in record.own_ancestors))
+    if isinstance(given, Const | SequenceValue | DictValue):
+        return Const(False)
     return call.unknown("is_dataclass() is only decided at run time")
 
 
-def _dotted(call: Call) -> Thing:
-    return as_mapping(BUILTINS["builtins.dict"](call), call.world, dotted=True)
+def _dotted(call: Call) -> AbstractValue:
+    return as_mapping(BUILTINS["builtins.dict"](call), call.interpreter, dotted=True)
 
 
 FUNCTIONS: dict[str, Behaviour] = {

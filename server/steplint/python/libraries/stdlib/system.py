@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable
 from steplint.model.launch import Word
 from steplint.model.paths import starting_points
 from steplint.python.interpreter.imports import Modules
-from steplint.python.interpreter.state import World
+from steplint.python.interpreter.state import Interpreter
 from steplint.python.libraries.huggingface.processes import launcher_variable, process_count
-from steplint.python.values.base import EXIT, NONE, Known, Thing, Unknown, constant_of, join, lift
-from steplint.python.values.calls import Call, Entry
+from steplint.python.values.base import EXIT, NONE, AbstractValue, Const, Unknown, constant_of, join, lift
+from steplint.python.values.calls import Binding, Call
 from steplint.python.values.mappings import HIDDEN, entries_of, keywords_of
-from steplint.python.values.sequences import Items
+from steplint.python.values.sequences import SequenceValue
 from steplint.python.values.strings import as_text
 from steplint.text.source import Document
 from steplint.text.span import Span
@@ -23,168 +23,180 @@ from steplint.text.span import Span
 _SET_BY_THE_MACHINE = ("SLURM_", "SM_", "COLAB_", "KAGGLE_", "OMPI_", "PBS_", "HOME", "PATH", "USER", "PWD")
 
 
-def variable(name: str, default: Thing | None, world: World) -> Thing:
+def variable(name: str, default: AbstractValue | None, interpreter: Interpreter) -> AbstractValue:
     """`default` is None where the code insists on the variable."""
-    span, cells = world.span, world.environment.cells
+    span, cells = interpreter.span, interpreter.environment.slots
     if entry := cells.get(name):
-        return join([entry.thing, _inherited(name, default, world)], span) if entry.optional else entry.thing
-    return cells.get(HIDDEN) or _inherited(name, default, world)
+        return (
+            join([entry.value, _inherited(name, default, interpreter)], span)
+            if entry.optional
+            else entry.value
+        )
+    return cells.get(HIDDEN) or _inherited(name, default, interpreter)
 
 
-def _inherited(name: str, default: Thing | None, world: World) -> Thing:
-    span = world.span
-    if set_by_launcher := launcher_variable(name, world):
+def _inherited(name: str, default: AbstractValue | None, interpreter: Interpreter) -> AbstractValue:
+    span = interpreter.span
+    if set_by_launcher := launcher_variable(name, interpreter):
         return set_by_launcher
-    if world.launch and name in world.launch.environment:
-        given = lift(world.launch.environment[name])
-        return given.described(f"${name}, which the command sets") if isinstance(given, Known) else given
+    if interpreter.launch and name in interpreter.launch.environment:
+        given = lift(interpreter.launch.environment[name])
+        return given.described(f"${name}, which the command sets") if isinstance(given, Const) else given
     if default is None or name.startswith(_SET_BY_THE_MACHINE):
-        return Unknown(f"the environment variable {name} is only known at run time", span, harmless=True)
-    if not isinstance(default, Known):
+        return Unknown(f"the environment variable {name} is only known at run time", span, pure=True)
+    if not isinstance(default, Const):
         return default
-    if name.endswith("WORLD_SIZE") and isinstance(count := process_count(world), Known):
-        return Known(default.constant, count.origin, span, None, count.certainty, count.assumes)
+    if name.endswith("WORLD_SIZE") and isinstance(count := process_count(interpreter), Const):
+        return Const(default.constant, count.origin, span, None, count.certainty, count.assumes)
     return default.described(f"the fallback for ${name}, which that variable could override", span)
 
 
-class _Environ(Thing):
-    def item(self, key: Thing, world: World) -> Thing:
+class _Environ(AbstractValue):
+    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
         name = constant_of(key)
-        return variable(name, None, world) if isinstance(name, str) else super().item(key, world)
+        return variable(name, None, interpreter) if isinstance(name, str) else super().item(key, interpreter)
 
-    def __init__(self, world: World) -> None:
-        self.world = world
+    def __init__(self, interpreter: Interpreter) -> None:
+        self.interpreter = interpreter
 
-    def has(self, key: Thing) -> bool | None:
+    def has(self, key: AbstractValue) -> bool | None:
         if not isinstance(name := constant_of(key), str):
             return None
-        found = variable(name, NONE, self.world)
-        return found.present if isinstance(found, Known) else None
+        found = variable(name, NONE, self.interpreter)
+        return found.present if isinstance(found, Const) else None
 
-    def set_item(self, key: Thing, entry: Entry, world: World) -> None:
+    def set_item(self, key: AbstractValue, entry: Binding, interpreter: Interpreter) -> None:
         if isinstance(name := constant_of(key), str):
-            world.environment.set(name, entry)
+            interpreter.environment.set(name, entry)
         else:
-            self.forget(Unknown("the code sets environment variables that cannot be read", world.span, True))
+            self.invalidate(
+                Unknown("the code sets environment variables that cannot be read", interpreter.span, True)
+            )
 
-    def remove(self, key: Thing, span: Span) -> None:
-        self.set_item(key, Entry(Unknown("the code deletes the variable", span, harmless=True)), self.world)
+    def remove(self, key: AbstractValue, span: Span) -> None:
+        self.set_item(
+            key, Binding(Unknown("the code deletes the variable", span, pure=True)), self.interpreter
+        )
 
-    def forget(self, why: Unknown) -> Iterable[Thing]:
-        self.world.environment.set(HIDDEN, why)
+    def invalidate(self, why: Unknown) -> Iterable[AbstractValue]:
+        self.interpreter.environment.set(HIDDEN, why)
         return ()
 
-    def method(self, name: str, call: Call) -> Thing:
-        world, key = call.world, call.get(0, "key")
+    def method(self, name: str, call: Call) -> AbstractValue:
+        interpreter, key = call.interpreter, call.get(0, "key")
         if name == "update":
             for other in (*call.args, keywords_of(call)):
-                entries, hidden = entries_of(other, world)
+                entries, hidden = entries_of(other, interpreter)
                 for variable_name, entry in entries.items():
-                    world.environment.set(variable_name, entry)
+                    interpreter.environment.set(variable_name, entry)
                 if hidden:
-                    self.forget(hidden)
+                    self.invalidate(hidden)
             return NONE
         if name not in ("get", "setdefault", "pop"):
             return super().method(name, call)
         found = _getenv(call)
         if name != "get":
-            self.set_item(key, Entry(found if name == "setdefault" else NONE), world)
+            self.set_item(key, Binding(found if name == "setdefault" else NONE), interpreter)
         return found
 
 
-def _getenv(call: Call) -> Thing:
+def _getenv(call: Call) -> AbstractValue:
     if not isinstance(name := constant_of(call.get(0, "key")), str):
         return call.unknown("the environment variable's name is only known at run time")
-    return variable(name, call.get(1, "default"), call.world)
+    return variable(name, call.get(1, "default"), call.interpreter)
 
 
-def _load_dotenv(call: Call) -> Thing:
-    for name, file in dotenv_names(constant_of(as_text(call.get(0, "dotenv_path"))), call.world).items():
+def _load_dotenv(call: Call) -> AbstractValue:
+    for name, file in dotenv_names(
+        constant_of(as_text(call.get(0, "dotenv_path"))), call.interpreter
+    ).items():
         why = call.unknown(f"{name} is set in {file}, whose values steplint does not read")
-        call.world.environment.set(name, Entry(why))
+        call.interpreter.environment.set(name, Binding(why))
     return NONE
 
 
-def dotenv_names(named: object, world: World) -> dict[str, str]:
+def dotenv_names(named: object, interpreter: Interpreter) -> dict[str, str]:
     """Each variable of that file or the nearest `.env`, with the file's name. Its values are secrets."""
-    folders = starting_points(os.path.dirname(world.document.path), world.files)
+    folders = starting_points(os.path.dirname(interpreter.document.path), interpreter.files)
     for path in (
-        [world.locate(named)] if isinstance(named, str) else [os.path.join(f, ".env") for f in folders]
+        [interpreter.locate(named)] if isinstance(named, str) else [os.path.join(f, ".env") for f in folders]
     ):
-        if world.files.is_file(path) and isinstance(document := world.files.read(path), Document):
+        if interpreter.files.is_file(path) and isinstance(document := interpreter.files.read(path), Document):
             names = re.findall(r"(?m)^[ \t]*(?:export +)?(\w+) *=", document.source().text)
             return dict.fromkeys(names, os.path.basename(path))
     return {}
 
 
-def word_thing(word: Word) -> Thing:
-    thing = lift(word.value)
-    if isinstance(thing, Known):
-        thing.span, thing.literal = word.value.span or word.span, word.literal
-    return thing
+def word_thing(word: Word) -> AbstractValue:
+    value = lift(word.value)
+    if isinstance(value, Const):
+        value.span, value.literal = word.value.span or word.span, word.literal
+    return value
 
 
-class _Argv(Items):
+class _Argv(SequenceValue):
     """Remembers whether the code has put words of its own there."""
 
     __slots__ = ("original",)
 
-    def __init__(self, world: World) -> None:
-        words = world.launch.words if world.launch else ()
-        super().__init__(world, [Known(world.document.path), *map(word_thing, words)])
-        if not world.launch:
-            self.store.cells["length"] = Known(1, "an empty command line, which a flag could override")
-        self.original = self.store.cells["members"]
+    def __init__(self, interpreter: Interpreter) -> None:
+        words = interpreter.launch.words if interpreter.launch else ()
+        super().__init__(interpreter, [Const(interpreter.document.path), *map(word_thing, words)])
+        if not interpreter.launch:
+            self.store.slots["length"] = Const(1, "an empty command line, which a flag could override")
+        self.original = self.store.slots["members"]
 
-    def item(self, key: Thing, world: World) -> Thing:
+    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
         index = constant_of(key)
         if isinstance(index, int) and index >= len(self.members() or ()):
-            return Unknown("it comes from the command line", world.span, harmless=True)
-        return super().item(key, world)
+            return Unknown("it comes from the command line", interpreter.span, pure=True)
+        return super().item(key, interpreter)
 
 
-def command_words(given: Thing | None, world: World) -> tuple[Word, ...] | Unknown:
+def command_words(given: AbstractValue | None, interpreter: Interpreter) -> tuple[Word, ...] | Unknown:
     """What a parser reads: the list that it is given, or the command line."""
-    argv = world.shared(_Argv)
+    argv = interpreter.shared(_Argv)
     explicit = given is not None and given.present
-    if not explicit and argv.store.cells["members"] is argv.original:
-        return world.launch.words if world.launch else ()
-    if given and explicit and isinstance(given, Known):
-        return () if given.constant == "" else given.unknown("the parser is given text", world.span)
+    if not explicit and argv.store.slots["members"] is argv.original:
+        return interpreter.launch.words if interpreter.launch else ()
+    if given and explicit and isinstance(given, Const):
+        return () if given.constant == "" else given.unknown("the parser is given text", interpreter.span)
     members = given.members() if given and explicit else (listed := argv.members()) and listed[1:]
     if members is None:
-        return Unknown("the parser reads a list of words that is only known at run time", world.span)
-    values = [as_text(member).value() for member in members]
+        return Unknown("the parser reads a list of words that is only known at run time", interpreter.span)
+    values = [as_text(member).to_value() for member in members]
     if any(value.known and not isinstance(value.value, str) for value in values):
-        return Unknown("the parser is given something other than words", world.span)
+        return Unknown("the parser is given something other than words", interpreter.span)
     literals = [getattr(member, "literal", None) for member in members]
-    return tuple(Word(v, v.span or world.span, literal) for v, literal in zip(values, literals, strict=True))
+    return tuple(
+        Word(v, v.span or interpreter.span, literal) for v, literal in zip(values, literals, strict=True)
+    )
 
 
-def _add_to_path(call: Call) -> Thing:
+def _add_to_path(call: Call) -> AbstractValue:
     if isinstance(folder := constant_of(as_text(call.args[-1] if call.args else NONE)), str):
-        call.world.shared(Modules).added.insert(
-            0, os.path.normpath(os.path.join(call.world.directory, folder))
+        call.interpreter.shared(Modules).added.insert(
+            0, os.path.normpath(os.path.join(call.interpreter.directory, folder))
         )
     return NONE
 
 
-def _chdir(call: Call) -> Thing:
+def _chdir(call: Call) -> AbstractValue:
     from steplint.python.notebook.magics import change_directory
 
     if isinstance(path := constant_of(as_text(call.get(0, "path"))), str):
-        change_directory(path, call.world)
+        change_directory(path, call.interpreter)
     return NONE
 
 
-def set_argv(thing: Thing, world: World) -> None:
+def set_argv(obj: AbstractValue, interpreter: Interpreter) -> None:
     """`sys.argv = [...]`"""
-    argv, new = world.shared(_Argv), Items.copy_of(thing, world)
-    for cell, value in new.store.cells.items():
+    argv, new = interpreter.shared(_Argv), SequenceValue.copy_of(obj, interpreter)
+    for cell, value in new.store.slots.items():
         argv.store.set(cell, value)
 
 
-FUNCTIONS: dict[str, Callable[[Call], Thing]] = {
+FUNCTIONS: dict[str, Callable[[Call], AbstractValue]] = {
     "os.getenv": _getenv,
     "os.chdir": _chdir,
     "os._exit": lambda call: EXIT,
@@ -193,7 +205,7 @@ FUNCTIONS: dict[str, Callable[[Call], Thing]] = {
     "sys.path.insert": _add_to_path,
     "dotenv.load_dotenv": _load_dotenv,
 }
-VALUES: dict[str, Callable[[World], Thing]] = {
-    "os.environ": lambda world: world.shared(_Environ),
-    "sys.argv": lambda world: world.shared(_Argv),
+VALUES: dict[str, Callable[[Interpreter], AbstractValue]] = {
+    "os.environ": lambda interpreter: interpreter.shared(_Environ),
+    "sys.argv": lambda interpreter: interpreter.shared(_Argv),
 }
