@@ -8,12 +8,13 @@ from steplint.datasets.operations import capped, obscured
 from steplint.frameworks.framework import Framework, Versions, Vocabulary
 from steplint.frameworks.recognition import is_trainer_recipe, without_false_defaults
 from steplint.frameworks.workers import sequence_parallel_size, trainer_workers
-from steplint.model.arguments import DEFAULT, Arguments
+from steplint.model.arguments import Arguments
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
 from steplint.model.facts import Facts
 from steplint.model.files import Files
 from steplint.model.launch import Workers
+from steplint.model.origin import DEFAULT
 from steplint.model.plan import Plan
 from steplint.model.release import Release
 from steplint.model.run import Run

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import TypeVar
 
+from steplint.model.origin import DEFAULT
 from steplint.model.value import Opaque, Value, exact, unknown
 from steplint.text.span import Span
 
 T = TypeVar("T")
 
-DEFAULT = "library default"
 
 _MAX_QUOTE_LENGTH = 14  # anything longer could be a token
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, Generic, TypeVar
 
+from steplint.model.origin import Common, Origin
 from steplint.text.span import Span
 
 T_co = TypeVar("T_co", covariant=True)
@@ -32,10 +33,14 @@ class Value(Generic[T_co]):
 
     value: T_co | None
     certainty: Certainty
-    origin: str  # plain text
+    origin: Origin
     span: Span | None = None  # the place that `origin` speaks of
     assumes: frozenset[str] = frozenset()  # names of the assumed facts that it rests on
     candidates: tuple["Value[object]", ...] = ()  # what an unknown value may be
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.origin, Origin):
+            object.__setattr__(self, "origin", Common.UNCONVERTED(self.origin))
 
     @property
     def known(self) -> bool:
@@ -54,19 +59,19 @@ class Opaque:
     keywords: Mapping[str, Value[object]] = field(default_factory=dict)
 
 
-def exact(value: T, origin: str, span: Span | None = None) -> Value[T]:
+def exact(value: T, origin: Origin, span: Span | None = None) -> Value[T]:
     return Value(value, Certainty.EXACT, origin, span)
 
 
-def assumed(value: T, fact: str, origin: str, span: Span | None = None) -> Value[T]:
+def assumed(value: T, fact: str, origin: Origin, span: Span | None = None) -> Value[T]:
     return Value(value, Certainty.ASSUMED, origin, span, frozenset({fact}))
 
 
-def unknown(why: str, span: Span | None = None) -> Value[Any]:
+def unknown(why: Origin, span: Span | None = None) -> Value[Any]:
     return Value(None, Certainty.UNKNOWN, why, span)
 
 
-def derived(value: T, origin: str, *inputs: Value[object], span: Span | None = None) -> Value[T]:
+def derived(value: T, origin: Origin, *inputs: Value[object], span: Span | None = None) -> Value[T]:
     """A result that is as certain as the least certain of its inputs."""
     for given in inputs:
         if not given.known:

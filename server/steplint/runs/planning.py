@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from steplint.frameworks.registry import framework_for
-from steplint.model.arguments import DEFAULT, Argument, Arguments, Syntax
+from steplint.model.arguments import Argument, Arguments, Syntax
 from steplint.model.declaration import Declaration
+from steplint.model.origin import DEFAULT
 from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.value import Certainty, Value, exact, unknown

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from types import MappingProxyType
 
-from steplint.model.arguments import DEFAULT, Argument, Arguments, Moment, Syntax
+from steplint.model.arguments import Argument, Arguments, Moment, Syntax
 from steplint.model.facts import Facts
+from steplint.model.origin import DEFAULT
 from steplint.model.release import Release
 from steplint.model.spec import Interval, Loader, RunSpec
 from steplint.model.value import Certainty, Value, derived, exact, unknown

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from steplint.model.arguments import DEFAULT, Argument, Arguments, Syntax
+from steplint.model.arguments import Argument, Arguments, Syntax
 from steplint.model.facts import Facts, Supplied
 from steplint.model.launch import Parallel
+from steplint.model.origin import DEFAULT
 from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.spec import RunSpec

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from steplint.model.arguments import DEFAULT
+from steplint.model.origin import DEFAULT
 from steplint.model.plan import Plan
 from steplint.model.run import Run
 from steplint.model.spec import RunSpec

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from steplint.model.arguments import Syntax
 from steplint.model.dataset import Dataset
+from steplint.model.origin import WRITTEN
 from steplint.model.value import Opaque, Value, exact, unknown
 from steplint.python.analysis.summaries import summary
 from steplint.python.interpreter.external import ExternalName, is_trusted
@@ -14,7 +15,6 @@ from steplint.python.interpreter.functions import Function, Partial
 from steplint.python.libraries.huggingface.classes import LibraryClass, library_class
 from steplint.python.values.base import (
     NONE,
-    WRITTEN,
     AbstractValue,
     Const,
     Method,

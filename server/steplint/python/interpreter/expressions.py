@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from steplint.model.arguments import Syntax
+from steplint.model.origin import WRITTEN
 from steplint.model.value import Certainty
 from steplint.python.interpreter import operators
 from steplint.python.interpreter.classes import Super
@@ -17,7 +18,6 @@ from steplint.python.interpreter.functions import Function
 from steplint.python.interpreter.scopes import Frame, Namespace
 from steplint.python.values.base import (
     NONE,
-    WRITTEN,
     AbstractValue,
     Const,
     Method,

@@ -6,10 +6,11 @@ import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from steplint.model.origin import WRITTEN
 from steplint.model.value import Opaque, Value, exact
 from steplint.python.libraries.huggingface.classes import enum_value, library_class
 from steplint.python.libraries.registry import function_named, value_named
-from steplint.python.values.base import WRITTEN, AbstractValue, Const, Unknown, constant_of
+from steplint.python.values.base import AbstractValue, Const, Unknown, constant_of
 from steplint.python.values.calls import Binding, Call
 from steplint.python.values.mappings import DictValue
 from steplint.python.values.sequences import SequenceValue

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 from steplint.model.interruption import give_way
+from steplint.model.origin import WRITTEN
 from steplint.model.value import Opaque, Value, exact
 from steplint.python.analysis.effects import Effects, effects_of, is_generator, names_called_by, returned_keys
 from steplint.python.interpreter.external import ExternalName
 from steplint.python.interpreter.scopes import Frame, Scope
-from steplint.python.values.base import NONE, WRITTEN, AbstractValue, Const, Unknown, invalidate, join
+from steplint.python.values.base import NONE, AbstractValue, Const, Unknown, invalidate, join
 from steplint.python.values.calls import Binding, Call
 from steplint.python.values.heap import HeapObject
 from steplint.python.values.mappings import DictValue, holder_of

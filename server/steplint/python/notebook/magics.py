@@ -8,11 +8,12 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from steplint.model.origin import WRITTEN
 from steplint.model.value import Certainty, Value, exact
 from steplint.python.interpreter.scopes import Frame
 from steplint.python.interpreter.state import MAX_PER_FILE, Interpreter
 from steplint.python.libraries.huggingface.export import environment_of
-from steplint.python.values.base import WRITTEN, Const, Unknown, invalidate
+from steplint.python.values.base import Const, Unknown, invalidate
 from steplint.python.values.calls import Binding
 from steplint.python.values.strings import as_text
 from steplint.syntax.python.nodes import Magic

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from steplint.model.dataset import Dataset
+from steplint.model.origin import WRITTEN
 from steplint.model.value import Certainty, Opaque, Value
 from steplint.text.phrases import number
 from steplint.text.span import Span
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from steplint.python.values.calls import Binding, Call
 
 MAX_OPTIONS = 8
-WRITTEN = "set in the code"
 
 _COMPUTED = "computed from "
 _MAX_ORIGINS = 3

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from steplint.model.dataset import Dataset
+from steplint.model.origin import WRITTEN
 from steplint.model.value import Certainty, Opaque, Value, exact
-from steplint.python.values.base import WRITTEN, AbstractValue
+from steplint.python.values.base import AbstractValue
 
 if TYPE_CHECKING:
     from steplint.python.interpreter.state import Interpreter

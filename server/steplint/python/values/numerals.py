@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from steplint.model.origin import WRITTEN
 from steplint.model.value import Certainty
-from steplint.python.values.base import WRITTEN, Const
+from steplint.python.values.base import Const
 from steplint.text.span import Span
 
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from steplint.frameworks import deepspeed
 from steplint.frameworks.registry import framework_for
-from steplint.model.arguments import DEFAULT, Argument, Arguments, Moment, Syntax
+from steplint.model.arguments import Argument, Arguments, Moment, Syntax
 from steplint.model.declaration import Role
 from steplint.model.files import Files
 from steplint.model.finding import Fix, Severity
+from steplint.model.origin import DEFAULT
 from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.settings import Settings

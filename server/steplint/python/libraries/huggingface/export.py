@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from steplint.model.arguments import Argument, Arguments
+from steplint.model.origin import WRITTEN
 from steplint.model.value import Certainty, Opaque, Value, exact
 from steplint.python.interpreter.external import ExternalResult
-from steplint.python.values.base import WRITTEN, AbstractValue, Const, Unknown
+from steplint.python.values.base import AbstractValue, Const, Unknown
 from steplint.python.values.calls import Binding
 from steplint.python.values.mappings import DictValue
 from steplint.python.values.sequences import SequenceValue

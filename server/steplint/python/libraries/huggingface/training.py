@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from steplint.model.arguments import DEFAULT, Moment
+from steplint.model.arguments import Moment
 from steplint.model.dataset import Dataset
 from steplint.model.launch import Launch
+from steplint.model.origin import DEFAULT, WRITTEN
 from steplint.model.value import Certainty, Opaque, Value, exact
 from steplint.python.interpreter.classes import Class, Instance
 from steplint.python.interpreter.state import Interpreter, MoreRunsAhead
@@ -16,7 +17,6 @@ from steplint.python.libraries.huggingface.processes import process_count
 from steplint.python.libraries.huggingface.signatures import POSITIONAL, SET_BY_KEYWORD, SETTERS
 from steplint.python.values.base import (
     NONE,
-    WRITTEN,
     AbstractValue,
     Const,
     Method,
