@@ -1,10 +1,19 @@
 """What steplint has to say about a file."""
 
-from dataclasses import dataclass
+import logging
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from enum import IntEnum
 
+from steplint.model.arguments import Argument
+from steplint.model.value import Value
 from steplint.text.source import Edit
 from steplint.text.span import Span
+
+FAILURE = "internal-error"
+
+Mark = Argument | Span | None
 
 
 class Severity(IntEnum):
@@ -21,9 +30,10 @@ class Severity(IntEnum):
 
 @dataclass(frozen=True)
 class Fix:
-    title: str
-    edits: tuple[Edit, ...]
+    title: str = ""
+    edits: tuple[Edit, ...] = ()
     safe: bool = False  # keeps the run's meaning, so `check --fix` applies it
+    values: Mapping[str, object] = field(default_factory=dict, hash=False)  # of arguments; None removes
 
 
 @dataclass(frozen=True)
@@ -34,6 +44,32 @@ class Finding:
     span: Span
     fixes: tuple[Fix, ...] = ()
     related: tuple[tuple[Span, str], ...] = ()
+    basis: tuple[Value[object], ...] = field(default=(), compare=False)  # the values that it rests on
+
+    @classmethod
+    def about(
+        cls,
+        message: str,
+        marks: Iterable[Mark],
+        fallback: Span,
+        basis: Iterable[Value[object]] = (),
+        remedies: Iterable[Mapping[str, object]] = (),
+    ) -> "Finding":
+        """At the first of `marks` that the files have. Its rule adds the name, the severity and the edits."""
+        (span, _), *related = [place for mark in marks if (place := _place(mark))] or [(fallback, "")]
+        fixes = tuple(Fix(values=remedy) for remedy in remedies)
+        return cls("", Severity.ERROR, message, span, fixes, tuple(related), tuple(basis))
+
+    @property
+    def is_failure(self) -> bool:
+        return self.rule == FAILURE
+
+
+def _place(mark: Mark) -> tuple[Span, str] | None:
+    if isinstance(mark, Argument):
+        span = mark.span or mark.value.span
+        return span and (span, f"{mark.name} is set here")
+    return mark and (mark, "the run's other part is here")
 
 
 def unreadable(message: str, span: Span, severity: Severity = Severity.WARNING) -> Finding:
@@ -43,3 +79,10 @@ def unreadable(message: str, span: Span, severity: Severity = Severity.WARNING) 
 
 def past_limit(message: str, span: Span) -> Finding:
     return unreadable(message, span, Severity.INFORMATION)
+
+
+def failure(path: str, error: Exception, part: str = "steplint") -> Finding:
+    """Of a file on which `part` raised. The traceback goes to the log."""
+    logging.getLogger("steplint").error("%s failed on %r", part, path, exc_info=error)
+    message = f"{os.path.basename(path)} was not fully checked: {part} failed with {type(error).__name__}."
+    return Finding(FAILURE, Severity.WARNING, message, Span.start_of(path))
