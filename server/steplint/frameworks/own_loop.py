@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from steplint.frameworks.framework import Invocation, Vocabulary
 from steplint.frameworks.recognition import BATCH, command_of, recipe_operand
-from steplint.frameworks.transformers import Transformers, without_steps
+from steplint.frameworks.transformers.framework import Transformers, without_steps
 from steplint.frameworks.workers import product, shared_by, torchrun_workers
 from steplint.model.arguments import Arguments
 from steplint.model.dataset import Dataset

@@ -14,16 +14,16 @@ ANY = "any package"
 # Module, class, and the package that its users' code imports, if there is one.
 # The first that recognises a run has it, so a framework stands before those that it builds on.
 FRAMEWORKS = (
-    ("unsloth", "Unsloth", "unsloth"),
+    ("unsloth.framework", "Unsloth", "unsloth"),
     ("own_loop", "SwiftMegatron", None),
-    ("swift", "Swift", "swift"),
+    ("swift.framework", "Swift", "swift"),
     ("own_loop", "LlamaFactoryV1", None),
-    ("llama_factory", "LlamaFactory", None),
-    ("axolotl", "Axolotl", None),
+    ("llama_factory.framework", "LlamaFactory", None),
+    ("axolotl.framework", "Axolotl", None),
     ("own_loop", "Megatron", None),
-    ("sentence_transformers", "SentenceTransformers", "sentence_transformers"),
-    ("trl", "Trl", "trl"),
-    ("transformers", "Transformers", "transformers"),
+    ("sentence_transformers.framework", "SentenceTransformers", "sentence_transformers"),
+    ("trl.framework", "Trl", "trl"),
+    ("transformers.framework", "Transformers", "transformers"),
     ("own_loop", "OtherLibrary", ANY),
 )
 
@@ -36,7 +36,7 @@ def framework_of(declaration: Declaration) -> Framework | None:
 
 def framework_for(run: Run) -> Framework:
     """The one that planned `run`. Its name would not tell, since ms-swift has two."""
-    return framework_of(run.declaration) or _framework("transformers", "Transformers")
+    return framework_of(run.declaration) or _framework("transformers.framework", "Transformers")
 
 
 def invocation_of(launch: Launch) -> tuple[Framework, Invocation] | None:

@@ -1,5 +1,6 @@
 """The library releases that steplint knows."""
 
+from steplint.model.manifest import Library
 from steplint.model.release import Release
 from steplint.model.value import Certainty, Value, assumed
 
@@ -31,8 +32,9 @@ def is_known(library: str, release: Release) -> bool:
     return oldest[:2] <= release[:2] <= latest[:2]
 
 
-def settle(library: str, found: Value[Release] | None) -> Value[Release]:
+def settle(library: Library | str, found: Value[Release] | None) -> Value[Release]:
     """The release to reckon with. One outside the known ones keeps its number, but is assumed."""
+    library = library if isinstance(library, str) else library.name
     oldest, latest = KNOWN[library]
     if found is None or found.value is None:
         return assumed(latest, library, "the newest release that steplint knows")

@@ -7,8 +7,13 @@ from steplint.frameworks.framework import Invocation, Option, Remark, Versions, 
 from steplint.frameworks.generation import GENERATION_BATCH_IS_SETTABLE, GENERATIONS, Generation
 from steplint.frameworks.recognition import BATCH
 from steplint.frameworks.remarks import remark
-from steplint.frameworks.transformers import STEPS_TAKE_A_SHARE, at_least, newest_allowed, with_either_warmup
-from steplint.frameworks.trl import Trl
+from steplint.frameworks.transformers.framework import (
+    STEPS_TAKE_A_SHARE,
+    at_least,
+    newest_allowed,
+    with_either_warmup,
+)
+from steplint.frameworks.trl.framework import Trl
 from steplint.frameworks.workers import processes_of
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration

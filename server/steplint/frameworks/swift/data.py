@@ -5,7 +5,7 @@ import re
 from steplint.datasets import operations
 from steplint.frameworks import rows
 from steplint.frameworks.remarks import is_unset
-from steplint.frameworks.transformers import NO_DATASET, at_least
+from steplint.frameworks.transformers.framework import NO_DATASET, at_least
 from steplint.model.arguments import Arguments
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration

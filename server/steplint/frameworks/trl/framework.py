@@ -10,8 +10,8 @@ from steplint.frameworks.framework import Invocation, Remark, Versions, Vocabula
 from steplint.frameworks.generation import Generation
 from steplint.frameworks.recognition import BATCH, command_of, flag_word, is_trainer_recipe
 from steplint.frameworks.remarks import remark
-from steplint.frameworks.transformers import Transformers, at_least, without_steps
-from steplint.frameworks.trl_data import recipe_dataset, trained_rows
+from steplint.frameworks.transformers.framework import Transformers, at_least, without_steps
+from steplint.frameworks.trl.data import recipe_dataset, trained_rows
 from steplint.frameworks.workers import SHARING_SIZES, every_gpu, product
 from steplint.model.arguments import Arguments
 from steplint.model.dataset import Dataset

@@ -10,8 +10,8 @@ from steplint.frameworks.framework import Invocation, Remark, Versions, Vocabula
 from steplint.frameworks.generation import ACCUMULATION, BATCH, Generation
 from steplint.frameworks.recognition import COMMON_KEYS, TRAINER_KEYS, command_of, recipe_operand
 from steplint.frameworks.remarks import exclusive, remark
-from steplint.frameworks.swift_data import evaluation_strategy, held_out, named_datasets
-from steplint.frameworks.transformers import (
+from steplint.frameworks.swift.data import evaluation_strategy, held_out, named_datasets
+from steplint.frameworks.transformers.framework import (
     NOT_SET,
     Transformers,
     at_least,

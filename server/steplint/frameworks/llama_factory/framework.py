@@ -9,7 +9,7 @@ from steplint.frameworks import rows
 from steplint.frameworks.framework import Invocation, Remark, Versions, Vocabulary
 from steplint.frameworks.recognition import LENGTH_KEYS, command_of, only_evaluates, recipe_operand
 from steplint.frameworks.remarks import endless_stream, exclusive, is_unset, remark
-from steplint.frameworks.transformers import Transformers, newest_allowed, without_steps
+from steplint.frameworks.transformers.framework import Transformers, newest_allowed, without_steps
 from steplint.frameworks.vocabulary import is_complete_for, options
 from steplint.frameworks.workers import every_gpu, torchrun_workers, visible_gpus
 from steplint.model.arguments import Argument, Arguments, Syntax

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from steplint.datasets import operations
 from steplint.frameworks import rows
-from steplint.frameworks.transformers import at_least
+from steplint.frameworks.transformers.framework import at_least
 from steplint.model.arguments import Arguments
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration

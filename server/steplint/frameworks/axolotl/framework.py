@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from steplint.frameworks import generation
-from steplint.frameworks.axolotl_data import recipe_dataset
+from steplint.frameworks.axolotl.data import recipe_dataset
 from steplint.frameworks.framework import Invocation, Remark, Versions, Vocabulary
 from steplint.frameworks.generation import ACCUMULATION, BATCH, Generation
 from steplint.frameworks.recognition import command_of, recipe_operand
 from steplint.frameworks.remarks import endless_stream, exclusive, is_unset, remark
-from steplint.frameworks.transformers import (
+from steplint.frameworks.transformers.framework import (
     NOT_SET,
     Transformers,
     at_least,

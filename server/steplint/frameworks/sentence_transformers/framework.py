@@ -6,7 +6,12 @@ from steplint.datasets.operations import concatenate
 from steplint.frameworks.framework import Remark, Versions, Vocabulary
 from steplint.frameworks.recognition import BATCH
 from steplint.frameworks.remarks import remark
-from steplint.frameworks.transformers import Transformers, at_least, newest_allowed, with_either_warmup
+from steplint.frameworks.transformers.framework import (
+    Transformers,
+    at_least,
+    newest_allowed,
+    with_either_warmup,
+)
 from steplint.frameworks.vocabulary import options
 from steplint.frameworks.workers import processes_of
 from steplint.model.arguments import Arguments

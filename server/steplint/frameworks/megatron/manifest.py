@@ -1,0 +1,3 @@
+from steplint.model.manifest import Manifest
+
+MANIFEST = Manifest("megatron")
