@@ -6,6 +6,7 @@ import pytest
 
 import steplint.rules
 from scripts.generate_rule_pages import FOLDER, pages
+from steplint.model.finding import FAILURE
 from steplint.rules.pages import GROUP_TITLES, examples
 from steplint.rules.registry import RULES
 
@@ -23,7 +24,7 @@ def test_every_module_of_a_group_is_a_registered_rule():
     assert modules == {name.replace("-", "_") for name in RULES}
 
 
-@pytest.mark.parametrize("name", RULES)
+@pytest.mark.parametrize("name", [name for name in RULES if name != FAILURE])
 def test_the_faulty_example_is_found_and_the_mended_one_is_clean(workspace, name):
     faulty, mended = examples(name)
     file = FILE_NAMES[faulty.language]

@@ -110,8 +110,27 @@ def test_runs_that_share_arguments_share_a_finding(workspace):
     assert (len(workspace.runs()), rules(workspace)) == (2, ["unknown-argument"])
 
 
-def test_a_rule_that_fails_costs_only_its_own_result(workspace, monkeypatch, caplog):
-    monkeypatch.setattr("steplint.rules.crashes.unknown_argument.strays", lambda subject: 1 / 0)
-    assert rules(faults(workspace)) == ["invalid-choice"]
-    assert "unknown-argument failed" in caplog.text
+@pytest.mark.parametrize("command", ["check", "explain"])
+def test_a_rule_that_fails_costs_only_its_own_result(workspace, monkeypatch, caplog, command):
+    monkeypatch.setattr("steplint.rules.crashes.unknown_argument.unknown_names", lambda context: 1 / 0)
+    outcome = faults(workspace).cli(command)
+    assert outcome.status == 2
+    assert "train.py was not fully checked: the rule unknown-argument failed" in outcome.err
+    assert "invalid-choice" in outcome.out
+    assert "ZeroDivisionError" in caplog.text
     caplog.clear()
+
+
+def test_nothing_silences_a_failure(workspace, monkeypatch, caplog):
+    monkeypatch.setattr("steplint.rules.crashes.unknown_argument.unknown_names", lambda context: 1 / 0)
+    workspace.save("train.py", "# steplint: ignore-file\n" + faults(workspace).text())
+    outcome = workspace.cli("check", "--ignore", "internal-error")
+    assert (outcome.status, "no findings" in outcome.out) == (2, False)
+    caplog.clear()
+
+
+def test_a_failure_of_the_command_itself_is_not_taken_for_findings(workspace, monkeypatch):
+    monkeypatch.setattr("steplint.cli.survey.walk", lambda *_: 1 / 0)
+    outcome = workspace.cli("check")
+    assert outcome.status == 2
+    assert "check did not finish" in outcome.err

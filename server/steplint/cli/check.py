@@ -3,17 +3,19 @@
 import argparse
 import sys
 
+from steplint.cli import annotations, fixing
 from steplint.cli.facts import add_fact_flags, supplied_by
 from steplint.cli.findings import finding_lines, tally
-from steplint.cli.main import FAILURE
 from steplint.cli.report import print_report, run_json
 from steplint.cli.survey import Survey, add_path_arguments, survey
+from steplint.cli.terminal import FAILURE
 from steplint.model.finding import Severity
 from steplint.model.settings import Settings
 from steplint.rules.registry import RULES
-from steplint.text.phrases import closest, counted
+from steplint.rules.suppression import no_such_rule
+from steplint.text.phrases import counted
 
-FOUND_FAULTS = 1
+HAS_FINDINGS = 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,9 +37,7 @@ def run(options: argparse.Namespace) -> int:
     found = survey(options, flags)
     fixed, failed = 0, found.failed
     if options.diff or options.fix:
-        from steplint.cli import fixing
-
-        changes = fixing.safe_changes(found.findings, found.disk)
+        changes = list(fixing.safe_changes(found.findings, found.disk))
         if options.diff:
             fixing.print_diff(changes, sys.stdout if options.format == "text" else sys.stderr)
         elif changes:
@@ -46,9 +46,9 @@ def run(options: argparse.Namespace) -> int:
             found = survey(options, flags)
     if not (options.diff and options.format == "text"):
         _print(found, options.format, fixed)
-    if failed:
+    if failed or found.failed:
         return FAILURE
-    return FOUND_FAULTS if any(finding.severity <= Severity.WARNING for finding in found.findings) else 0
+    return HAS_FINDINGS if any(finding.severity <= Severity.WARNING for finding in found.findings) else 0
 
 
 def _print(found: Survey, form: str, fixed: int) -> None:
@@ -59,12 +59,8 @@ def _print(found: Survey, form: str, fixed: int) -> None:
             print("\n".join(finding_lines(finding, found.disk)), end="\n\n")
         print(_summary(found, fixed))
     else:
-        from steplint.cli import annotations
-
-        print(
-            annotations.sarif(found.findings) if form == "sarif" else annotations.github(found.findings),
-            end="",
-        )
+        render = annotations.sarif if form == "sarif" else annotations.github
+        print(render(found.findings), end="")
 
 
 def _summary(found: Survey, fixed: int) -> str:
@@ -81,7 +77,5 @@ def _rule_names(text: str) -> list[str]:
     names = text.replace(",", " ").split()
     for name in names:
         if name not in RULES and name.lower() != "all":
-            meant = closest(name, RULES, 0.6)
-            remedy = f"Did you mean {meant!r}?" if meant else "`steplint rule` lists them."
-            raise argparse.ArgumentTypeError(f"there is no rule {name!r}. {remedy}")
+            raise argparse.ArgumentTypeError(no_such_rule(name, RULES))
     return names

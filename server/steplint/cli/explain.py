@@ -4,10 +4,10 @@ import argparse
 
 from steplint.cli.facts import add_fact_flags, supplied_by
 from steplint.cli.findings import finding_lines
-from steplint.cli.main import FAILURE
 from steplint.cli.report import print_report, run_json
 from steplint.cli.summary import run_lines
 from steplint.cli.survey import Listed, Survey, add_path_arguments, survey
+from steplint.cli.terminal import FAILURE
 from steplint.model.settings import Settings
 from steplint.text.phrases import counted
 

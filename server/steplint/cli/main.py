@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from steplint import __version__
-from steplint.text.escape import printable
+from steplint.cli.terminal import FAILURE, print_error
 
-FAILURE = 2
+complain = print_error
 INTERRUPTED = 130
 
 # With the usual 700, an eighth of a short command's time goes to collecting while it imports.
@@ -58,8 +58,8 @@ def run_command(words: Sequence[str]) -> int:
         # The reader has gone, as with `| head`. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    except Exception as error:
+        sys.excepthook(type(error), error, error.__traceback__)
+        print_error(f"{options.command} did not finish: steplint failed with {type(error).__name__}.")
+        return FAILURE
     return status
-
-
-def complain(message: str) -> None:
-    print(f"steplint: {printable(message)}", file=sys.stderr)

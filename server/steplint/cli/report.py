@@ -49,7 +49,7 @@ def plan_json(
         **_place(anchor),
         "framework": framework,
         "versions": {library: str(release.value) for library, release in facts.versions.items()},
-        "version_origins": {library: release.origin for library, release in facts.versions.items()},
+        "version_origins": {library: str(release.origin) for library, release in facts.versions.items()},
         "assumes": assumed_facts(facts),
         "parallel": facts.parallel,
         **{name: _value(getattr(plan, name)) for name in FIELDS},
@@ -67,7 +67,7 @@ def _value(value: Value[object]) -> Json:
     figure = value.value
     if isinstance(figure, float) and figure.is_integer():
         figure = int(figure)
-    return {"value": figure, "certainty": str(value.certainty), "origin": value.origin}
+    return {"value": figure, "certainty": str(value.certainty), "origin": str(value.origin)}
 
 
 def _place(span: Span | None) -> Json:

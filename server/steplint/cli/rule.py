@@ -2,8 +2,7 @@
 
 import argparse
 
-from steplint.cli.main import FAILURE, complain
-from steplint.cli.terminal import BOLD, styled
+from steplint.cli.terminal import BOLD, FAILURE, print_error, styled
 from steplint.rules.pages import GROUP_TITLES, page
 from steplint.rules.registry import RULES
 from steplint.rules.suppression import no_such_rule
@@ -19,7 +18,7 @@ def run(options: argparse.Namespace) -> int:
     elif options.name in RULES:
         print(page(options.name), end="")
     else:
-        complain(no_such_rule(options.name, RULES))
+        print_error(no_such_rule(options.name, RULES))
         return FAILURE
     return 0
 

@@ -2,6 +2,8 @@
 
 import argparse
 
+from steplint.lsp.server import serve
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     # Editors' client libraries add these by habit.
@@ -10,6 +12,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from steplint.lsp.server import serve
-
     return serve()

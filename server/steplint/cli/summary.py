@@ -6,6 +6,7 @@ from typing import NamedTuple
 from steplint.cli.findings import place
 from steplint.cli.terminal import BLUE, BOLD, DIM, styled, width, wrapped
 from steplint.cli.timeline import timeline_lines
+from steplint.ide.figures import mark
 from steplint.model.facts import Facts
 from steplint.model.plan import Plan
 from steplint.model.run import Run
@@ -15,7 +16,6 @@ from steplint.text.span import Span
 
 LABEL_WIDTH = 20
 
-_MARKS = {Certainty.EXACT: "", Certainty.ASSUMED: "~", Certainty.AT_MOST: "≤"}
 _LEGEND = {"~": "~ rests on an assumption", "≤": "≤ is an upper bound", "?": "? is not known"}
 
 
@@ -39,10 +39,10 @@ def plan_lines(plan: Plan, facts: Facts, anchor: Span | None = None) -> list[str
     results, inputs = list(_results(plan)), list(_inputs(plan, facts))
     figures = [_figure(row.value) for row in results + inputs]
     figure_width = max(map(len, figures))
-    lines = [line for row in results for line in _row_lines(row, figure_width, row.value.origin)]
+    lines = [line for row in results for line in _row_lines(row, figure_width, str(row.value.origin))]
     lines += ["", f"  {styled('Inputs', BOLD)}"]
     lines += [line for row in inputs for line in _row_lines(row, figure_width, _origin(row.value, anchor))]
-    if legend := [meaning for mark, meaning in _LEGEND.items() if any(mark in figure for figure in figures)]:
+    if legend := [meaning for sign, meaning in _LEGEND.items() if any(sign in figure for figure in figures)]:
         lines += ["", *_dimmed(["; ".join(legend) + "."])]
     return lines
 
@@ -99,11 +99,11 @@ def _figure(value: Value[object]) -> str:
     if value.value is None:
         return "?"
     text = number(value.value) if isinstance(value.value, int | float) else str(value.value)
-    return _MARKS[value.certainty] + text
+    return mark(value) + text
 
 
 def _origin(value: Value[object], anchor: Span | None) -> str:
-    origin = value.origin
+    origin = str(value.origin)
     if candidates := [
         _figure(candidate) for candidate in value.candidates if isinstance(candidate.value, int | float)
     ]:

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from steplint.cli.main import complain
 from steplint.cli.report import shown_path
-from steplint.cli.terminal import Progress
+from steplint.cli.terminal import Progress, print_error
 from steplint.host.files.disk import Disk
+from steplint.host.files.walk import walk
 from steplint.model.files import Unreadable
 from steplint.model.finding import Finding
 from steplint.model.run import Analysis, Run
@@ -32,7 +32,7 @@ class Survey(NamedTuple):
     files: int
     runs: list[Listed]
     findings: list[Finding]
-    failed: bool  # a named file could not be read
+    failed: bool  # a named file could not be read, or steplint itself failed
 
 
 def add_path_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,7 +59,11 @@ def survey(options: argparse.Namespace, flags: Settings) -> Survey:
         runs += _reached_only(analyses, set(named), project)
         analyses += map(project.analyse, _followed(analyses, disk))
         findings = [finding for analysis in analyses for finding in check(analysis, disk)]
-    return Survey(disk, len(files), runs, findings, not all(named.values()))
+    findings = list(dict.fromkeys(findings))
+    failures = [finding for finding in findings if finding.is_failure]
+    for failure in failures:
+        print_error(failure.message)
+    return Survey(disk, len(files), runs, findings, bool(failures) or not all(named.values()))
 
 
 def _analyses(
@@ -89,7 +93,7 @@ def _followed(analyses: Sequence[Analysis], disk: Disk) -> list[str]:
 def _readable(path: str, disk: Disk) -> bool:
     document = disk.read(path)
     if isinstance(document, Unreadable):
-        complain(f"{shown_path(path)} cannot be read: {document.cause}")
+        print_error(f"{shown_path(path)} cannot be read: {document.cause}")
     return isinstance(document, Document)
 
 
@@ -98,8 +102,6 @@ def _expanded(paths: Sequence[str], disk: Disk, project: Project) -> Iterator[st
         if not disk.is_folder(path):
             yield path
             continue
-        from steplint.host.files.walk import walk
-
         for found in walk(path, project.settings(path).exclude):
             if (
                 Language.of(found) not in (Language.MARKDOWN, Language.TOML)

@@ -1,4 +1,4 @@
-"""Colour, width and progress, where the output is a terminal."""
+"""Errors on standard error; and colour, width and progress, where the output is a terminal."""
 
 import math
 import os
@@ -14,9 +14,14 @@ T = TypeVar("T")
 
 BOLD, DIM, RED, GREEN, YELLOW, BLUE = "1", "2", "1;31", "32", "1;33", "1;34"
 
+FAILURE = 2  # the exit status
 PIPED_WIDTH = 100
-NARROWEST = 60
+MIN_WIDTH = 60
 PROGRESS_SECONDS = 0.15
+
+
+def print_error(message: str) -> None:
+    print(f"steplint: {printable(message)}", file=sys.stderr)
 
 
 def styled(text: str, style: str) -> str:
@@ -28,14 +33,14 @@ def styled(text: str, style: str) -> str:
 
 def width() -> int:
     try:
-        return max(os.get_terminal_size(sys.stdout.fileno()).columns, NARROWEST)
+        return max(os.get_terminal_size(sys.stdout.fileno()).columns, MIN_WIDTH)
     except (OSError, ValueError):
         return PIPED_WIDTH
 
 
 def wrapped(text: str, indent: int) -> list[str]:
     """The lines of `text` when it starts at column `indent`."""
-    text, room = printable(text), max(width() - indent, NARROWEST // 2)
+    text, room = printable(text), max(width() - indent, MIN_WIDTH // 2)
     if len(text) <= room:
         return [text]
     import textwrap

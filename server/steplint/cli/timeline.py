@@ -6,8 +6,8 @@ from steplint.ide.figures import figure, needs_devices
 from steplint.model.run import Run
 from steplint.trainer.timeline import Timeline, timeline
 
-WIDEST = 60  # columns of the timeline itself
-NARROWEST = 20
+MAX_COLUMNS = 60  # of the timeline itself
+MIN_COLUMNS = 20
 
 _LABEL_WIDTH = len("epochs ")
 _BARS = "▁▂▃▄▅▆▇█"
@@ -25,9 +25,9 @@ def timeline_lines(run: Run, width: int) -> list[str]:
         "eval": figure(run.plan.evaluations),
         "save": figure(run.plan.checkpoints),
     }
-    columns = min(width - _LABEL_WIDTH - 2 - max(map(len, notes.values())), WIDEST)
+    columns = min(width - _LABEL_WIDTH - 2 - max(map(len, notes.values())), MAX_COLUMNS)
     end = figure(total, "step")
-    if columns < max(NARROWEST, len(end) + 2):
+    if columns < max(MIN_COLUMNS, len(end) + 2):
         return []
     warmup = "━" * (_column(line, line.warmup_end, columns) + 1) if line.warmup_end else ""
     ground = ("─" * (_column(line, line.steps_run, columns) + 1)).ljust(columns)

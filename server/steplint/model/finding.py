@@ -1,6 +1,5 @@
 """What steplint has to say about a file."""
 
-import logging
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -83,6 +82,8 @@ def past_limit(message: str, span: Span) -> Finding:
 
 def failure(path: str, error: Exception, part: str = "steplint") -> Finding:
     """Of a file on which `part` raised. The traceback goes to the log."""
+    import logging  # slow to load, and rarely needed
+
     logging.getLogger("steplint").error("%s failed on %r", part, path, exc_info=error)
     message = f"{os.path.basename(path)} was not fully checked: {part} failed with {type(error).__name__}."
     return Finding(FAILURE, Severity.WARNING, message, Span.start_of(path))

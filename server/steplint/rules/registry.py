@@ -1,19 +1,15 @@
 """The rules, and checking a file against them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
-from typing import TYPE_CHECKING
 
 from steplint.model.files import Files
-from steplint.model.finding import Finding
-from steplint.model.run import Analysis, Run
+from steplint.model.finding import Finding, failure
+from steplint.model.run import Analysis
 from steplint.model.settings import Settings
 from steplint.rules.rule import Rule
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.suppression import mistyped_names, unsuppressed
-
-if TYPE_CHECKING:
-    from steplint.rules.support.context import Fault, RuleContext
 
 _GROUPS = {
     "crashes": """
@@ -28,7 +24,7 @@ _GROUPS = {
         evaluation-never-runs best-model-never-saved worst-checkpoint-chosen ignored-assignment
         ignored-resume replaced-batch-size framework-adjustment
         implicit-data-parallel logits-kept-in-memory deprecated-argument unused-interval""",
-    "reading": "unreadable-file invalid-comment invalid-setting contradicting-comment",
+    "reading": "unreadable-file invalid-comment invalid-setting contradicting-comment internal-error",
 }
 _OPT_IN = ("unused-interval",)
 
@@ -38,13 +34,12 @@ RULES = {
 
 
 def check(analysis: Analysis, files: Files) -> list[Finding]:
-    """What is to be said of this file, in reading order."""
+    """What is to be said of this file, in reading order. Nothing silences a failure inside steplint."""
     path, names = analysis.document.path, enabled(analysis.settings)
-    found = [*analysis.problems, *mistyped_names(analysis, RULES), *_of_runs(analysis, files)]
-    here = (finding for finding in found if finding.span.path == path and finding.rule in names)
-    return sorted(
-        unsuppressed(_merged(here), analysis), key=lambda finding: (finding.span.order, finding.severity)
-    )
+    found = _merged([*analysis.problems, *mistyped_names(analysis, RULES), *_of_runs(analysis, files)])
+    failures = [finding for finding in found if finding.is_failure]
+    here = (each for each in found if each.span.path == path and each.rule in names and not each.is_failure)
+    return failures + sorted(unsuppressed(here, analysis), key=lambda each: (each.span.order, each.severity))
 
 
 def files_at_fault(analysis: Analysis, files: Files) -> set[str]:
@@ -64,46 +59,26 @@ def _named(names: Iterable[str]) -> set[str]:
     return set(RULES) if any(name.lower() == "all" for name in names) else set(names)
 
 
-def _of_runs(analysis: Analysis, files: Files) -> Iterator[Finding]:
-    names = enabled(analysis.settings)
+def _of_runs(analysis: Analysis, files: Files) -> Findings:
+    names, path = enabled(analysis.settings), analysis.document.path
     for run in (*analysis.runs, *analysis.related):
-        yield from _of_run(run, names, analysis.settings, files)
-
-
-def _of_run(run: Run, names: set[str], settings: Settings, files: Files) -> Iterator[Finding]:
-    from steplint.rules.support.context import RuleContext
-
-    try:
-        context = RuleContext(run, settings, files)
-    except Exception:
-        _log_failure("every rule", run)
-        return
-    if not context.is_understood:
-        return
-    for name, rule in _checks():
-        if name in names:
+        try:
+            context = RuleContext(run, analysis.settings, files)
+        except Exception as error:
+            yield failure(path, error)
+            continue
+        for name, rule in RULES.items():
             try:
-                yield from [Finding(name, *fault) for fault in rule(context)]
-            except Exception:
-                _log_failure(name, run)
+                if context.is_understood and name in names and rule.check:
+                    yield from (replace(finding, rule=name) for finding in rule.check(context))
+            except Exception as error:
+                yield failure(path, error, f"the rule {name}")
 
 
-def _log_failure(what: str, run: Run) -> None:
-    import logging
-
-    logging.getLogger(__name__).exception("%s failed on %s", what, run.declaration.sites[0].anchor)
-
-
-@cache
-def _checks() -> "list[tuple[str, Callable[[RuleContext], Iterable[Fault]]]]":
-    return [(name, found) for name, rule in RULES.items() if (found := rule.check)]
-
-
-def _merged(findings: Iterable[Finding]) -> Iterable[Finding]:
+def _merged(findings: Iterable[Finding]) -> list[Finding]:
     """Runs that share their arguments share a finding, at the highest severity among them."""
     merged: dict[tuple[object, ...], Finding] = {}
     for finding in findings:
-        first = merged.setdefault((finding.rule, finding.span, finding.message), finding)
-        if finding.severity < first.severity:
-            merged[finding.rule, finding.span, finding.message] = replace(first, severity=finding.severity)
-    return merged.values()
+        first = merged.setdefault(key := (finding.rule, finding.span, finding.message), finding)
+        merged[key] = replace(first, severity=min(first.severity, finding.severity))
+    return list(merged.values())

@@ -1,39 +1,34 @@
-"""A rule is a module: its name, its docstring, and a function `check(subject)` that yields faults."""
+"""A rule is a module: its name, its docstring, and a function `check(context)` that yields findings."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING, NamedTuple
 
-if TYPE_CHECKING:
-    from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 
 
-class Rule(NamedTuple):
-    """Its module is imported when first needed, so a list of names costs nothing."""
-
+@dataclass(frozen=True)
+class Rule:
     name: str
     group: str
     default: bool = True  # whether it is on when nothing is selected
 
     @property
     def summary(self) -> str:
-        return self._documentation.partition("\n")[0]
+        return (self._module.__doc__ or "").partition("\n")[0]
 
     @property
     def explanation(self) -> str:
         """Markdown, with a faulty example and the mended one."""
-        return self._documentation.partition("\n")[2].strip()
+        return (self._module.__doc__ or "").partition("\n")[2].strip()
 
     @property
-    def check(self) -> "Callable[[RuleContext], Iterable[Fault]] | None":
-        """None for a problem that is found while a file is read."""
+    def check(self) -> Callable[[RuleContext], Findings] | None:
+        """None where the finding is made while a file is read."""
         return getattr(self._module, "check", None)
 
-    @property
-    def _documentation(self) -> str:
-        return self._module.__doc__ or ""
-
-    @property
+    @cached_property
     def _module(self) -> ModuleType:
         return import_module(f"steplint.rules.{self.group}.{self.name.replace('-', '_')}")

@@ -68,10 +68,10 @@ def no_such_rule(name: str, rules: Collection[str]) -> str:
     return f"There is no rule named {shortened(name)}. {remedy}"
 
 
-def _mistyped(problem: str, name: str, span: Span, rules: Collection[str]) -> Finding:
+def _mistyped(rule: str, name: str, span: Span, rules: Collection[str]) -> Finding:
     meant = _meant(name, rules)
     fixes = (Fix(f"Change to {meant}", (Edit(span, meant),)),) if meant else ()
-    return Finding(problem, Severity.WARNING, no_such_rule(name, rules), span, fixes)
+    return Finding(rule, Severity.WARNING, no_such_rule(name, rules), span, fixes)
 
 
 def _meant(name: str, rules: Collection[str]) -> str | None:

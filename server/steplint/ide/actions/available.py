@@ -5,7 +5,7 @@ from contextlib import suppress
 from enum import Enum
 from typing import NamedTuple
 
-from steplint.ide import commands as offers
+from steplint.ide import commands
 from steplint.ide.actions.conversions import conversions
 from steplint.ide.actions.facts import PLACEHOLDER, fact_edits
 from steplint.ide.actions.rescale import CannotRescaleError, rescale
@@ -16,6 +16,7 @@ from steplint.ide.vocabulary import terms, trainer_name
 from steplint.model.files import Files
 from steplint.model.finding import Finding
 from steplint.model.run import Analysis, Run
+from steplint.rules.fixes import automatic_fixes
 from steplint.rules.suppression import ignore_edit
 from steplint.text.phrases import number
 from steplint.text.source import Edit
@@ -31,7 +32,7 @@ class Kind(Enum):
 
 
 class Action(NamedTuple):
-    """Either edits, or an offer that the editor or the server takes up."""
+    """Either edits, or a command that the editor or the server takes up."""
 
     title: str
     kind: Kind
@@ -59,21 +60,8 @@ def fixes(analysis: Analysis, findings: Sequence[Finding], selection: Span) -> I
 
 def fix_all(findings: Sequence[Finding], path: str) -> Iterator[Action]:
     """It can run on every save, so it keeps to the file, and to fixes that keep the run's meaning."""
-    edits: list[Edit] = []
-    for finding in findings:
-        fix = next((fix for fix in finding.fixes if fix.safe), None)
-        if fix and all(new.span.path == path and not _clashes(new, edits) for new in fix.edits):
-            edits += fix.edits
-    if edits:
-        yield Action("Apply steplint's safe fixes", Kind.FIX_ALL, tuple(edits))
-
-
-def _clashes(new: Edit, others: Sequence[Edit]) -> bool:
-    span = new.span
-    return any(
-        other.cell == span.cell and (other == span or (other.start < span.end and span.start < other.end))
-        for other, _ in others
-    )
+    if edits := tuple(edit for fix in automatic_fixes(findings, path) for edit in fix.edits):
+        yield Action("Apply steplint's safe fixes", Kind.FIX_ALL, edits)
 
 
 class RunActions:
@@ -87,12 +75,12 @@ class RunActions:
     def facts(self) -> Iterator[Action]:
         for run in self._runs[:1]:
             home = home_of(self._analysis, run)
-            if offers.can_look_up(run):
-                yield _offering(offers.look_up(home), Kind.QUICK_FIX)
-            for fact in offers.missing_facts(run):
-                offer = offers.set_fact(fact, home)
+            if commands.can_look_up(run):
+                yield _commanding(commands.look_up(home), Kind.QUICK_FIX)
+            for fact in commands.missing_facts(run):
+                offer = commands.set_fact(fact, home)
                 if Task.SET_FACT in self._prompts:
-                    yield _offering(offer._replace(title=f"{offer.title}…"), Kind.QUICK_FIX)
+                    yield _commanding(offer._replace(title=f"{offer.title}…"), Kind.QUICK_FIX)
                 else:
                     yield from self._comments(run, offer.title, fact)
 
@@ -113,12 +101,12 @@ class RunActions:
             for name in names:
                 for fix in conversions(run, name, accepted, self._files):
                     yield Action(fix.title, Kind.REWRITE, fix.edits)
-            if Task.CHOOSE_LAUNCH in self._prompts and offers.has_choice(self._analysis):
-                yield _offering(offers.choose_launch(home), Kind.REWRITE)
-            elif offers.has_choice(self._analysis):
+            if Task.CHOOSE_LAUNCH in self._prompts and commands.has_choice(self._analysis):
+                yield _commanding(commands.choose_launch(home), Kind.REWRITE)
+            elif commands.has_choice(self._analysis):
                 for choice in self._analysis.choices:
                     offer = Command(Task.USE_LAUNCH, f"Use launch: {choice.label}", home, choice.id)
-                    yield _offering(offer, Kind.REWRITE)
+                    yield _commanding(offer, Kind.REWRITE)
 
     def _comments(self, run: Run, title: str, fact: str) -> Iterator[Action]:
         """An editor that cannot ask gets the likely values, or a comment to fill in."""
@@ -141,8 +129,8 @@ class RunActions:
                     yield Action(fix.title, Kind.REWRITE, fix.edits)
         if Task.KEEP_BATCH in self._prompts:
             title = f"Keep batch {number(batch.value)} on another number of GPUs…"
-            yield _offering(Command(Task.KEEP_BATCH, title, home), Kind.REWRITE)
+            yield _commanding(Command(Task.KEEP_BATCH, title, home), Kind.REWRITE)
 
 
-def _offering(offer: Command, kind: Kind) -> Action:
+def _commanding(offer: Command, kind: Kind) -> Action:
     return Action(offer.title, kind, offer=offer)

@@ -19,10 +19,8 @@ deepspeed --include localhost:2,3 train.py --per_device_train_batch_size 4
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.arguments import Arguments, Syntax
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.support.replacements import removal
 from steplint.text.phrases import listed
 
@@ -31,7 +29,7 @@ STOPS = "so the run stops as it starts"
 _OF_THE_FILE = ("gradient_", "zero_stage", "offload_", "zero3_save_16bit_model")  # how their names start
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     launch = context.declaration.launch
     if launch and launch.launcher == "deepspeed":
         yield from _deepspeed(context, launch.launcher_options)
@@ -40,7 +38,7 @@ def check(context: RuleContext) -> Iterator[Fault]:
         yield context.crash(f"{message} Keep such settings in the DeepSpeed config alone.", launch.span)
 
 
-def _deepspeed(context: RuleContext, options: Arguments) -> Iterator[Fault]:
+def _deepspeed(context: RuleContext, options: Arguments) -> Findings:
     counts = [name for name in ("num_gpus", "num_nodes") if (options.integer(name).value or 0) > 0]
     filters = [name for name in ("include", "exclude") if options.text(name).value]
     rivals = [options.given[name] for name in (*counts[:1], *filters)]

@@ -20,15 +20,13 @@ args = TrainingArguments("out", fp16=False, bf16=True)
 ```
 """
 
-from collections.abc import Iterator
-
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.trainer.checks import APEX_LACKS_BF16, EVERY_RELEASE, FULL_EVAL_PRECISION_CHECKED
 
 _PAIRS = (("fp16", "bf16", EVERY_RELEASE), ("fp16_full_eval", "bf16_full_eval", FULL_EVAL_PRECISION_CHECKED))
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     context = context.constructed
     for one, other, era in _PAIRS:
         if (

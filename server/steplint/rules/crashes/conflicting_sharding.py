@@ -37,11 +37,9 @@ args = TrainingArguments("out", fsdp="full_shard offload")
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.frameworks import deepspeed
 from steplint.model.arguments import Argument, Arguments
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.text.phrases import listed
 from steplint.trainer import checks
 
@@ -51,7 +49,7 @@ _ONLY_FSDP_1 = ("no_shard", "hybrid_shard", "hybrid_shard_zero2")
 _WRAP_POLICIES = ("TRANSFORMER_BASED_WRAP", "SIZE_BASED_WRAP", "NO_WRAP")
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     fsdp, zero = (_in_use(context, name) for name in ("fsdp", "deepspeed"))
     if not context.vocabulary.inherits:
         return
@@ -83,7 +81,7 @@ def _words(argument: Argument) -> list[str]:
     return argument.value.value.split() if isinstance(argument.value.value, str) else []
 
 
-def _undistributed(context: RuleContext, sharding: Argument, kind: str) -> Iterator[Fault]:
+def _undistributed(context: RuleContext, sharding: Argument, kind: str) -> Findings:
     launch = context.declaration.launch
     is_plain = launch and launch.launcher == "python" and launch.workers.parallel == "dp"
     if launch and is_plain and context.has_script and "LOCAL_RANK" not in launch.environment:
@@ -91,7 +89,7 @@ def _undistributed(context: RuleContext, sharding: Argument, kind: str) -> Itera
         yield context.crash(message, sharding, launch.span)
 
 
-def _sharded_ddp(context: RuleContext, sharded: Argument, rival: Argument | None) -> Iterator[Fault]:
+def _sharded_ddp(context: RuleContext, sharded: Argument, rival: Argument | None) -> Findings:
     """Later releases refuse the name itself, so these hold whichever release is assumed."""
     words = set(_words(sharded))
     if words == {"offload"}:
@@ -111,7 +109,7 @@ def _fsdp_config(context: RuleContext) -> Arguments:
     return Arguments({name.removeprefix("fsdp_"): each for name, each in config.given.items()}, config.hidden)
 
 
-def _fsdp_options(context: RuleContext, fsdp: Argument) -> Iterator[Fault]:
+def _fsdp_options(context: RuleContext, fsdp: Argument) -> Findings:
     config, era = _fsdp_config(context), checks.FSDP_OPTIONS_CHECKED
     words = _words(fsdp)
     if not context.during(era):
@@ -135,7 +133,7 @@ def _fsdp_options(context: RuleContext, fsdp: Argument) -> Iterator[Fault]:
         )
 
 
-def _fsdp_version(context: RuleContext, fsdp: Argument) -> Iterator[Fault]:
+def _fsdp_version(context: RuleContext, fsdp: Argument) -> Findings:
     config, era = _fsdp_config(context), checks.FSDP_2_BY_DEFAULT
     if not context.during(era):
         return
@@ -149,7 +147,7 @@ def _fsdp_version(context: RuleContext, fsdp: Argument) -> Iterator[Fault]:
         yield context.crash(message, config.given["auto_wrap_policy"], fsdp, era=era)
 
 
-def _fsdp_trainer(context: RuleContext, fsdp: Argument) -> Iterator[Fault]:
+def _fsdp_trainer(context: RuleContext, fsdp: Argument) -> Findings:
     config = _fsdp_config(context)
     if config.flag("xla").value:
         return
@@ -171,7 +169,7 @@ def _fsdp_trainer(context: RuleContext, fsdp: Argument) -> Iterator[Fault]:
         yield context.crash(message, only_model, era=era, fixes=context.fix({"save_only_model": False}))
 
 
-def _either(context: RuleContext, sharding: Argument) -> Iterator[Fault]:
+def _either(context: RuleContext, sharding: Argument) -> Findings:
     kind = "FSDP" if sharding.name == "fsdp" else "DeepSpeed"
     only_model, best = context.switched_on("save_only_model"), context.switched_on("load_best_model_at_end")
     if only_model and best:

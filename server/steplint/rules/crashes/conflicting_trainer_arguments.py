@@ -33,10 +33,8 @@ trainer = Trainer(model=model, args=args, optimizers=(optimizer, None))
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.value import Opaque
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.support.replacements import removal
 from steplint.trainer import checks
 from steplint.trainer.checks import EVERY_RELEASE
@@ -44,7 +42,7 @@ from steplint.trainer.checks import EVERY_RELEASE
 RAISES = "so the Trainer raises"
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     yield from _keywords(context)
     yield from _arguments(context)
     yield from _layerwise(context)
@@ -55,7 +53,7 @@ def check(context: RuleContext) -> Iterator[Fault]:
         yield context.crash(message, debug, basis=[devices])
 
 
-def _layerwise(context: RuleContext) -> Iterator[Fault]:
+def _layerwise(context: RuleContext) -> Findings:
     optim, plan = context.low_rank_optimizer, context.plan
     if not (optim and str(optim.value.value).endswith("layerwise")):
         return
@@ -70,7 +68,7 @@ def _layerwise(context: RuleContext) -> Iterator[Fault]:
         yield context.crash(message, optim, basis=[plan.devices])
 
 
-def _keywords(context: RuleContext) -> Iterator[Fault]:
+def _keywords(context: RuleContext) -> Findings:
     given = context.keyword
     pairs = (
         (given("model"), given("model_init"), checks.MODEL_INIT_EXCLUDES_MODEL),
@@ -88,7 +86,7 @@ def _keywords(context: RuleContext) -> Iterator[Fault]:
             yield context.crash(message, one, other, era=era, fixes=fixes)
 
 
-def _arguments(context: RuleContext) -> Iterator[Fault]:
+def _arguments(context: RuleContext) -> Findings:
     if "accelerator_config" in context.arguments and context.during(checks.ACCUMULATION_TWICE_REFUSED):
         options = context.arguments.section("accelerator_config").section("gradient_accumulation_kwargs")
         own = context.argument("gradient_accumulation_steps")

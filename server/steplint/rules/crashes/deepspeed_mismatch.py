@@ -27,16 +27,16 @@ args = TrainingArguments("out", per_device_train_batch_size=4, deepspeed=config)
 ```
 """
 
-from collections.abc import Iterator
+from dataclasses import replace
 
 from steplint.frameworks.deepspeed import AUTO, links
 from steplint.model.finding import Fix
 from steplint.rules.support import edits
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.text.phrases import shortened
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     for link in links(context.run, context.files):
         if not link.disagrees or context.is_improbable(link.expected):
             continue
@@ -53,7 +53,7 @@ def check(context: RuleContext) -> Iterator[Fault]:
         )
         own = link.argument or context.argument("deepspeed")
         in_config = context.crash(message, link.entry, own, basis=[link.expected], fixes=fixes)
-        in_arguments = context.fault(in_config.severity, message, own, fixes=fixes)
+        in_arguments = context.finding(in_config.severity, message, own, fixes=fixes)
         yield in_config
         if in_arguments.span.path != in_config.span.path:
-            yield in_arguments._replace(related=((in_config.span, f"{link.key} is set here"),))
+            yield replace(in_arguments, related=((in_config.span, f"{link.key} is set here"),))

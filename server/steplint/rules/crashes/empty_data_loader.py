@@ -25,9 +25,7 @@ Trainer(model=model, args=args, train_dataset=train).train()
 ```
 """
 
-from collections.abc import Iterator
-
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.text.phrases import counted
 from steplint.trainer.checks import EMPTY_LOADER_ALWAYS_RAISES, EVERY_RELEASE
 
@@ -39,7 +37,7 @@ def raises(context: RuleContext) -> bool:
     return is_empty and (by_epochs or context.during(EMPTY_LOADER_ALWAYS_RAISES))
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     if not raises(context):
         return
     message = (

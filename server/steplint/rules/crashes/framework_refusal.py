@@ -23,14 +23,12 @@ args = GRPOConfig("out", generation_batch_size=16)
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.support.remarks import GENERATIONS, fault_of, refusals
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     return (
         fault_of(each, Severity.ERROR, context) for each in refusals(context) if each.topic != GENERATIONS
     )

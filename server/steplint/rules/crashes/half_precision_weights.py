@@ -27,17 +27,15 @@ Trainer(model=model, args=TrainingArguments("out", fp16=True), train_dataset=tra
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.finding import Severity
 from steplint.model.value import Opaque
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 
 _HALF = ("torch.float16", "torch.half", "float16")
 _QUANTISED = ("quantization_config", "load_in_8bit", "load_in_4bit")
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     fp16, model, launch = context.switched_on("fp16"), context.bare_model, context.declaration.launch
     if not (fp16 and model):
         return
@@ -52,4 +50,4 @@ def check(context: RuleContext) -> Iterator[Fault]:
             "fp16 is on and the weights are loaded as float16, so the gradient scaler raises at the first "
             "update. Load them as float32, or use bf16."
         )
-        yield context.fault(Severity.WARNING, message, fp16, dtype.span)
+        yield context.finding(Severity.WARNING, message, fp16, dtype.span)

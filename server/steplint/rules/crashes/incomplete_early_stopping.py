@@ -24,14 +24,12 @@ Trainer(model=model, args=args, train_dataset=train, eval_dataset=test, callback
 ```
 """
 
-from collections.abc import Iterator
-
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.text.phrases import listed
 from steplint.trainer.checks import EARLY_STOPPING_NEEDS_BEST_MODEL, EVERY_RELEASE
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     trainer, spec = context.declaration.trainer, context.spec
     if not (trainer and context.may_train) or "transformers.EarlyStoppingCallback" not in (
         context.callbacks or ()

@@ -21,9 +21,7 @@ args = TrainingArguments("out", lr_scheduler_type="reduce_lr_on_plateau", eval_s
 ```
 """
 
-from collections.abc import Iterator
-
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.text.phrases import listed
 from steplint.trainer.checks import EVERY_RELEASE, INVERSE_SQRT_NEEDS_WARMUP, STABLE_STEPS_REQUIRED
 from steplint.trainer.schedulers import ADAPTIVE
@@ -37,7 +35,7 @@ _NEEDS = (
 )
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     argument, parameter = context.argument("lr_scheduler_type"), context.parameters.get("lr_scheduler_type")
     name, first = context.spec.scheduler.value, context.constructed.spec
     if not (argument and parameter and name in parameter.choices):

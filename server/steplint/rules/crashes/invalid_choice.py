@@ -25,11 +25,9 @@ args = TrainingArguments("out", save_strategy="epoch")
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.arguments import Argument, Syntax
-from steplint.model.finding import Fix, Severity
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.model.finding import Finding, Fix, Severity
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.text.phrases import closest, listed, shortened
 from steplint.trainer import catalog
 from steplint.trainer.catalog import Parameter
@@ -44,7 +42,7 @@ _NEAR = 0.85
 _ONLY_ALONE = ("all", "none")
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     yield from _of_framework(context)
     context = context.constructed
     redefined = {*(context.vocabulary.options.keys() - _PASSED_ON), *(context.declaration.own_fields or ())}
@@ -54,11 +52,11 @@ def check(context: RuleContext) -> Iterator[Fault]:
             continue
         if parameter.enumerated or name in _READ_BY_THE_TRAINER or context.is_flag(argument):
             yield from (
-                _fault(context, argument, parameter, wrong) for wrong in _wrong(argument, parameter)[:1]
+                _finding(context, argument, parameter, wrong) for wrong in _wrong(argument, parameter)[:1]
             )
 
 
-def _of_framework(context: RuleContext) -> Iterator[Fault]:
+def _of_framework(context: RuleContext) -> Findings:
     for name, argument in context.arguments.given.items():
         option, value = context.vocabulary.options.get(name), argument.value.value
         if not (option and option.choices and isinstance(value, str)) or value in option.choices:
@@ -66,7 +64,7 @@ def _of_framework(context: RuleContext) -> Iterator[Fault]:
         is_open = "|" in option.type.removesuffix(" | None")  # another type brings further choices
         if not is_open and (meant := closest(value, option.choices, _NEAR)) and meant != value.lower():
             message = f"{context.run.framework} has no {name} {value!r}. Did you mean {meant!r}?"
-            yield context.fault(Severity.WARNING, message, argument, fixes=context.fix({name: meant}))
+            yield context.finding(Severity.WARNING, message, argument, fixes=context.fix({name: meant}))
 
 
 def _wrong(argument: Argument, parameter: Parameter) -> list[object]:
@@ -83,7 +81,7 @@ def _wrong(argument: Argument, parameter: Parameter) -> list[object]:
     return [value] if isinstance(value, str | int | float) and value not in choices else []
 
 
-def _fault(context: RuleContext, argument: Argument, parameter: Parameter, wrong: object) -> Fault:
+def _finding(context: RuleContext, argument: Argument, parameter: Parameter, wrong: object) -> Finding:
     name, choices = argument.name, parameter.choices
     if wrong is False and argument.syntax is Syntax.YAML and "no" in choices:
         message = f'YAML reads this as false, which is no {name}, so the run stops as it starts. Write "no".'

@@ -20,14 +20,12 @@ args = TrainingArguments("out", dataloader_prefetch_factor=2, dataloader_num_wor
 ```
 """
 
-from collections.abc import Iterator
-
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 
 WORKERS = "dataloader_num_workers"
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     if WORKERS in context.vocabulary.options:
         return  # the framework chooses a count
     first = context.constructed

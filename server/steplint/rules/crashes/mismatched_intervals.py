@@ -21,16 +21,14 @@ args = TrainingArguments("out", load_best_model_at_end=True, eval_strategy="step
 ```
 """
 
-from collections.abc import Iterator
-
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.text.phrases import number
 from steplint.trainer.checks import EVERY_RELEASE, SHARES_MAY_BE_MULTIPLES, Era
 
 _SCALE = 1_000_000  # the library's own way around rounding
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     context = context.constructed
     evaluation, saving = context.spec.evaluation, context.spec.saving
     best, evaluate, save = (
@@ -42,17 +40,20 @@ def check(context: RuleContext) -> Iterator[Fault]:
         return
     if save % evaluate == 0:
         return
-    era, fault = EVERY_RELEASE, "is no multiple of"
+    era, relation = EVERY_RELEASE, "is no multiple of"
     if (evaluate < 1) != (save < 1):
-        fault = "cannot be compared with"
+        relation = "cannot be compared with"
     elif save < 1 and (save * _SCALE) % (evaluate * _SCALE) == 0:
-        era, fault = Era(until=SHARES_MAY_BE_MULTIPLES.since), f"is, to {context.library()}, no multiple of"
+        era, relation = (
+            Era(until=SHARES_MAY_BE_MULTIPLES.since),
+            f"is, to {context.library()}, no multiple of",
+        )
     if not context.during(era):
         return
     marks = (context.argument("save_steps"), context.argument("eval_steps"))
     nearest = evaluate if min(evaluate, save) < 1 else max(round(save / evaluate), 1) * evaluate
     message = (
-        f"save_steps ({number(save)}{'' if marks[0] else ' by default'}) {fault} "
+        f"save_steps ({number(save)}{'' if marks[0] else ' by default'}) {relation} "
         f"eval_steps ({number(evaluate)}{'' if marks[1] else ', from logging_steps'}), which "
         f"load_best_model_at_end needs, so the run stops as it starts. Set save_steps to {number(nearest)}."
     )

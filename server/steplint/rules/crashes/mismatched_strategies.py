@@ -21,16 +21,14 @@ args = TrainingArguments("out", load_best_model_at_end=True, eval_strategy="epoc
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.finding import Fix
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.trainer.checks import BEST_STRATEGY_EXEMPT
 
 _SHARED = ("steps", "epoch")
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     context = context.constructed
     best = context.switched_on("load_best_model_at_end")
     evaluation, saving = context.spec.evaluation.strategy, context.spec.saving.strategy

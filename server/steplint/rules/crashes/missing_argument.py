@@ -22,13 +22,11 @@ args = TrainingArguments(output_dir="out", num_train_epochs=1)
 ```
 """
 
-from collections.abc import Iterator
-
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.trainer.checks import OUTPUT_DIR_REQUIRED
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     yield from _output_dir(context.constructed)
     trainer, keywords = context.declaration.trainer, context.trainer_keywords
     models = [keywords.get(name) for name in ("model", "model_init")]
@@ -46,7 +44,7 @@ def check(context: RuleContext) -> Iterator[Fault]:
         yield context.crash(f"{message} Name the layers.", optim, fixes=fixes)
 
 
-def _output_dir(context: RuleContext) -> Iterator[Fault]:
+def _output_dir(context: RuleContext) -> Findings:
     declaration, parameter = context.declaration, context.parameters.get("output_dir")
     # Other code may supply it to a recipe, a subclass or Unsloth's classes.
     in_sight = context.has_script and not (

@@ -28,10 +28,8 @@ Trainer(model=model, args=args, train_dataset=train, eval_dataset=test).train()
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.value import Opaque
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.support.evaluating import at_first_evaluation
 from steplint.text.phrases import closest, listed, shortened
 from steplint.trainer.checks import METRIC_READ_AT_EVERY_EVALUATION
@@ -40,7 +38,7 @@ METRIC = "metric_for_best_model"
 _TIMINGS = ("runtime", "samples_per_second", "steps_per_second", "model_preparation_time")
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     spec, metric = context.spec, context.best_metric
     if metric.known and metric.value is None and spec.saving.strategy.value == "best":
         message = f'save_strategy is "best" but no {METRIC} says by what, so the Trainer raises. Name one.'
@@ -64,7 +62,7 @@ def check(context: RuleContext) -> Iterator[Fault]:
             f"{listed(produced)}, so the run raises after its first evaluation. Name one of those."
         )
         marks = (context.argument(METRIC), context.argument("load_best_model_at_end"))
-        yield context.fault(severity, message, *marks, fixes=context.fix({METRIC: meant}))
+        yield context.finding(severity, message, *marks, fixes=context.fix({METRIC: meant}))
 
 
 def _produced(context: RuleContext, always: tuple[str, ...]) -> list[str] | None:

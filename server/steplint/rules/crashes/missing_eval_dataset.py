@@ -24,16 +24,14 @@ Trainer(model=model, args=args, train_dataset=train, eval_dataset=test).train()
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.arguments import Moment
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, RuleContext, graded
+from steplint.rules.support.context import Findings, RuleContext, graded
 from steplint.rules.support.evaluating import at_first_evaluation, evaluates
 from steplint.trainer.checks import EVAL_DATASET_CHECKED_AT_START
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     trainer, strategy = context.declaration.trainer, context.argument("eval_strategy")
     if not (trainer and strategy and evaluates(context) and context.lacks_keyword("eval_dataset")):
         return
@@ -54,4 +52,4 @@ def check(context: RuleContext) -> Iterator[Fault]:
         f"{strategy.name} is {context.spec.evaluation.strategy.value!r} but the Trainer has no eval_dataset, "
         f"so it raises {when}. Give it one, or turn evaluation off."
     )
-    yield context.fault(severity, message, strategy, trainer.span, fixes=context.fix({strategy.name: "no"}))
+    yield context.finding(severity, message, strategy, trainer.span, fixes=context.fix({strategy.name: "no"}))

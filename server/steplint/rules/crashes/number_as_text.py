@@ -26,13 +26,11 @@ Trainer(model=model, args=args, train_dataset=train).train()
 ```
 """
 
-from collections.abc import Iterator
-
+from steplint.configs.scalars import scalar_value
 from steplint.model.arguments import Argument, Syntax
-from steplint.model.files import Unreadable
 from steplint.model.finding import Fix, Severity
 from steplint.rules.support import edits
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.trainer.checks import RECIPES_KEEP_TEXT
 
 _OPTIMIZER = ("learning_rate", "weight_decay", "adam_beta1", "adam_beta2", "adam_epsilon")
@@ -40,7 +38,7 @@ _COUNTS = ("per_device_train_batch_size", "gradient_accumulation_steps", "max_st
 _OTHERS = ("num_train_epochs", "max_grad_norm", "warmup_ratio")
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     versions = context.run.facts.versions
     as_text = [
         versions[name]
@@ -68,15 +66,13 @@ def check(context: RuleContext) -> Iterator[Fault]:
         else:
             loader = " by PyYAML" * (argument.syntax is Syntax.YAML)
             message = f"{text}{loader}, and the Trainer raises unless the script converts it. {advice}"
-            yield context.fault(Severity.INFORMATION, message, argument, fixes=fixes)
+            yield context.finding(Severity.INFORMATION, message, argument, fixes=fixes)
 
 
 def _as_text(argument: Argument, context: RuleContext, *, by_pyyaml: bool) -> str | None:
     """A framework's recipe is read before its release is settled, so by the newest release's loader."""
     value, literal = argument.value.value, argument.literal
     if by_pyyaml and isinstance(value, float) and argument.syntax is Syntax.YAML and literal:
-        from steplint.configs.scalars import scalar_value
-
-        if not isinstance(document := context.files.read(literal.path), Unreadable):
-            value = scalar_value(document.source().slice(literal), "", "pyyaml")
+        source = edits.source_of(literal, context.files)
+        value = scalar_value(source.slice(literal), "", "pyyaml") if source else value
     return value if isinstance(value, str) and argument.syntax is not Syntax.FLAG else None

@@ -22,30 +22,28 @@ args = TrainingArguments("out", evaluation_strategy="epoch")
 ```
 """
 
-from collections.abc import Iterator
-
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.support.replacements import removal, renaming
-from steplint.rules.support.unknown_names import strays
+from steplint.rules.support.unknown_names import unknown_names
 from steplint.trainer.checks import SUCCESSORS
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
-    for stray in strays(context):
-        if stray.kind != "premature":
+def check(context: RuleContext) -> Findings:
+    for found in unknown_names(context):
+        if found.kind != "premature":
             continue
-        name, since = stray.argument.name, str(stray.boundary).removesuffix(".0")
+        name, since = found.argument.name, str(found.boundary).removesuffix(".0")
         older = (
             old
             for old, new in SUCCESSORS.items()
-            if new.name == name and new.same_meaning and new.when_true is None and old in stray.accepted
+            if new.name == name and new.same_meaning and new.when_true is None and old in found.accepted
         )
         if old := next(older, None):
-            advice, fixes = f"Use {old}", renaming(context, stray.argument, old, safe=stray.certain)
+            advice, fixes = f"Use {old}", renaming(context, found.argument, old, safe=found.certain)
         else:
-            advice, fixes = "Remove it", removal(context, stray.argument)
+            advice, fixes = "Remove it", removal(context, found.argument)
         message = (
-            f"{name} was only added to {stray.owner} in {stray.library} {since}, "
-            f"so on {context.library(stray.library)} {stray.consequence}. {advice}, or upgrade."
+            f"{name} was only added to {found.owner} in {found.library} {since}, "
+            f"so on {context.library(found.library)} {found.consequence}. {advice}, or upgrade."
         )
-        yield context.fault(stray.severity, message, stray.argument, fixes=fixes)
+        yield context.finding(found.severity, message, found.argument, fixes=fixes)

@@ -27,14 +27,12 @@ Trainer(model=model, args=TrainingArguments("out"), train_dataset=train).train()
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.finding import Severity
 from steplint.model.value import Opaque
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     if not (model := context.bare_model):
         return
     config = model.keywords.get("quantization_config")
@@ -42,4 +40,4 @@ def check(context: RuleContext) -> Iterator[Fault]:
     for name in ("load_in_4bit", "load_in_8bit"):
         if name in options and options[name].value is True:
             message = f"The model is loaded with {name} and has no adapters, so the Trainer raises. Add some."
-            yield context.fault(Severity.WARNING, message, context.keyword("model"), options[name].span)
+            yield context.finding(Severity.WARNING, message, context.keyword("model"), options[name].span)

@@ -26,17 +26,15 @@ args = TrainingArguments("out", gradient_checkpointing=True, ddp_find_unused_par
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.frameworks.workers import is_sharded
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, RuleContext, graded
+from steplint.rules.support.context import Findings, RuleContext, graded
 from steplint.trainer.checks import REENTRANT_BY_DEFAULT
 
 SEARCH = "ddp_find_unused_parameters"
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     facts, launch = context.run.facts, context.declaration.launch
     switch = context.switched_on("gradient_checkpointing") or context.switched_on("activation_checkpointing")
     if (
@@ -60,4 +58,4 @@ def check(context: RuleContext) -> Iterator[Fault]:
             f"marks a parameter ready twice and raises. Set {SEARCH} to false."
         )
         marks, fixes = (context.argument(SEARCH), switch), context.fix({SEARCH: False})
-        yield context.fault(graded(Severity.WARNING, [facts.devices]), message, *marks, fixes=fixes)
+        yield context.finding(graded(Severity.WARNING, [facts.devices]), message, *marks, fixes=fixes)

@@ -33,20 +33,18 @@ args = TrainingArguments("out", eval_strategy="epoch")
 ```
 """
 
-from collections.abc import Iterator
-
-from steplint.rules.support.context import Fault, RuleContext
-from steplint.rules.support.replacements import succession
-from steplint.rules.support.unknown_names import strays
+from steplint.rules.support.context import Findings, RuleContext
+from steplint.rules.support.replacements import replacement
+from steplint.rules.support.unknown_names import unknown_names
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
-    for stray in strays(context):
-        if stray.kind == "removed":
-            when = f" in {stray.library} {stray.boundary}".removesuffix(".0") if stray.boundary else ""
-            advice, fixes = succession(context, stray.argument, stray.accepted)
+def check(context: RuleContext) -> Findings:
+    for found in unknown_names(context):
+        if found.kind == "removed":
+            when = f" in {found.library} {found.boundary}".removesuffix(".0") if found.boundary else ""
+            advice, fixes = replacement(context, found.argument, found.accepted)
             message = (
-                f"{stray.argument.name} was removed from {stray.owner}{when}, "
-                f"so on {context.library(stray.library)} {stray.consequence}. {advice}"
+                f"{found.argument.name} was removed from {found.owner}{when}, "
+                f"so on {context.library(found.library)} {found.consequence}. {advice}"
             )
-            yield context.fault(stray.severity, message, stray.argument, fixes=fixes)
+            yield context.finding(found.severity, message, found.argument, fixes=fixes)

@@ -25,13 +25,11 @@ trainer = Trainer(model=model, args=args, train_dataset=stream)
 ```
 """
 
-from collections.abc import Iterator
-
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.support.remarks import refusals
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     limit = context.spec.max_steps
     if not context.spec.stream or limit.value is None or limit.value > 0:
         return

@@ -24,11 +24,9 @@ args = TrainingArguments("out", learning_rate=1e-4)
 ```
 """
 
-from collections.abc import Iterator
-
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.support.replacements import Remedy, moving, removal, renaming
-from steplint.rules.support.unknown_names import Stray, slip_of, strays
+from steplint.rules.support.unknown_names import UnknownName, slip_of, unknown_names
 from steplint.text.phrases import closest, shortened
 from steplint.trainer import catalog
 
@@ -44,30 +42,30 @@ _MEANT = {
 _HOMES = ("transformers.Seq2SeqTrainingArguments", "trl.SFTConfig", "transformers.Trainer", "trl.SFTTrainer")
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
-    for stray in strays(context):
-        name = stray.argument.name
-        if stray.kind != "unknown":
+def check(context: RuleContext) -> Findings:
+    for found in unknown_names(context):
+        name = found.argument.name
+        if found.kind != "unknown":
             continue
-        if stray.refused:
-            advice, fixes = _remedy(context, stray)
-            message = f"{stray.owner} has no argument {shortened(name)}, so {stray.consequence}. {advice}"
-            yield context.fault(stray.severity, message, stray.argument, fixes=fixes)
-        elif (meant := slip_of(name, stray.accepted)) and meant not in context.arguments:
+        if found.refused:
+            advice, fixes = _remedy(context, found)
+            message = f"{found.owner} has no argument {shortened(name)}, so {found.consequence}. {advice}"
+            yield context.finding(found.severity, message, found.argument, fixes=fixes)
+        elif (meant := slip_of(name, found.accepted)) and meant not in context.arguments:
             unless = "" if context.vocabulary.options else ", unless the script defines it"
-            message = f"{stray.owner} has no argument {name}, so {stray.consequence}{unless}. "
+            message = f"{found.owner} has no argument {name}, so {found.consequence}{unless}. "
             message += f"Did you mean {meant}?"
-            fixes = renaming(context, stray.argument, meant)
-            yield context.fault(stray.severity, message, stray.argument, fixes=fixes)
+            fixes = renaming(context, found.argument, meant)
+            yield context.finding(found.severity, message, found.argument, fixes=fixes)
 
 
-def _remedy(context: RuleContext, stray: Stray) -> Remedy:
-    argument = stray.argument
+def _remedy(context: RuleContext, found: UnknownName) -> Remedy:
+    argument = found.argument
     if moved := moving(context, argument):
         return moved
     if home := next((each for each in _HOMES if catalog.lifetime(each, argument.name)), None):
         return f"It belongs to {home}.", removal(context, argument)
-    meant = _MEANT.get(argument.name) or closest(argument.name.lower(), stray.accepted)
-    if meant and meant in stray.accepted:
+    meant = _MEANT.get(argument.name) or closest(argument.name.lower(), found.accepted)
+    if meant and meant in found.accepted:
         return f"Did you mean {meant}?", renaming(context, argument, meant) or removal(context, argument)
     return "Remove it.", removal(context, argument)

@@ -3,6 +3,8 @@
 import os
 from collections.abc import Mapping
 
+from steplint.environment.signatures import reference
+from steplint.environment.versions import project_version
 from steplint.frameworks.registry import framework_for
 from steplint.model.files import Files
 from steplint.model.run import Run
@@ -41,9 +43,6 @@ def installed_parameters(
     }
     if not newer:
         return None
-    from steplint.environment.signatures import reference
-    from steplint.environment.versions import project_version
-
     folder = os.path.dirname(run.declaration.sites[0].anchor.path)
     for library, wanted in newer.items():
         found = project_version(library, folder, settings.python, files)

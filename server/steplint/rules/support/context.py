@@ -1,47 +1,36 @@
-"""A run as the rules see it, and the one place that decides how severe a fault is."""
+"""A run as the rules see it, and the one place that decides how severe a finding is."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
 
 from steplint.frameworks import deepspeed
 from steplint.frameworks.registry import framework_for
 from steplint.model.arguments import Argument, Arguments, Moment, Syntax
 from steplint.model.declaration import Role
 from steplint.model.files import Files
-from steplint.model.finding import Fix, Severity
-from steplint.model.origin import DEFAULT
+from steplint.model.finding import Finding, Fix, Mark, Severity
+from steplint.model.origin import DEFAULT, Common
 from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.settings import Settings
 from steplint.model.value import Certainty, Opaque, Value, derived, unknown
+from steplint.rules.origins import RuleOrigin
 from steplint.rules.support import edits
 from steplint.rules.support.accepted import class_parameters
 from steplint.rules.support.spelling import spelt
 from steplint.text.phrases import counted, listed
-from steplint.text.span import Span
 from steplint.trainer import catalog
 from steplint.trainer.catalog import Parameter
 from steplint.trainer.checks import EVERY_RELEASE, Era
 from steplint.trainer.schedulers import ADAPTIVE
 
-Mark = Argument | Span | None
+Findings = Iterator[Finding]
 
 _SCHEDULER_METHODS = ("create_scheduler", "create_optimizer_and_scheduler")
 _OPTIMIZER_KEYWORDS = ("optimizers", "optimizer_cls_and_kwargs")
-_ANY_FLAG = unknown("a flag may set it")
-_OWN_CONSTRUCTOR = unknown("a subclass's constructor may set it")
-
-
-class Fault(NamedTuple):
-    """A finding, before it is given its rule's name."""
-
-    severity: Severity
-    message: str
-    span: Span
-    fixes: tuple[Fix, ...] = ()
-    related: tuple[tuple[Span, str], ...] = ()
+_ANY_FLAG = unknown(RuleOrigin.ANY_FLAG())
+_OWN_CONSTRUCTOR = unknown(RuleOrigin.OWN_CONSTRUCTOR())
 
 
 class RuleContext:
@@ -75,7 +64,7 @@ class RuleContext:
         """The run as the constructor of its arguments saw it, which checks nothing that is assigned later."""
         given = self.arguments.given
         if not self.vocabulary.inherits:
-            first = Arguments(hidden=unknown("the framework builds the Trainer's arguments itself"))
+            first = Arguments(hidden=unknown(RuleOrigin.BUILT_BY_FRAMEWORK()))
         else:
             originals = {name: found for name, each in given.items() if (found := _original(each))}
             first = replace(self.arguments, given=originals)
@@ -237,7 +226,7 @@ class RuleContext:
         basis: Iterable[Value[object]] = (),
         era: Era = EVERY_RELEASE,
         fixes: tuple[Fix, ...] = (),
-    ) -> Fault:
+    ) -> Finding:
         """An error, if the library is sure to raise: in `era`, and given the values in `basis`."""
         basis = [*basis, *([] if era == EVERY_RELEASE else [self.release])]
         arguments = [mark for mark in marks if isinstance(mark, Argument)]
@@ -246,15 +235,21 @@ class RuleContext:
         is_passed = self.declaration.uncalled and any(each.literal != each.text for each in arguments)
         is_doubtful = is_passed or self.in_own_layout or self.is_patched(self.declaration.class_name)
         gravest = Severity.WARNING if is_doubtful else Severity.ERROR
-        if self.in_own_layout and any(value.origin.startswith(DEFAULT) for value in basis):
+        if self.in_own_layout and any(value.origin.find(Common.DEFAULT) for value in basis):
             gravest = Severity.INFORMATION  # the project's code is as likely to supply what is left out
-        return self.fault(graded(gravest, basis), message, *marks, fixes=fixes)
+        return self.finding(graded(gravest, basis), message, *marks, fixes=fixes)
 
-    def fault(self, severity: Severity, message: str, *marks: Mark, fixes: tuple[Fix, ...] = ()) -> Fault:
+    def finding(self, severity: Severity, message: str, *marks: Mark, fixes: tuple[Fix, ...] = ()) -> Finding:
         """At the first of `marks` that the files have, or else where the run is listed."""
-        places = [place for mark in marks if (place := _place(mark))]
-        span = places[0][0] if places else max(self.declaration.sites, key=lambda site: site.role).anchor
-        return Fault(severity, message, span, fixes, tuple(places[1:]))
+        anchor = max(self.declaration.sites, key=lambda site: site.role).anchor
+        return replace(Finding.about(message, marks, anchor), severity=severity, fixes=fixes)
+
+    def adopted(self, findings: Iterable[Finding], severity: Severity) -> Findings:
+        """A framework's findings, graded by their basis, with edits for their remedies."""
+        for finding in findings:
+            if not any(map(self.is_improbable, finding.basis)):
+                fixes = tuple(fix for remedy in finding.fixes for fix in self.fix(remedy.values))
+                yield replace(finding, severity=graded(severity, finding.basis), fixes=fixes)
 
     def fix(self, values: Mapping[str, object], *, title: str = "", safe: bool = False) -> tuple[Fix, ...]:
         """The fix that gives arguments these values, if the files allow it. None removes one."""
@@ -262,7 +257,7 @@ class RuleContext:
             name if name in self.arguments else self.own_name(name): value for name, value in values.items()
         }
         changes = edits.changes(self.run, own, self.files)
-        return (Fix(title or _title(own), changes, safe),) if changes else ()
+        return (Fix(title or _title(own), changes, safe, own),) if changes else ()
 
     def _with(self, run: Run, arguments: Arguments) -> Run:
         declaration = replace(run.declaration, arguments=arguments)
@@ -295,7 +290,8 @@ def _left_open(arguments: Arguments) -> dict[str, Argument]:
     return {
         name: replace(argument, value=_ANY_FLAG)
         for name, argument in arguments.given.items()
-        if argument.value.known and argument.value.value is None and "could override" in argument.value.origin
+        if argument.value.known and argument.value.value is None
+        if argument.value.origin.find(Common.OVERRIDABLE)
     }
 
 
@@ -305,13 +301,6 @@ def _original(argument: Argument | None) -> Argument | None:
             return replace(argument, moment=Moment.CONSTRUCTED)  # changed out of sight, and so unknown
         argument = argument.replaces
     return argument
-
-
-def _place(mark: Mark) -> tuple[Span, str] | None:
-    if isinstance(mark, Argument):
-        span = mark.span or mark.value.span
-        return span and (span, f"{mark.name} is set here")
-    return mark and (mark, "the run's other part is here")
 
 
 def _title(values: Mapping[str, object]) -> str:

@@ -1,7 +1,7 @@
 """Edits to arguments that keep the comments and layout around them. None means that there is no sound one."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -72,7 +72,7 @@ def changes(run: Run, values: Mapping[str, object], files: Files) -> tuple[Edit,
         if edit is None:
             return ()
         edits.append(edit)
-    return tuple(edits) if _apart(edits) else ()
+    return tuple(edits) if are_apart(edits) else ()
 
 
 def set_value(
@@ -86,7 +86,7 @@ def set_value(
         entry = _entry(argument, files)
         gap = " " if entry and entry.source.text[entry.end - 1] not in " =" else ""
         return entry and entry.replaced(entry.end, entry.end, gap + spelt(value, entry.syntax))
-    if not (source := _source(target, files)):
+    if not (source := source_of(target, files)):
         return None
     in_place = target == argument.text and argument.syntax is not Syntax.ASSIGNMENT
     syntax = argument.syntax if in_place else _SYNTAX_OF.get(source.language)
@@ -94,7 +94,7 @@ def set_value(
 
 
 def rename(argument: Argument, name: str, files: Files) -> Edit | None:
-    source = argument.key and _source(argument.key, files)
+    source = argument.key and source_of(argument.key, files)
     if not (argument.key and source and _is_named(argument, source)):
         return None
     return Edit(argument.key, name.replace("_", "-") if "-" in source.slice(argument.key) else name)
@@ -160,7 +160,7 @@ def _neighbours(run: Run) -> Iterator[Argument]:
 
 def _add_to_call(run: Run, written: str, files: Files) -> Edit | None:
     site = next((site for site in run.declaration.sites if site.role is Role.SCRIPT), None)
-    source = site and _source(site.extent, files)
+    source = site and source_of(site.extent, files)
     if not (site and source) or run.declaration.reads_flags:
         return None
     call = source.slice(site.extent)
@@ -172,7 +172,7 @@ def _add_to_call(run: Run, written: str, files: Files) -> Edit | None:
 
 
 def _entry(argument: Argument, files: Files) -> _Entry | None:
-    source = argument.key and _source(argument.key, files)
+    source = argument.key and source_of(argument.key, files)
     if not (argument.key and source and _is_named(argument, source)):
         return None
     text, start, name_end = source.text, source.offset(argument.key.start), source.offset(argument.key.end)
@@ -209,11 +209,11 @@ def _holds(argument: Argument, value: object) -> bool:
     return value is not None and type(held) is type(value) and held == value
 
 
-def _apart(edits: list[Edit]) -> bool:
+def are_apart(edits: Iterable[Edit]) -> bool:
     spans = sorted((edit.span for edit in edits), key=lambda span: (span.path, span.order, span.end))
     return all(a[:2] != b[:2] or a.end <= b.start for a, b in pairwise(spans))
 
 
-def _source(span: Span, files: Files) -> Source | None:
+def source_of(span: Span, files: Files) -> Source | None:
     document = files.read(span.path)
     return None if isinstance(document, Unreadable) else document.source(span.cell)

@@ -3,8 +3,8 @@
 from functools import lru_cache
 
 from steplint.frameworks.framework import Remark
-from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, RuleContext, graded
+from steplint.model.finding import Finding, Severity
+from steplint.rules.support.context import RuleContext, graded
 
 GENERATIONS = "generations"
 REPLACED_BATCH = "replaced-batch"
@@ -22,7 +22,7 @@ def adjustments(context: RuleContext) -> list[Remark]:
     ]
 
 
-def fault_of(remark: Remark, severity: Severity, context: RuleContext) -> Fault:
+def fault_of(remark: Remark, severity: Severity, context: RuleContext) -> Finding:
     marks = [context.arguments.given.get(name) for name in remark.arguments]
     fixes = tuple(fix for remedy in remark.remedies for fix in context.fix(remedy))
-    return context.fault(graded(severity, [remark.basis]), remark.message, *marks, fixes=fixes)
+    return context.finding(graded(severity, [remark.basis]), remark.message, *marks, fixes=fixes)

@@ -15,7 +15,7 @@ from steplint.trainer.checks import SUCCESSORS, Successor
 Remedy = tuple[str, tuple[Fix, ...]]
 
 
-def succession(context: RuleContext, argument: Argument, accepted: Mapping[str, object]) -> Remedy:
+def replacement(context: RuleContext, argument: Argument, accepted: Mapping[str, object]) -> Remedy:
     """What to write instead, for a class that takes the names in `accepted`."""
     successor = SUCCESSORS.get(argument.name, Successor(None, same_meaning=False))
     aside = f": {successor.advice}" if successor.advice else ""

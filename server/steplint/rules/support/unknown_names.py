@@ -24,7 +24,7 @@ _ASKS_THE_LIBRARY = (
 _NEAR = 0.9  # the likeness from which a name is taken for a slip of the hand
 
 
-class Stray(NamedTuple):
+class UnknownName(NamedTuple):
     argument: Argument
     owner: str  # the class or framework that is given it, as messages name it
     accepted: Mapping[str, object]
@@ -49,14 +49,14 @@ class Stray(NamedTuple):
 
 
 @lru_cache(maxsize=1)  # several rules ask in turn
-def strays(context: RuleContext) -> list[Stray]:
+def unknown_names(context: RuleContext) -> list[UnknownName]:
     found = (
         *_of_arguments(context.constructed if context.vocabulary.inherits else context),
         *_of_accelerator(context.constructed),
         *_of_trainer(context),
         *_of_training(context),
     )
-    return [stray for stray in found if stray.kind == "unknown" or not _is_guarded(stray.argument, context)]
+    return [entry for entry in found if entry.kind == "unknown" or not _is_guarded(entry.argument, context)]
 
 
 def slip_of(name: str, accepted: Mapping[str, object]) -> str | None:
@@ -74,7 +74,7 @@ def _closest(name: str, alike: tuple[str, ...]) -> str | None:
     return closest(name, alike, _NEAR)
 
 
-def _of_arguments(context: RuleContext) -> Iterator[Stray]:
+def _of_arguments(context: RuleContext) -> Iterator[UnknownName]:
     declaration, vocabulary = context.declaration, context.vocabulary
     class_name = vocabulary.inherits
     if (class_name and not context.parameters) or (declaration.subclassed and declaration.own_fields is None):
@@ -88,53 +88,55 @@ def _of_arguments(context: RuleContext) -> Iterator[Stray]:
     is_bare = context.run.framework == "transformers" and not declaration.class_name
     owner = _short(class_name or "").removeprefix("Seq2Seq" * is_bare)
     found = [
-        Stray(argument, owner, accepted, closed and not context.in_own_layout)
+        UnknownName(argument, owner, accepted, closed and not context.in_own_layout)
         for name, argument in context.arguments.given.items()
         if name not in accepted and argument.key
         if not _parser_accepts(argument, context.parameters, accepted)
     ]
-    found = [_dated(stray, class_name, context) for stray in found] if class_name else found
+    found = [_dated(entry, class_name, context) for entry in found] if class_name else found
     refused = (in_sight or vocabulary.strict or is_bare) and not context.in_own_layout
-    picked = context.in_own_layout and any(stray.kind == "unknown" for stray in found)
-    for stray in found:
-        if stray.kind == "unknown":
-            yield stray._replace(owner=context.run.framework) if vocabulary.options else stray
-        elif not patched and _is_plausible(stray, context):
-            yield stray._replace(refused=refused, picked=picked)
+    picked = context.in_own_layout and any(entry.kind == "unknown" for entry in found)
+    for entry in found:
+        if entry.kind == "unknown":
+            yield entry._replace(owner=context.run.framework) if vocabulary.options else entry
+        elif not patched and _is_plausible(entry, context):
+            yield entry._replace(refused=refused, picked=picked)
 
 
-def _of_accelerator(context: RuleContext) -> Iterator[Stray]:
+def _of_accelerator(context: RuleContext) -> Iterator[UnknownName]:
     accepted = context.parameters_of(_ACCELERATOR) if "accelerator_config" in context.arguments else None
     for name, argument in context.arguments.section("accelerator_config").given.items():
         if accepted and name not in accepted and argument.key:
-            yield _dated(Stray(argument, "accelerator_config", accepted, refused=True), _ACCELERATOR, context)
+            yield _dated(
+                UnknownName(argument, "accelerator_config", accepted, refused=True), _ACCELERATOR, context
+            )
 
 
-def _of_trainer(context: RuleContext) -> Iterator[Stray]:
+def _of_trainer(context: RuleContext) -> Iterator[UnknownName]:
     trainer = context.declaration.trainer
     accepted = trainer and context.parameters_of(trainer.class_name)
     if not trainer or not accepted or ANY_KEYWORD in accepted or context.is_patched(trainer.class_name):
         return
     for name, argument in context.trainer_keywords.given.items():
         if name not in accepted and argument.key and argument.syntax is not Syntax.ASSIGNMENT:
-            stray = Stray(argument, _short(trainer.class_name), accepted, refused=True)
-            if _is_plausible(stray := _dated(stray, trainer.class_name, context), context):
-                yield stray
+            entry = UnknownName(argument, _short(trainer.class_name), accepted, refused=True)
+            if _is_plausible(entry := _dated(entry, trainer.class_name, context), context):
+                yield entry
 
 
-def _of_training(context: RuleContext) -> Iterator[Stray]:
+def _of_training(context: RuleContext) -> Iterator[UnknownName]:
     trainer = context.declaration.trainer
     if trainer and "train" not in trainer.own_methods and context.parameters_of(trainer.class_name):
         for name, argument in trainer.train_keywords.given.items():
             if name not in TRAIN_KEYWORDS and argument.key:
-                yield Stray(
+                yield UnknownName(
                     argument, "train()", dict.fromkeys(TRAIN_KEYWORDS), True, certain=context.is_catalogued
                 )
 
 
-def _dated(stray: Stray, class_name: str, context: RuleContext) -> Stray:
+def _dated(entry: UnknownName, class_name: str, context: RuleContext) -> UnknownName:
     """Adds which releases have had the name."""
-    versions, name = context.run.facts.versions, stray.argument.name
+    versions, name = context.run.facts.versions, entry.argument.name
     from_source = installed_parameters(class_name, context.run, context.settings, context.files) is not None
     catalogued = True
     for holder in catalog.lineage(class_name):
@@ -145,10 +147,10 @@ def _dated(stray: Stray, class_name: str, context: RuleContext) -> Stray:
         if life := catalog.lifetime(holder, name):
             certain = from_source or release.certainty is Certainty.EXACT
             if life.added and release.value < life.added:
-                return stray._replace(kind="premature", library=library, boundary=life.added, certain=certain)
+                return entry._replace(kind="premature", library=library, boundary=life.added, certain=certain)
             gone = life.removed if life.removed and life.removed <= release.value else None
-            return stray._replace(kind="removed", library=library, boundary=gone, certain=certain)
-    return stray._replace(certain=from_source or catalogued)
+            return entry._replace(kind="removed", library=library, boundary=gone, certain=certain)
+    return entry._replace(certain=from_source or catalogued)
 
 
 def _is_guarded(argument: Argument, context: RuleContext) -> bool:
@@ -165,9 +167,9 @@ def _is_guarded(argument: Argument, context: RuleContext) -> bool:
     return all(name in text for name in names) and re.search(_ASKS_THE_LIBRARY, text) is not None
 
 
-def _is_plausible(stray: Stray, context: RuleContext) -> bool:
+def _is_plausible(entry: UnknownName, context: RuleContext) -> bool:
     """The newest TRL is a poor guess beside a transformers that it cannot be installed with."""
-    guessed = stray.kind == "removed" and stray.library == "trl" and not stray.certain
+    guessed = entry.kind == "removed" and entry.library == "trl" and not entry.certain
     return not guessed or context.during(FITS_NEWEST_TRL)
 
 

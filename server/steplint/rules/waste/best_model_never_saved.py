@@ -26,16 +26,14 @@ args = TrainingArguments(
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, RuleContext, at_longest
+from steplint.rules.support.context import Findings, RuleContext, at_longest
 from steplint.text.phrases import counted
 
 KEPT = "so load_best_model_at_end has nothing to choose from and the last model is kept"
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     best, spec, plan = context.switched_on("load_best_model_at_end"), context.spec, context.plan
     every, steps, evaluation = plan.save_every.value, plan.steps_run, plan.eval_every.value
     if not best or (
@@ -45,7 +43,7 @@ def check(context: RuleContext) -> Iterator[Fault]:
     if spec.evaluation.strategy.value == "no":
         message = f"The run does not evaluate, {KEPT}. Evaluate and save by epoch or by steps."
         fixes = context.fix({"eval_strategy": "epoch", "save_strategy": "epoch"})
-        yield context.fault(Severity.WARNING, message, best, context.argument("save_strategy"), fixes=fixes)
+        yield context.finding(Severity.WARNING, message, best, context.argument("save_strategy"), fixes=fixes)
     elif every and steps.value and every > steps.value:
         interval, sooner = context.argument("save_steps"), max(steps.value // 5, 1)
         message = (
@@ -56,4 +54,4 @@ def check(context: RuleContext) -> Iterator[Fault]:
         remedy = (
             {"save_steps": evaluation} if in_time else dict.fromkeys(("eval_steps", "save_steps"), sooner)
         )
-        yield context.fault(Severity.WARNING, message, interval, best, fixes=context.fix(remedy))
+        yield context.finding(Severity.WARNING, message, interval, best, fixes=context.fix(remedy))

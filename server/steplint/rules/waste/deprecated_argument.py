@@ -22,18 +22,18 @@ args = TrainingArguments("out", eval_strategy="epoch")
 ```
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from steplint.model.arguments import Arguments
 from steplint.model.finding import Severity
 from steplint.model.value import Certainty
-from steplint.rules.support.context import Fault, RuleContext
-from steplint.rules.support.replacements import succession
+from steplint.rules.support.context import Findings, RuleContext
+from steplint.rules.support.replacements import replacement
 from steplint.trainer.catalog import Parameter
 from steplint.trainer.checks import SUCCESSORS
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     if not all(release.certainty is Certainty.EXACT for release in context.releases):
         return
     yield from _among(context.constructed.arguments, context.parameters, context)
@@ -41,9 +41,7 @@ def check(context: RuleContext) -> Iterator[Fault]:
         yield from _among(context.trainer_keywords, context.parameters_of(trainer.class_name) or {}, context)
 
 
-def _among(
-    arguments: Arguments, parameters: Mapping[str, Parameter], context: RuleContext
-) -> Iterator[Fault]:
+def _among(arguments: Arguments, parameters: Mapping[str, Parameter], context: RuleContext) -> Findings:
     for name in SUCCESSORS.keys() & arguments.given.keys() & parameters.keys():
         argument = arguments.given[name]
         is_own = name in context.vocabulary.options or name in (context.declaration.own_fields or ())
@@ -53,6 +51,6 @@ def _among(
             and argument.key
             and not is_own
         ):
-            advice, fixes = succession(context, argument, parameters)
+            advice, fixes = replacement(context, argument, parameters)
             message = f"{name} is deprecated, and a later release will refuse it. {advice}"
-            yield context.fault(Severity.INFORMATION, message, argument, fixes=fixes)
+            yield context.finding(Severity.INFORMATION, message, argument, fixes=fixes)

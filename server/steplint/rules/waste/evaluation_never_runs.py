@@ -26,15 +26,13 @@ Trainer(model=model, args=args, train_dataset=train, eval_dataset=test).train()
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, RuleContext, at_longest
+from steplint.rules.support.context import Findings, RuleContext, at_longest
 from steplint.rules.support.evaluating import evaluates
 from steplint.text.phrases import counted, number
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     if not context.may_train:
         return
     if evaluates(context):
@@ -43,7 +41,7 @@ def check(context: RuleContext) -> Iterator[Fault]:
         yield from _without_strategy(context)
 
 
-def _without_strategy(context: RuleContext) -> Iterator[Fault]:
+def _without_strategy(context: RuleContext) -> Findings:
     interval = context.argument("eval_steps")
     steps = context.arguments.number("eval_steps").value
     # Unsloth turns evaluation on when it is given data for it.
@@ -61,10 +59,10 @@ def _without_strategy(context: RuleContext) -> Iterator[Fault]:
         f'while it trains. Set {strategy} to "steps".'
     )
     severity = Severity.WARNING if has_data else Severity.INFORMATION
-    yield context.fault(severity, message, interval, fixes=context.fix({"eval_strategy": "steps"}))
+    yield context.finding(severity, message, interval, fixes=context.fix({"eval_strategy": "steps"}))
 
 
-def _beyond_the_end(context: RuleContext) -> Iterator[Fault]:
+def _beyond_the_end(context: RuleContext) -> Findings:
     plan, delay = context.plan, context.spec.eval_delay.value
     steps, every = plan.steps_run, plan.eval_every.value
     if plan.evaluations.value != 0 or not steps.value or not (delay or every):
@@ -80,4 +78,4 @@ def _beyond_the_end(context: RuleContext) -> Iterator[Fault]:
     remedy = {"eval_steps": max(steps.value // 5, 1)} if is_late else {"eval_delay": None}
     names = ("eval_steps" if is_late else "eval_delay", "eval_strategy")
     fixes = () if context.spec.load_best_model_at_end.value else context.fix(remedy)
-    yield context.fault(Severity.WARNING, message, *map(context.argument, names), fixes=fixes)
+    yield context.finding(Severity.WARNING, message, *map(context.argument, names), fixes=fixes)

@@ -23,14 +23,12 @@ args = SentenceTransformerTrainingArguments("out", dataloader_drop_last=True)
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.support.remarks import REPLACED_BATCH, adjustments, fault_of
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     return (
         fault_of(each, Severity.INFORMATION, context)
         for each in adjustments(context)

@@ -23,25 +23,23 @@ args.num_train_epochs = 1
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.arguments import Argument, Moment, Syntax
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.support.replacements import renaming
 from steplint.rules.support.unknown_names import slip_of
 from steplint.trainer.checks import FROZEN_ARGUMENTS, SUCCESSORS
 from steplint.trainer.inputs import is_ignored
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     for argument in context.arguments.given.values():
         is_assigned = argument.moment is not Moment.CONSTRUCTED and argument.syntax is Syntax.ASSIGNMENT
         if is_assigned and argument.key and context.parameters:
             yield from _assignment(context, argument)
 
 
-def _assignment(context: RuleContext, argument: Argument) -> Iterator[Fault]:
+def _assignment(context: RuleContext, argument: Argument) -> Findings:
     name, release = argument.name, context.release.value
     if context.during(FROZEN_ARGUMENTS):
         message = (
@@ -57,11 +55,13 @@ def _assignment(context: RuleContext, argument: Argument) -> Iterator[Fault]:
         else:
             advice = "Give it to the constructor, by this release's name for it."
         message = f"{context.library()} ignores this assignment, so {name} has no effect. {advice}"
-        yield context.fault(Severity.WARNING, message, argument)
+        yield context.finding(Severity.WARNING, message, argument)
     elif name not in context.parameters and name not in (context.declaration.own_fields or ()):
         meant = slip_of(name, context.parameters)
         if meant and not (context.declaration.subclassed and context.declaration.own_fields is None):
             message = (
                 f"The Trainer reads no {name}, so this assignment changes nothing. Did you mean {meant}?"
             )
-            yield context.fault(Severity.WARNING, message, argument, fixes=renaming(context, argument, meant))
+            yield context.finding(
+                Severity.WARNING, message, argument, fixes=renaming(context, argument, meant)
+            )

@@ -22,18 +22,16 @@ Trainer(model=model, args=args, train_dataset=train).train(args.resume_from_chec
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 
 RESUME = "resume_from_checkpoint"
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     trainer, argument = context.declaration.trainer, context.argument(RESUME)
     if not (trainer and trainer.trains and argument and argument.value.value) or trainer.subclassed:
         return
     if RESUME not in trainer.train_keywords and not trainer.train_keywords.hidden:
         message = f"The Trainer does not read {RESUME} here, so the run starts afresh. Pass it to train()."
-        yield context.fault(Severity.WARNING, message, argument, trainer.span)
+        yield context.finding(Severity.WARNING, message, argument, trainer.span)

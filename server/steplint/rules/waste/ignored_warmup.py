@@ -21,17 +21,15 @@ args = TrainingArguments("out", warmup_steps=100, lr_scheduler_type="constant_wi
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.arguments import Argument
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.text.phrases import number
 from steplint.trainer.checks import WARMUP_STEPS_ARE_WHOLE, WARMUP_STEPS_MAY_BE_A_SHARE
 from steplint.trainer.schedulers import IGNORE_WARMUP
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     steps, ratio = _positive(context, "warmup_steps"), _positive(context, "warmup_ratio")
     scheduler, given = context.spec.scheduler.value, steps or ratio
     if not given or not context.uses_trainers_scheduler:
@@ -46,7 +44,9 @@ def check(context: RuleContext) -> Iterator[Fault]:
         fixes = context.fix({"lr_scheduler_type": "constant_with_warmup"}) if is_constant else ()
         message = f"The {scheduler} scheduler ignores {given.name}, so there is no warmup. {advice}"
         marks = (given, context.argument("lr_scheduler_type"))
-        yield context.fault(Severity.WARNING, message, *marks, fixes=fixes + context.fix({given.name: None}))
+        yield context.finding(
+            Severity.WARNING, message, *marks, fixes=fixes + context.fix({given.name: None})
+        )
     elif not context.vocabulary.inherits:
         return
     elif steps and amount < 1 and not has_shares and not context.during(WARMUP_STEPS_ARE_WHOLE):
@@ -54,7 +54,7 @@ def check(context: RuleContext) -> Iterator[Fault]:
             f"{context.library()} takes warmup_steps={number(amount)} as steps, not as a share, "
             "so there is no warmup. Use warmup_ratio."
         )
-        yield context.fault(
+        yield context.finding(
             Severity.WARNING,
             message,
             steps,
@@ -63,7 +63,7 @@ def check(context: RuleContext) -> Iterator[Fault]:
     elif steps and ratio and "warmup_ratio" in context.parameters:
         loser, winner = (steps, ratio) if has_shares else (ratio, steps)
         message = f"In {context.library()} {winner.name} overrides {loser.name}. Remove one."
-        yield context.fault(
+        yield context.finding(
             Severity.INFORMATION, message, loser, winner, fixes=context.fix({loser.name: None})
         )
 

@@ -24,14 +24,12 @@ args = TrainingArguments("out", per_device_train_batch_size=8)
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.text.phrases import number
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     devices, size = context.plan.devices.value or 1, context.plan.effective_batch_size.value
     # A comment that says `parallel=dp` shows that the user knows.
     if context.spec.parallel == "dp" and devices > 1 and size and "parallel" not in context.run.comments:
@@ -39,4 +37,4 @@ def check(context: RuleContext) -> Iterator[Fault]:
             f"One process takes all {devices} visible GPUs, so a step holds {number(size)} examples, not "
             f"{number(size // devices)}. Make only one visible, or launch with torchrun for speed."
         )
-        yield context.fault(Severity.INFORMATION, message, context.argument("per_device_train_batch_size"))
+        yield context.finding(Severity.INFORMATION, message, context.argument("per_device_train_batch_size"))

@@ -33,17 +33,15 @@ trainer = Trainer(
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.support.evaluating import evaluates
 
 _LANGUAGE_MODELS = ("ForCausalLM", "ForMaskedLM", "LMHeadModel", "ForSeq2SeqLM", "FastLanguageModel")
 _SHRINKING = ("predict_with_generate", "batch_eval_metrics", "prediction_loss_only")
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     trainer, metrics, model = context.declaration.trainer, context.keyword("compute_metrics"), context.model
     if not (trainer and metrics and evaluates(context)) or "prediction_step" in trainer.own_methods:
         return
@@ -57,4 +55,4 @@ def check(context: RuleContext) -> Iterator[Fault]:
             "so a language model may run out of memory at its first evaluation. "
             "Reduce them with preprocess_logits_for_metrics."
         )
-        yield context.fault(Severity.INFORMATION, message, metrics)
+        yield context.finding(Severity.INFORMATION, message, metrics)

@@ -37,7 +37,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.text.phrases import counted, number
 
 FEWEST_STEPS = 20  # smaller numbers agree by chance
@@ -52,7 +52,7 @@ class _Miscount(NamedTuple):
     cause: str
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     miscounts, epochs = list(_miscounts(context)), context.plan.epochs.value or 1
     for argument in filter(None, map(context.argument, _COUNTS if miscounts else ())):
         steps = context.arguments.integer(argument.name).value or 0
@@ -62,7 +62,7 @@ def check(context: RuleContext) -> Iterator[Fault]:
         for rows, batch, cause in miscounts:
             if times := next((each for each in (1, epochs) if _agrees(steps, rows / batch, each)), None):
                 sum_ = f"{counted(rows, 'row')} ÷ {number(batch)}" + f" × {times:g} epochs" * (times != 1)
-                yield context.fault(
+                yield context.finding(
                     Severity.INFORMATION, f"{argument.name} is {sum_}, but {cause}.", argument
                 )
                 break

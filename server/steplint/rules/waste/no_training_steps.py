@@ -23,21 +23,19 @@ args = TrainingArguments("out", per_device_train_batch_size=6, gradient_accumula
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.finding import Severity
 from steplint.rules.crashes.empty_data_loader import raises
-from steplint.rules.support.context import Fault, RuleContext, graded
+from steplint.rules.support.context import Findings, RuleContext, graded
 from steplint.text.phrases import counted, number
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     plan = context.plan
     if not context.may_train:
         return
     if plan.epochs.value == 0 and (plan.max_steps.value or 0) <= 0 and plan.max_steps.known:
         message = "The run has 0 epochs and no max_steps, so it trains nothing. Set either."
-        yield context.fault(Severity.WARNING, message, context.argument("num_train_epochs"))
+        yield context.finding(Severity.WARNING, message, context.argument("num_train_epochs"))
     elif plan.steps_run.value == 0 and plan.examples.value is not None and not raises(context):
         examples, size = counted(plan.examples.value, "example"), number(plan.effective_batch_size.value or 0)
         # With no whole batch to begin with, fewer examples or more devices do not help.
@@ -49,4 +47,4 @@ def check(context: RuleContext) -> Iterator[Fault]:
         )
         severity = Severity.WARNING if is_empty else graded(Severity.WARNING, [plan.steps_run])
         names = ("per_device_train_batch_size", "gradient_accumulation_steps", "dataloader_drop_last")
-        yield context.fault(severity, message, *map(context.argument, names))
+        yield context.finding(severity, message, *map(context.argument, names))

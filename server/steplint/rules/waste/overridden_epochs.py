@@ -23,17 +23,15 @@ args = TrainingArguments("out", num_train_epochs=3)
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.finding import Severity
 from steplint.model.value import Certainty
-from steplint.rules.support.context import Fault, RuleContext, graded
+from steplint.rules.support.context import Findings, RuleContext, graded
 from steplint.text.phrases import counted, number
 
 TOLERANCE = 0.1
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     limit, written, plan = context.argument("max_steps"), context.argument("num_train_epochs"), context.plan
     steps = context.arguments.integer(limit.name).value if limit else None
     epochs = context.arguments.number(written.name).value if written else None
@@ -58,4 +56,4 @@ def check(context: RuleContext) -> Iterator[Fault]:
         "Remove the one that you do not mean."
     )
     fixes = context.fix({limit.name: None}) + context.fix({written.name: None})
-    yield context.fault(severity, message, limit, written, fixes=fixes)
+    yield context.finding(severity, message, limit, written, fixes=fixes)

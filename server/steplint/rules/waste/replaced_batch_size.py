@@ -26,14 +26,12 @@ args = GRPOConfig("out", per_device_train_batch_size=2, gradient_accumulation_st
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.support.remarks import REPLACED_BATCH, adjustments, fault_of
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     return (
         fault_of(each, Severity.WARNING, context)
         for each in adjustments(context)

@@ -42,7 +42,7 @@ from math import log
 from steplint.model.finding import Fix, Severity
 from steplint.model.plan import Leftover, Plan, Remainder
 from steplint.model.value import Certainty
-from steplint.rules.support.context import Fault, RuleContext, graded
+from steplint.rules.support.context import Findings, RuleContext, graded
 from steplint.rules.support.remarks import refusals
 from steplint.runs.planning import replan
 from steplint.text.phrases import counted, listed, number
@@ -55,7 +55,7 @@ MAX_FIXES = 3
 BATCH, ACCUMULATION = "per_device_train_batch_size", "gradient_accumulation_steps"
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     plan, rest = context.plan, context.plan.remainder.value
     examples, size, steps = plan.examples.value, plan.effective_batch_size.value, plan.steps_run.value
     # The remainder of an upper bound says nothing of the real one.
@@ -77,7 +77,7 @@ def check(context: RuleContext) -> Iterator[Fault]:
     is_material = rest.untrained_examples > MATERIAL_SHARE * rest.planned_examples
     severity = graded(Severity.WARNING if is_material else Severity.INFORMATION, [plan.remainder])
     marks = (context.argument(BATCH), context.argument(ACCUMULATION))
-    yield context.fault(severity, message, *marks, fixes=tuple(_even_pairs(context)))
+    yield context.finding(severity, message, *marks, fixes=tuple(_even_pairs(context)))
 
 
 def _last_batch(rest: Remainder, unit: str) -> Iterator[str]:

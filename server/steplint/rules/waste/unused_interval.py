@@ -20,13 +20,11 @@ args = TrainingArguments("out", save_strategy="epoch")
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     spec = context.spec
     for kind, interval in (("eval", spec.evaluation), ("save", spec.saving), ("logging", spec.logging)):
         steps, strategy = context.argument(f"{kind}_steps"), context.argument(f"{kind}_strategy")
@@ -40,4 +38,4 @@ def check(context: RuleContext) -> Iterator[Fault]:
                 f"{steps.name} does nothing while {strategy.name} is {interval.strategy.value!r}. Remove it."
             )
             fixes = context.fix({steps.name: None}, safe=True)
-            yield context.fault(Severity.INFORMATION, message, steps, strategy, fixes=fixes)
+            yield context.finding(Severity.INFORMATION, message, steps, strategy, fixes=fixes)

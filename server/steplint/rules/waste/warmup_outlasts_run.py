@@ -23,10 +23,8 @@ args = TrainingArguments("out", num_train_epochs=1, warmup_steps=13)
 ```
 """
 
-from collections.abc import Iterator
-
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, RuleContext, at_longest
+from steplint.rules.support.context import Findings, RuleContext, at_longest
 from steplint.text.phrases import counted
 from steplint.trainer.schedulers import IGNORE_WARMUP
 
@@ -34,7 +32,7 @@ USUAL_SHARE = 0.1
 TRIAL_STEPS = 2
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     warmup, total = context.plan.warmup_steps.value, context.plan.total_steps
     if (
         not (warmup and total.value and warmup >= total.value)
@@ -59,4 +57,4 @@ def check(context: RuleContext) -> Iterator[Fault]:
     shorter = round(total.value * USUAL_SHARE) if is_count else USUAL_SHARE
     is_trial = 0 < (context.plan.max_steps.value or 0) <= TRIAL_STEPS
     severity = Severity.INFORMATION if is_trial else Severity.WARNING
-    yield context.fault(severity, message, given, fixes=context.fix({given.name: shorter}))
+    yield context.finding(severity, message, given, fixes=context.fix({given.name: shorter}))

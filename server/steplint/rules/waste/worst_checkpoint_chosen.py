@@ -35,10 +35,9 @@ args = TrainingArguments(
 """
 
 import re
-from collections.abc import Iterator
 
 from steplint.model.finding import Severity
-from steplint.rules.support.context import Fault, RuleContext
+from steplint.rules.support.context import Findings, RuleContext
 from steplint.trainer.checks import LOSS_SUFFIX_MEANS_LOWER
 
 _LOWER = {
@@ -64,7 +63,7 @@ _HIGHER = {
 _REVERSED = {"neg", "negative", "inverse", "inv", "minus", "reduction", "improvement"}
 
 
-def check(context: RuleContext) -> Iterator[Fault]:
+def check(context: RuleContext) -> Findings:
     metric, stated = context.best_metric.value, context.arguments.flag("greater_is_better")
     if not metric or not stated.known or not context.vocabulary.inherits:
         return
@@ -95,6 +94,6 @@ def check(context: RuleContext) -> Iterator[Fault]:
         f"so the worst checkpoint is taken for the best. Set it to {str(is_higher).lower()}."
     )
     marks = (context.argument("greater_is_better"), context.argument("metric_for_best_model"))
-    yield context.fault(
+    yield context.finding(
         Severity.WARNING, message, *marks, fixes=context.fix({"greater_is_better": is_higher})
     )
