@@ -76,7 +76,7 @@ def test_a_bad_file_in_a_folder_is_reported_and_the_rest_is_analysed(workspace):
     [
         (["explain", "--examples", "7k"], "Did you mean 7000?"),
         (["explain", "--transformers", "latest"], "such as 4.51"),
-        (["check", "--select", "uneven-batch"], "Did you mean 'uneven-batches'?"),
+        (["check", "--select", "uneven-batch"], "Did you mean uneven-batches?"),
         ([], "required"),
     ],
 )

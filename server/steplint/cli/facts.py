@@ -3,14 +3,15 @@
 import argparse
 from functools import partial, reduce
 
-from steplint.model.facts import LIBRARIES, Supplied
+from steplint.frameworks.manifests import MANIFESTS
+from steplint.model.facts import Supplied
 from steplint.runs.facts.supplied import FACTS, InvalidFactError, read_fact
 
 _HELP = {
     "examples": ("N", "the length of the dataset that the Trainer iterates"),
     "devices": ("N", "data-parallel workers in total"),
     "parallel": ("{ddp,dp}", "a process for each device (the default), or one over all of them"),
-    **{library: ("X.Y", f"the release of {library}") for library in LIBRARIES},
+    **{library: ("X.Y", f"the release of {library}") for library in MANIFESTS.libraries},
 }
 
 

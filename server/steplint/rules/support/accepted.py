@@ -3,8 +3,8 @@
 import os
 from collections.abc import Mapping
 
+from steplint.environment.installed import installed_version
 from steplint.environment.signatures import reference
-from steplint.environment.versions import project_version
 from steplint.frameworks.registry import framework_for
 from steplint.model.files import Files
 from steplint.model.run import Run
@@ -45,7 +45,7 @@ def installed_parameters(
         return None
     folder = os.path.dirname(run.declaration.sites[0].anchor.path)
     for library, wanted in newer.items():
-        found = project_version(library, folder, settings.python, files)
+        found = installed_version(library, folder, settings.python, files)
         if not (found and found.value and wanted and found.value[:2] == wanted[:2]):
             return None
     return reference(class_name, folder, settings.python, files)

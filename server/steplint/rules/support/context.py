@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from steplint.frameworks import deepspeed
+from steplint.frameworks.manifests import MANIFESTS
 from steplint.frameworks.registry import framework_for
 from steplint.model.arguments import Argument, Arguments, Moment, Syntax
 from steplint.model.declaration import Role
@@ -191,8 +192,11 @@ class RuleContext:
         return class_parameters(class_name, self.run, self.settings, self.files)
 
     def is_patched(self, class_name: str | None) -> bool:
-        """Unsloth replaces TRL's classes with its own, which translate or drop what they do not know."""
-        return "unsloth" in self.run.facts.versions and not (class_name or "").startswith("transformers.")
+        """Whether another library replaces the class with one that translates or drops unknown names."""
+        patches = any(
+            each.patches and each.libraries[0].name in self.run.facts.versions for each in MANIFESTS
+        )
+        return patches and not (class_name or "").startswith("transformers.")
 
     def argument(self, name: str) -> Argument | None:
         """By the Trainer's newest name for it."""
@@ -291,7 +295,7 @@ def _left_open(arguments: Arguments) -> dict[str, Argument]:
         name: replace(argument, value=_ANY_FLAG)
         for name, argument in arguments.given.items()
         if argument.value.known and argument.value.value is None
-        if argument.value.origin.find(Common.OVERRIDABLE)
+        if argument.value.origin.find(Common.OVERRIDABLE) or "could override" in str(argument.value.origin)
     }
 
 
