@@ -5,6 +5,7 @@ import re
 from functools import lru_cache
 
 from steplint.datasets.data_files import Unresolved
+from steplint.datasets.origins import DataOrigin
 from steplint.model.files import Files
 from steplint.syntax.metadata import entry, source_at
 
@@ -27,17 +28,17 @@ def card_config(folder: str, name: str | None, files: Files) -> dict[str, object
         default = len(configs) == 1 or own == "default" or entry(config, "default")
         if isinstance(config, dict) and (own == name if name else default):
             return config
-    raise Unresolved("load_dataset raises: name one of the configurations in the dataset's README")
+    raise Unresolved(DataOrigin.NO_CONFIG())
 
 
 @lru_cache(maxsize=4)
 def _configs(matter: str) -> object:
     # Merges can take PyYAML exponential time, and cards have no use for them.
     if len(matter) > MAX_CARD_CHARACTERS or re.search(r"<<\s*:|[!:]merge\b", matter):
-        raise Unresolved("the front matter of the dataset's README is too long, or merges keys")
-    import yaml
+        raise Unresolved(DataOrigin.LARGE_CARD())
+    import yaml  # slow to import, and few datasets have a card
 
     try:
         return entry(yaml.safe_load(matter), "configs")
     except (yaml.YAMLError, ValueError, RecursionError):
-        raise Unresolved("the front matter of the dataset's README is not valid YAML") from None
+        raise Unresolved(DataOrigin.BAD_CARD()) from None

@@ -4,34 +4,27 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from glob import escape
 
+from steplint.datasets.origins import DataOrigin, Explained
 from steplint.model.files import Files
 from steplint.model.paths import absolute, locate, working_folders
-from steplint.text.phrases import shortened
 
 MAX_DATA_FILES = 10_000
 
 # In the order that settles a tie.
-FORMATS = {
-    "parquet": "parquet",
-    "arrow": "arrow",
-    "jsonl": "json",
-    "json": "json",
-    "csv": "csv",
-    "txt": "text",
-    "tsv": "csv",
-    "ndjson": "json",
-}
+FORMATS = {"parquet": "parquet", "arrow": "arrow", "jsonl": "json", "json": "json", "csv": "csv"}
+FORMATS |= {"txt": "text", "tsv": "csv", "ndjson": "json"}
 _COMPRESSIONS = frozenset({"gz", "bz2", "xz", "zst"})
 _NOT_DATA = frozenset(
-    {
+    (
         "README.md",
         "config.json",
         "dataset_info.json",
         "dataset_infos.json",
         "dummy_data.zip",
         "dataset_dict.json",
-    }
+    )
 )
 _SPLIT_WORDS = {
     "train": "train|training",
@@ -41,8 +34,8 @@ _SPLIT_WORDS = {
 _BREAK = "[-._ 0-9]"
 
 
-class Unresolved(Exception):
-    """The files cannot be told; the message says why."""
+class Unresolved(Explained):
+    """The files cannot be told."""
 
 
 def patterns_by_split(data_files: object) -> dict[str, list[object]]:
@@ -54,7 +47,7 @@ def patterns_by_split(data_files: object) -> dict[str, list[object]]:
         name: list(given) if isinstance(given, list | tuple) else [given] for name, given in named.items()
     }
     if not patterns or not all(isinstance(name, str) for name in patterns):
-        raise Unresolved("the data files are not known")
+        raise Unresolved(DataOrigin.FILES_UNKNOWN())
     return patterns
 
 
@@ -63,29 +56,21 @@ def matching(patterns: Sequence[object], directory: str, files: Files) -> list[s
     paths = [path for pattern in patterns for path in _matches(pattern, directory, files)]
     if not paths:
         named = ", ".join(map(str, patterns))
-        too_wide = ", or it spans too many files to search" if "**" in named else ""
-        raise Unresolved(f"no file matches {shortened(named)}{too_wide}")
+        raise Unresolved((DataOrigin.NO_DEEP_MATCH if "**" in named else DataOrigin.NO_MATCH)(named))
     return _within_limit(paths)
 
 
 def _matches(pattern: object, directory: str, files: Files) -> Sequence[str]:
     if not isinstance(pattern, str):
-        raise Unresolved("the data files are not known")
+        raise Unresolved(DataOrigin.FILES_UNKNOWN())
     if "://" in pattern:
-        raise Unresolved("its data files are not on this disk")
+        raise Unresolved(DataOrigin.REMOTE())
     if not any(special in pattern for special in "*?["):
         return [locate(pattern, directory, files)]
     for folder in working_folders(directory, files):
-        if found := _data_among(
-            files.glob(absolute(pattern, literally(folder), files)), pattern, folder, files
-        ):
+        if found := _data_among(files.glob(absolute(pattern, escape(folder), files)), pattern, folder, files):
             return found
     return ()
-
-
-def literally(path: str) -> str:
-    """A pattern that matches `path` alone."""
-    return re.sub(r"[*?[]", r"[\g<0>]", path)
 
 
 def _data_among(paths: Sequence[str], pattern: str, folder: str, files: Files) -> list[str]:
@@ -103,19 +88,19 @@ def _data_among(paths: Sequence[str], pattern: str, folder: str, files: Files) -
 
 def _within_limit(paths: Sequence[str]) -> list[str]:
     if len(paths) > MAX_DATA_FILES:
-        raise Unresolved(f"it has more than {MAX_DATA_FILES:,} files")
+        raise Unresolved(DataOrigin.TOO_MANY_FILES(MAX_DATA_FILES))
     return list(paths)
 
 
 def files_in(folder: str, files: Files) -> list[str]:
-    return _data_among(files.glob(os.path.join(literally(folder), "**")), "**", folder, files)
+    return _data_among(files.glob(os.path.join(escape(folder), "**")), "**", folder, files)
 
 
 def splits_in(folder: str, files: Files) -> dict[str, list[str]]:
     """Splits by the names of shards, else of folders, else of files; else all is `train`."""
     paths = {path[len(folder) + 1 :].replace(os.sep, "/"): path for path in files_in(folder, files)}
     if not paths:
-        raise Unresolved(f"there are no data files in {os.path.basename(folder)}")
+        raise Unresolved(DataOrigin.EMPTY_FOLDER(os.path.basename(folder)))
     splits: dict[str, list[str]] = {}
     for relative, path in paths.items():
         if shard := re.fullmatch(r"data/([^/]*)-\d{5}-of-\d{5}[^/]*\.[^/]*", relative):
@@ -153,5 +138,5 @@ def commonest_extension(paths: Sequence[str]) -> str:
     others = [count for name, count in counts.items() if name not in (*FORMATS, "", "py")]
     described = any(os.path.basename(path).startswith("metadata.") for path in paths)
     if not counts[best] or (others and (described or max(others) >= counts[best])):
-        raise Unresolved("its files are not mostly JSON, CSV, text, Parquet or Arrow")
+        raise Unresolved(DataOrigin.MIXED_FILES())
     return best

@@ -3,15 +3,15 @@
 import os
 import re
 from dataclasses import replace
+from glob import escape
 
-from steplint.datasets.data_files import literally
+from steplint.datasets.origins import HubOrigin
 from steplint.datasets.splits import Splits
 from steplint.model.dataset import Dataset, HubSplit
 from steplint.model.files import Files
 from steplint.model.paths import absolute, home_folder
 from steplint.model.value import exact
 from steplint.syntax.metadata import entry, json_at
-from steplint.text.phrases import counted
 from steplint.text.span import Span
 
 # What datasets with a single configuration call it.
@@ -33,7 +33,7 @@ def hub_splits(name: str, config: str | None, cache: str | None, files: Files, s
         return Dataset(rows, hub_identity(name, config, split), lookups=() if rows.known else (wanted,))
 
     def cached(split: str, rows: int) -> Dataset:
-        origin = f"{counted(rows, 'row')} in the {split} split of {name}, by the local Hugging Face cache"
+        origin = HubOrigin.CACHED(HubSplit(name, config, split), rows)
         return Dataset(exact(rows, origin, span), hub_identity(name, config, split))
 
     sizes = _cached_sizes(name, config, cache or _cache_folder(files), files)
@@ -56,7 +56,7 @@ def _cached_sizes(name: str, config: str | None, cache: str, files: Files) -> di
     chosen = next((each for each in ([config] if config else _DEFAULT_CONFIGS) if each in cached), None)
     if chosen is None:
         return {}
-    pattern = os.path.join(literally(os.path.join(folder, chosen)), "*", "*", "dataset_info.json")
+    pattern = os.path.join(escape(os.path.join(folder, chosen)), "*", "*", "dataset_info.json")
     finished = [path for path in files.glob(pattern) if not os.path.dirname(path).endswith(".incomplete")]
     revisions = [_split_sizes(entry(json_at(path, files), "splits")) for path in finished]
     return revisions[0] if revisions and all(sizes == revisions[0] for sizes in revisions) else {}

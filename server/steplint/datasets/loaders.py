@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -17,29 +17,18 @@ from steplint.datasets.data_files import (
     splits_in,
 )
 from steplint.datasets.hub import hub_identity, hub_splits, is_hub_name
-from steplint.datasets.operations import streamed, uncounted
+from steplint.datasets.operations import stream, uncounted
+from steplint.datasets.origins import DataOrigin, HubOrigin
 from steplint.datasets.splits import Splits, requested
 from steplint.datasets.tables import table
 from steplint.model.dataset import Dataset
 from steplint.model.files import Files
 from steplint.model.paths import locate
 from steplint.syntax.metadata import entry, json_at
-from steplint.text.phrases import shortened
 from steplint.text.span import Span
 
 _OTHER_BUILDERS = frozenset(
-    {
-        "imagefolder",
-        "audiofolder",
-        "videofolder",
-        "pdffolder",
-        "webdataset",
-        "pandas",
-        "xml",
-        "hdf5",
-        "conll",
-        "lance",
-    }
+    "imagefolder audiofolder videofolder pdffolder webdataset pandas xml hdf5 conll lance".split()  # noqa: SIM905
 )
 # Options of `load_dataset` itself that leave the rows as they are.
 _LOADING_OPTIONS = frozenset(
@@ -64,13 +53,12 @@ def load_splits(
     streaming = options.get("streaming")
     try:
         if streaming is True:
-            stream = streamed(uncounted(""), "it is streamed", span)
-            return Splits(other=lambda split: replace(stream, identity=identity(split)))
+            return Splits(other=lambda split: stream(DataOrigin.STREAMED(), span, identity(split)))
         if streaming not in (None, False):
-            raise Unresolved("it is not known whether the dataset is streamed")
-        return _Loader(name, data_files, data_dir, options, directory, files, span).splits(path)
+            raise Unresolved(DataOrigin.MAYBE_STREAMED())
+        return _Loader(name, data_files, data_dir, dict(options), directory, files, span).splits(path)
     except Unresolved as cause:
-        why = str(cause)
+        why = cause.origin
         return Splits(other=lambda split: uncounted(why, span, identity(split)))
 
 
@@ -85,7 +73,7 @@ def load_files(paths: Sequence[str], *, directory: str, files: Files, span: Span
         found = matching(paths, directory, files)
         return table(found, FORMATS[commonest_extension(found)], {}, files, span)
     except Unresolved as cause:
-        return uncounted(str(cause), span, " + ".join(paths))
+        return uncounted(cause.origin, span, " + ".join(paths))
 
 
 def load_from_disk(path: str, *, directory: str, files: Files, span: Span | None) -> Dataset | Splits:
@@ -96,7 +84,7 @@ def load_from_disk(path: str, *, directory: str, files: Files, span: Span | None
         return Splits((str(name), _saved(os.path.join(folder, str(name)), files, span)) for name in names)
     if files.is_file(os.path.join(folder, "state.json")):
         return _saved(folder, files, span)
-    why = f"no saved dataset is at {shortened(path)}"
+    why = DataOrigin.NOT_SAVED(path)
     return Splits(other=lambda name: uncounted(why, span, os.path.join(folder, name)))
 
 
@@ -104,57 +92,53 @@ def _saved(folder: str, files: Files, span: Span | None) -> Dataset:
     # The count in dataset_info.json is that of the data as first loaded, so the shards are counted.
     shards = entry(json_at(os.path.join(folder, "state.json"), files), "_data_files")
     if not isinstance(shards, list) or not shards:
-        return uncounted(f"the state.json of {os.path.basename(folder)} lists no data files", span, folder)
+        return uncounted(DataOrigin.NO_SHARDS(os.path.basename(folder)), span, folder)
     paths = [os.path.normpath(os.path.join(folder, str(entry(shard, "filename")))) for shard in shards]
     return table(paths, "arrow", {}, files, span)
 
 
+@dataclass
 class _Loader:
-    def __init__(
-        self,
-        name: str | None,
-        data_files: object,
-        data_dir: str | None,
-        options: Mapping[str, object],
-        directory: str,
-        files: Files,
-        span: Span | None,
-    ) -> None:
-        self.name, self.data_files, self.data_dir = name, data_files, data_dir
-        self.directory, self.files, self.span = directory, files, span
-        self.cache = options.get("cache_dir")
-        self.options = {key: value for key, value in options.items() if key not in _LOADING_OPTIONS}
+    name: str | None
+    data_files: object
+    data_dir: str | None
+    options: dict[str, object]
+    directory: str
+    files: Files
+    span: Span | None
+
+    def __post_init__(self) -> None:
+        self.cache = self.options.get("cache_dir")
+        self.options = {key: value for key, value in self.options.items() if key not in _LOADING_OPTIONS}
 
     def splits(self, path: str) -> Splits:
         if path in FORMATS.values():
             return self._of_format(path)
         if path in _OTHER_BUILDERS:
-            raise Unresolved(f"steplint does not count what the {path} loader reads")
+            raise Unresolved(DataOrigin.OTHER_LOADER(path))
         place = locate(path, self.directory, self.files)
         script = os.path.join(place, os.path.basename(place) + ".py")
         if path.endswith(".py") or self.files.is_file(script):
-            raise Unresolved("a loading script decides the rows")
+            raise Unresolved(DataOrigin.LOADING_SCRIPT())
         if self.files.is_folder(place):
             return self._of_folder(place)
         if self.files.is_file(place):
-            raise Unresolved("load_dataset raises: a file must be given as data_files")
+            raise Unresolved(DataOrigin.FILE_AS_PATH())
         if not is_hub_name(path):
-            raise Unresolved(
-                f"there is no folder {shortened(path)}" if "://" not in path else "it is not on this disk"
-            )
+            raise Unresolved(DataOrigin.REMOTE() if "://" in path else DataOrigin.NO_FOLDER(path))
         return self._of_hub(path)
 
     def _of_format(self, format: str) -> Splits:
         if not self.data_files and not self.data_dir:
-            raise Unresolved("no data files are given")
+            raise Unresolved(DataOrigin.NO_FILES())
         base = locate(self.data_dir, self.directory, self.files) if self.data_dir else self.directory
         return self._tables(self._sources(self.data_files, base), lambda paths: self._table(paths, format))
 
     def _of_folder(self, folder: str) -> Splits:
-        if self.files.is_file(os.path.join(folder, "state.json")):
-            raise Unresolved("load_dataset raises: a saved dataset needs load_from_disk")
-        if self.files.is_file(os.path.join(folder, "dataset_dict.json")):
-            raise Unresolved("load_dataset misreads a saved dataset, which needs load_from_disk")
+        if any(
+            self.files.is_file(os.path.join(folder, name)) for name in ("state.json", "dataset_dict.json")
+        ):
+            raise Unresolved(DataOrigin.SAVED())
         card = {} if self.data_files or self.data_dir else card_config(folder, self.name, self.files)
         self.options = {**{key: card[key] for key in card.keys() - CARD_KEYS}, **self.options}
         inner = self.data_dir or card.get("data_dir")
@@ -166,7 +150,7 @@ class _Loader:
             self.options.pop("revision", None)
         given = {"data_files": self.data_files, "data_dir": self.data_dir, **self.options}
         if narrowing := next((key for key, value in given.items() if value is not None), None):
-            raise Unresolved(f"the Hub gives no size for {path} with {narrowing}")
+            raise Unresolved(HubOrigin.NARROWED(path, narrowing))
         cache = locate(self.cache, self.directory, self.files) if isinstance(self.cache, str) else None
         return hub_splits(path, self.name, cache, self.files, self.span)
 
@@ -185,7 +169,7 @@ class _Loader:
             try:
                 splits[split] = count(paths())
             except Unresolved as cause:
-                splits[split] = uncounted(str(cause), self.span)
+                splits[split] = uncounted(cause.origin, self.span)
         return splits
 
     def _inferred(self, paths: list[str]) -> Dataset:
@@ -196,5 +180,5 @@ class _Loader:
     def _table(self, paths: list[str], format: str, defaults: Mapping[str, object] = {}) -> Dataset:
         data = table(paths, format, {**defaults, **self.options}, self.files, self.span)
         if data.rows.value == 0:
-            return uncounted(f"datasets raises, as there are {data.rows.origin}", self.span, data.identity)
+            return uncounted(DataOrigin.NO_ROWS(data.rows.origin), self.span, data.identity)
         return data

@@ -3,46 +3,56 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import reduce
+from itertools import islice
 
+from steplint.datasets.origins import DataOrigin, Explained, within
 from steplint.model.dataset import Dataset
+from steplint.model.origin import Origin
 from steplint.model.value import Certainty, Value, derived, unknown
-from steplint.text.phrases import counted, number, shortened
+from steplint.text.phrases import number
 from steplint.text.span import Span
 
 MAX_ROWS = 10**15
-_DESCRIPTION_CHARACTERS = 240
+MAX_IDENTITY_LENGTH = 240
+MAX_ORIGIN_SIZE = 24  # origins within one
 
 Size = int | float | None  # a number of rows, or a share of them
+Operation = Origin | str  # a step that is described, or code such as `take(5)`
 
 
-class Refused(Exception):
-    """The library raises; the message says why."""
+class Refused(Explained):
+    """The library raises."""
 
 
-def uncounted(why: str, span: Span | None = None, identity: str = "") -> Dataset:
+def uncounted(why: Origin, span: Span | None = None, identity: str = "") -> Dataset:
     return Dataset(unknown(why, span), identity)
 
 
-def streamed(dataset: Dataset, why: str, span: Span | None = None) -> Dataset:
-    return Dataset(unknown(f"{why}, so it has no length", span), dataset.identity, stream=True)
+def stream(why: Origin, span: Span | None = None, identity: str = "") -> Dataset:
+    return Dataset(unknown(DataOrigin.STREAM(why), span), identity, stream=True)
 
 
-def obscured(dataset: Dataset, why: str, span: Span | None = None) -> Dataset:
+def streamed(dataset: Dataset, why: Origin, span: Span | None = None) -> Dataset:
+    return stream(why, span, dataset.identity)
+
+
+def obscured(dataset: Dataset, why: Origin, span: Span | None = None) -> Dataset:
     """The same data after something that may have changed its size in any way."""
     return dataset if dataset.stream else uncounted(why, span, dataset.identity)
 
 
-def filtered(dataset: Dataset, by: str = "a filter", span: Span | None = None) -> Dataset:
+def filtered(dataset: Dataset, by: Operation = "a filter", span: Span | None = None) -> Dataset:
     """Some of the rows, so that their former number is an upper bound."""
     rows = dataset.rows
     if rows.known and rows.certainty is not Certainty.AT_MOST:
-        origin = _then(rows.origin, f"{by} may drop some")
+        origin = _then(rows.origin, DataOrigin.MAY_DROP(by))
         rows = Value(rows.value, Certainty.AT_MOST, origin, span or rows.span, rows.assumes)
     return replace(dataset, rows=rows)
 
 
 def resized(
-    dataset: Dataset, operation: str, size: Callable[[int], int], span: Span | None = None
+    dataset: Dataset, operation: Operation, size: Callable[[int], int], span: Span | None = None
 ) -> Dataset:
     """Applies `size`, which may raise Refused. Bounds stay bounds, so it must not fall as rows rise."""
     rows = dataset.rows
@@ -50,43 +60,39 @@ def resized(
         try:
             count = size(rows.value)
             if count > MAX_ROWS:
-                raise Refused(f"no dataset has more than {number(MAX_ROWS)} rows")
-            origin = _then(rows.origin, f"{number(count)} after {operation}")
+                raise Refused(DataOrigin.TOO_MANY_ROWS(MAX_ROWS))
+            origin = _then(rows.origin, DataOrigin.AFTER(count, operation))
             rows = derived(count, origin, rows, span=span or rows.span)
         except Refused as refusal:
-            rows = unknown(f"{operation} raises: {refusal}", span or rows.span)
-    return replace(dataset, rows=rows, identity=dataset.identity and _then(dataset.identity, operation))
+            rows = unknown(DataOrigin.RAISES(operation, refusal.origin), span or rows.span)
+    identity = dataset.identity and f"{dataset.identity[:MAX_IDENTITY_LENGTH]}; {operation}"
+    return replace(dataset, rows=rows, identity=identity)
 
 
 def exactly(
-    dataset: Dataset, count: int, operation: str, span: Span | None = None, *, repeats: bool = False
+    dataset: Dataset, count: int, operation: Operation, span: Span | None = None, *, repeats: bool = False
 ) -> Dataset:
     """An operation that gives `count` rows or raises, so that the size before it need not be known."""
 
     def size(rows: int) -> int:
         if count > rows and not repeats:
-            raise Refused(f"there are only {counted(rows, 'row')}")
+            raise Refused(DataOrigin.TOO_FEW_ROWS(rows))
         return count
 
     result = resized(dataset, operation, size, span)
     if dataset.stream or (dataset.rows.known and result.rows.certainty is not Certainty.AT_MOST):
         return result
-    origin = f"{counted(count, 'row')} chosen by {operation}"
+    origin = DataOrigin.CHOSEN(count, operation)
     return replace(result, rows=Value(count, Certainty.EXACT, origin, span or dataset.rows.span), lookups=())
 
 
-def capped(dataset: Dataset, count: int, operation: str, span: Span | None = None) -> Dataset:
+def capped(dataset: Dataset, count: int, operation: Operation, span: Span | None = None) -> Dataset:
     """No more than `count` of the rows."""
     result = resized(dataset, operation, lambda rows: min(rows, count), span)
     if dataset.rows.known or dataset.stream:
         return result
-    origin = f"{operation} keeps at most {counted(count, 'row')}; {dataset.rows.origin}"
-    return replace(result, rows=Value(count, Certainty.AT_MOST, _brief(origin), span or dataset.rows.span))
-
-
-def select(dataset: Dataset, count: int, span: Span | None = None) -> Dataset:
-    """`select(range(count))`."""
-    return exactly(dataset, max(count, 0), f"select(range({count}))", span)
+    origin = DataOrigin.KEEPS_AT_MOST(operation, count, _brief(dataset.rows.origin))
+    return replace(result, rows=Value(count, Certainty.AT_MOST, origin, span or dataset.rows.span))
 
 
 def take(dataset: Dataset, count: int, span: Span | None = None) -> Dataset:
@@ -104,13 +110,13 @@ def repeat(dataset: Dataset, times: int, span: Span | None = None) -> Dataset:
 def shard(dataset: Dataset, shards: int, index: int, span: Span | None = None) -> Dataset:
     def size(rows: int) -> int:
         if not 0 <= index < shards:
-            raise Refused("the index is not below the number of shards")
+            raise Refused(DataOrigin.OUT_OF_RANGE("index", shards - 1))
         return rows // shards + (index < rows % shards)
 
     return resized(dataset, f"shard({shards}, {index})", size, span)
 
 
-def sliced(dataset: Dataset, bounds: slice, operation: str, span: Span | None = None) -> Dataset:
+def sliced(dataset: Dataset, bounds: slice, operation: Operation, span: Span | None = None) -> Dataset:
     """As Python slices a list."""
     start, stop = bounds.start or 0, bounds.stop
     if dataset.rows.certainty >= Certainty.AT_MOST and (bounds.step or 1) > 0:
@@ -147,11 +153,10 @@ def train_test_split(
 def _part_sizes(rows: int, test_size: Size, train_size: Size) -> dict[str, int]:
     if test_size is None and train_size is None:
         test_size = 0.25
-    for size in (test_size, train_size):
-        if isinstance(size, float) and not 0 < size < 1:
-            raise Refused("a share must lie between 0 and 1")
-        if isinstance(size, int) and not 0 < size < rows:
-            raise Refused(f"a size must lie between 0 and the {counted(rows, 'row')}")
+    for name, size in (("test_size", test_size), ("train_size", train_size)):
+        whole = 1 if isinstance(size, float) else rows
+        if size is not None and not 0 < size < whole:
+            raise Refused(DataOrigin.OUT_OF_RANGE(name, whole))
     # In doubles, as the libraries do it: 0.07 of 100 rows is 8.
     test = math.ceil(test_size * rows) if isinstance(test_size, float) else test_size
     train = math.floor(train_size * rows) if isinstance(train_size, float) else train_size
@@ -159,9 +164,9 @@ def _part_sizes(rows: int, test_size: Size, train_size: Size) -> dict[str, int]:
     test = rows - train if test is None else test
     both_shares = isinstance(test_size, float) and isinstance(train_size, float)
     if train + test > rows or (both_shares and (test_size or 0) + (train_size or 0) > 1):
-        raise Refused(f"the two parts need more than the {counted(rows, 'row')}")
+        raise Refused(DataOrigin.PARTS_TOO_LARGE(rows))
     if train == 0:
-        raise Refused("no row is left to train on")
+        raise Refused(DataOrigin.NOTHING_LEFT())
     return {"train": train, "test": test}
 
 
@@ -169,9 +174,10 @@ def concatenate(datasets: Sequence[Dataset], span: Span | None = None) -> Datase
     if len(datasets) == 1:
         return datasets[0]
     counts = [dataset.rows.value or 0 for dataset in datasets]
-    parts = " + ".join(map(number, counts)) if len(counts) <= 6 else counted(len(counts), "part")
-    origins = "; ".join(dict.fromkeys(dataset.rows.origin for dataset in datasets))
-    return _combined(datasets, sum(counts), f"{parts} rows together ({origins})", span)
+    parts = " + ".join(map(number, counts)) if len(counts) <= 6 else DataOrigin.PARTS(len(counts))
+    origins = list(dict.fromkeys(dataset.rows.origin for dataset in datasets))[:MAX_ORIGIN_SIZE]
+    origin = DataOrigin.TOGETHER(parts, _brief(reduce(_then, origins or [DataOrigin.NOTHING_TO_JOIN()])))
+    return _combined(datasets, sum(counts), origin, span)
 
 
 def interleave(datasets: Sequence[Dataset], strategy: str, span: Span | None = None) -> Dataset:
@@ -183,29 +189,34 @@ def interleave(datasets: Sequence[Dataset], strategy: str, span: Span | None = N
         "all_exhausted_without_replacement": sum(counts),
     }
     if strategy not in totals:
-        return uncounted("interleave_datasets has no such stopping strategy", span)
-    origin = f"{counted(totals[strategy], 'row')} from {counted(len(counts), 'dataset')} in turn ({strategy})"
+        return uncounted(DataOrigin.BAD_VALUE("stopping_strategy", strategy), span)
+    origin = DataOrigin.IN_TURN(totals[strategy], len(counts), strategy)
     return _combined(datasets, totals[strategy], origin, span)
 
 
-def _combined(datasets: Sequence[Dataset], count: int, origin: str, span: Span | None) -> Dataset:
-    identity = _brief(" + ".join(dataset.identity for dataset in datasets if dataset.identity))
+def _combined(datasets: Sequence[Dataset], count: int, origin: Origin, span: Span | None) -> Dataset:
+    identity = " + ".join(dataset.identity for dataset in datasets if dataset.identity)[:MAX_IDENTITY_LENGTH]
     if stream := next((dataset for dataset in datasets if dataset.stream), None):
         return replace(stream, identity=identity)
     if not datasets or count > MAX_ROWS:
-        return uncounted("too many rows to be real" if datasets else "there are no datasets to join", span)
+        return uncounted(
+            DataOrigin.TOO_MANY_ROWS(MAX_ROWS) if datasets else DataOrigin.NOTHING_TO_JOIN(), span
+        )
     sizes = [dataset.rows for dataset in datasets]
     lookups = tuple(dict.fromkeys(split for dataset in datasets for split in dataset.lookups))
-    rows = derived(count, _brief(origin), *sizes, span=span or sizes[0].span)
+    rows = derived(count, origin, *sizes, span=span or sizes[0].span)
     named = [dataset.columns for dataset in datasets if dataset.columns is not None]
     columns = frozenset[str]().union(*named) if len(named) == len(datasets) else None
     return Dataset(rows, identity, lookups=lookups, columns=columns)
 
 
-def _then(history: str, step: str) -> str:
+def _then(history: Origin, step: Origin) -> Origin:
+    return DataOrigin.THEN(_brief(history), step)
+
+
+def _brief(history: Origin) -> Origin:
     """The start of a long history is kept, as it names the data."""
-    return f"{_brief(history)}; {step}"
-
-
-def _brief(text: str) -> str:
-    return text if len(text) <= _DESCRIPTION_CHARACTERS else shortened(text, _DESCRIPTION_CHARACTERS)
+    parts = list(islice(within(history), MAX_ORIGIN_SIZE))
+    joining = (DataOrigin.THEN, DataOrigin.AND_MORE, DataOrigin.TOGETHER, DataOrigin.KEEPS_AT_MOST)
+    start = next((part for part in parts if part.kind not in joining), parts[-1])
+    return history if len(parts) < MAX_ORIGIN_SIZE else DataOrigin.AND_MORE(start)

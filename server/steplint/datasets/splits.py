@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from steplint.datasets.operations import Refused, concatenate, resized, sliced, uncounted
+from steplint.datasets.origins import DataOrigin
 from steplint.model.dataset import Dataset
-from steplint.text.phrases import listed, shortened
 from steplint.text.span import Span
 
 MAX_PARTS = 100
@@ -30,30 +30,23 @@ class Splits(dict[str, Dataset]):
         if self.other:
             return self.other(name)
         span = next((dataset.rows.span for dataset in self.values()), None)
-        return uncounted(f"there is no split {shortened(name)}, only {listed(self) or 'none'}", span)
-
-    def each(self, change: Callable[[Dataset], Dataset]) -> "Splits":
-        other = self.other
-        changed = {name: change(dataset) for name, dataset in self.items()}
-        return Splits(changed, (lambda name: change(other(name))) if other else None)
+        return uncounted(DataOrigin.NO_SPLIT(name, tuple(self) or ("none",)), span)
 
 
 def requested(splits: Splits, request: str, span: Span | None) -> Dataset:
     if request == "all" and request not in splits:
         if splits.other and not splits[request].stream:
-            return uncounted("the dataset's splits are not all known", span, splits[request].identity)
+            return uncounted(DataOrigin.SPLITS_UNKNOWN(), span, splits[request].identity)
         return splits[request] if splits.other else concatenate(list(splits.values()), span)
     parts = [_part(splits, part, span) for part in re.split(r"\s*\+\s*", request, maxsplit=MAX_PARTS)]
     whole = concatenate(parts, span)
-    return (
-        uncounted(f"the split {shortened(request)} holds no rows", span) if whole.rows.value == 0 else whole
-    )
+    return uncounted(DataOrigin.EMPTY_SPLIT(request), span) if whole.rows.value == 0 else whole
 
 
 def _part(splits: Splits, request: str, span: Span | None) -> Dataset:
     found = re.fullmatch(_REQUEST, request)
-    if not found:
-        return uncounted(f"datasets raises: it cannot read the split {shortened(request)}", span)
+    if not found or (found[6] and "%" not in request):  # only percentages can be rounded
+        return uncounted(DataOrigin.RAISES("datasets", DataOrigin.BAD_VALUE("split", request)), span)
     name, start, start_percent, stop, stop_percent, rounding = found.groups()
     dataset = splits[name]
     if request == name:
@@ -63,17 +56,15 @@ def _part(splits: Splits, request: str, span: Span | None) -> Dataset:
     bounds = [None if bound is None else int(bound) for bound in (start, stop)]
     if start_percent or stop_percent:
         return resized(dataset, request, lambda rows: _percent_size(rows, bounds, rounding), span)
-    if rounding:
-        return uncounted(f"{request} raises: only percentages can be rounded", span)
     return sliced(dataset, slice(*bounds), request, span)
 
 
 def _percent_size(rows: int, percents: list[int | None], rounding: str | None) -> int:
     if any(abs(percent or 0) > 100 for percent in percents):
-        raise Refused("a percentage is above 100")
+        raise Refused(DataOrigin.OUT_OF_RANGE("a percentage", 100))
     dropping = rounding == "pct1_dropremainder"
     if dropping and rows < 100:
-        raise Refused("this rounding needs 100 rows")
+        raise Refused(DataOrigin.TOO_FEW_ROWS(rows))
 
     def position(percent: int | None) -> int | None:
         if percent is None:

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from steplint.datasets.data_files import Unresolved
 from steplint.datasets.operations import uncounted
+from steplint.datasets.origins import DataOrigin
 from steplint.model.dataset import Dataset
 from steplint.model.files import DataFile, Files
 from steplint.model.value import derived
-from steplint.text.phrases import counted
 from steplint.text.span import Span
 
 _ENCODING = ("encoding", "encoding_errors")
@@ -38,11 +38,11 @@ def reading_options(format: str, options: Mapping[str, object]) -> tuple[tuple[s
         if name in _HARMLESS or (value is None and name != "header"):
             continue
         if name not in _OBEYED[format]:
-            raise Unresolved(f"the option {given} may change the number of rows")
+            raise Unresolved(DataOrigin.UNMODELLED_OPTION(given))
         if name in ("names", "usecols") and isinstance(value, list | tuple):
             value = len(value)
         if not isinstance(value, str | int | None):
-            raise Unresolved(f"the value of {given} is not known")
+            raise Unresolved(DataOrigin.UNKNOWN_OPTION(given))
         kept[name] = value
     return tuple(sorted(kept.items()))
 
@@ -55,17 +55,12 @@ def table(
     try:
         settings = reading_options(format, options)
     except Unresolved as cause:
-        return uncounted(str(cause), span, identity)
+        return uncounted(cause.origin, span, identity)
     data = [DataFile(path, format, settings) for path in paths]
     sizes = [files.rows(file) for file in data]
     total = sum(size.value or 0 for size in sizes)
-    if len(paths) == 1:
-        origin = sizes[0].origin
-    else:
-        origin = (
-            f"{counted(total, 'row')} in {counted(len(paths), 'file')}, from {os.path.basename(paths[0])} on"
-        )
-    rows = derived(total, origin, *sizes)
+    origin = DataOrigin.IN_FILES(total, len(paths), os.path.basename(paths[0]))
+    rows = derived(total, origin if len(paths) > 1 else sizes[0].origin, *sizes)
     # Loaders take the columns of the first file, unless they are told which there are.
     own_columns = rows.known and not options.keys() & {"columns", "features"}
     return Dataset(

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from steplint.datasets.origins import FileOrigin
 from steplint.host.counting.blocks import Blocks, Count, Options, refused
 from steplint.host.files.reading import MEGABYTE
 
@@ -26,11 +27,9 @@ def count(blocks: Blocks, options: Options) -> Count:
             elif kind == _RECORD_BATCH:
                 rows += message.table(_HEADER).scalar(_ROWS, "<Q")
     except (struct.error, ValueError):
-        raise refused(
-            "it is damaged or cut short" if columns is not None else "it is not an Arrow file"
-        ) from None
+        raise refused(FileOrigin.DAMAGED() if columns is not None else FileOrigin.NOT_ARROW()) from None
     if columns is None or rows >= 2**63:
-        raise refused("it is not an Arrow file")
+        raise refused(FileOrigin.NOT_ARROW())
     return Count(rows, columns)
 
 

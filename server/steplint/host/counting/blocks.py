@@ -4,12 +4,15 @@ import codecs
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from importlib import import_module
 from io import IncrementalNewlineDecoder
 from typing import IO, Any, NamedTuple
 
-from steplint.host.files.reading import MEGABYTE, byte_order_mark
+from steplint.datasets.origins import Explained, FileOrigin
+from steplint.host.files.reading import MEGABYTE
+from steplint.model.origin import Origin
 
 # Each read lets other threads run, so a block must take well under a millisecond to count.
 BLOCK_BYTES = 32_768
@@ -23,19 +26,19 @@ Options = Mapping[str, Any]
 class Count(NamedTuple):
     rows: int
     columns: frozenset[str] | None = None
-    remark: str = ""  # how the loader probably misreads the file
+    remark: Origin | None = None  # how the loader probably misreads the file
 
 
-class Uncountable(Exception):
-    """The message continues a sentence that starts with the file's name."""
+class Uncountable(Explained):
+    """Its origin is one of the faults in `FileOrigin`."""
 
 
-def refused(cause: str) -> Uncountable:
-    return Uncountable(f"would not load: {cause}")
+def refused(cause: Origin) -> Uncountable:
+    return Uncountable(FileOrigin.REFUSED(cause))
 
 
 def row_too_long() -> Uncountable:
-    return Uncountable(f"has a row of more than {MAX_ROW_BYTES // MEGABYTE} MB, which steplint does not read")
+    return Uncountable(FileOrigin.LONG_ROW(MAX_ROW_BYTES // MEGABYTE))
 
 
 class Blocks:
@@ -55,14 +58,16 @@ class Blocks:
 
     def raw(self, length: int = BLOCK_BYTES, whole_lines: bool = False) -> Iterator[bytes]:
         """Decompressed."""
-        content = self._content()
         left = max(self.size * MAX_EXPANSION, 10 * MEGABYTE)
-        while block := content.read(length):
-            if whole_lines:
-                block += content.readline(MAX_ROW_BYTES // 16)
-            left -= len(block)
-            if left < 0:
-                raise Uncountable(f"expands to more than {MAX_EXPANSION:,} times its size")
+        with _decompressing():
+            content = self._content()
+        while True:
+            with _decompressing() if content is not self.stream else nullcontext():
+                block = content.read(length) + (content.readline(MAX_ROW_BYTES // 16) if whole_lines else b"")
+            if not block:
+                return
+            if (left := left - len(block)) < 0:
+                raise Uncountable(FileOrigin.EXPANDS(MAX_EXPANSION))
             self.advance(self.stream.tell())
             yield block
 
@@ -73,15 +78,14 @@ class Blocks:
             b"\n".decode(encoding, "ignore")  # refuses codecs that are not for text
             codecs.lookup_error(errors)
         except (LookupError, TypeError, ValueError):
-            raise refused("there is no such encoding") from None
+            raise refused(FileOrigin.NO_ENCODING()) from None
         decoder = IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
         try:
             yield from filter(None, map(decoder.decode, self.raw()))
             yield from filter(None, [decoder.decode(b"", final=True)])
         except UnicodeError:
-            saved = byte_order_mark(self.start())[1].removesuffix("-le").removesuffix("-be")
-            found = f"is saved as {saved}, not" if saved not in ("", "utf-8") else "is not valid"
-            raise refused(f"it {found} {encoding}; give the loader its encoding") from None
+            wide = self.start().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            raise refused((FileOrigin.UTF_16 if wide else FileOrigin.OTHER_ENCODING)(encoding)) from None
 
     def lines(self, options: Options) -> Iterator[str]:
         """Without their ends."""
@@ -97,14 +101,14 @@ class Blocks:
             unfinished.append(rest)
         yield from filter(None, ["".join(unfinished)])
 
-    def _content(self) -> "IO[bytes] | _Decompressed":
+    def _content(self) -> IO[bytes]:
         magic = self.at(0, 10)
         self.stream.seek(0)
         for start, opened in _DECOMPRESSORS:
             if re.match(start, magic):
-                return _Decompressed(partial(opened, self.stream))
+                return opened(self.stream)
         if magic.startswith((b"\x28\xb5\x2f\xfd", b"\x04\x22\x4d\x18")):
-            raise Uncountable("is compressed with Zstandard or LZ4, which steplint does not read")
+            raise Uncountable(FileOrigin.OTHER_COMPRESSION())
         return self.stream
 
 
@@ -120,11 +124,11 @@ def _only_member(stream: IO[bytes]) -> IO[bytes]:
         name for name in archive.namelist() if not name.endswith("/") and not name.startswith(("__", "."))
     ]
     if len(names) != 1:
-        raise Uncountable("is a spreadsheet or a zip archive of several files, which steplint does not read")
+        raise Uncountable(FileOrigin.ARCHIVE())
     return archive.open(names[0])
 
 
-_DECOMPRESSORS: tuple[tuple[bytes, Callable[[IO[bytes]], Any]], ...] = (
+_DECOMPRESSORS: tuple[tuple[bytes, Callable[[IO[bytes]], IO[bytes]]], ...] = (
     (rb"\x1f\x8b", partial(_opened_by, "gzip")),
     (rb"BZh\d1AY&SY", partial(_opened_by, "bz2")),
     (rb"\xfd7zXZ", partial(_opened_by, "lzma")),
@@ -132,25 +136,14 @@ _DECOMPRESSORS: tuple[tuple[bytes, Callable[[IO[bytes]], Any]], ...] = (
 )
 
 
-class _Decompressed:
+@contextmanager
+def _decompressing() -> Iterator[None]:
     """Each decompressor has errors of its own, which all mean the same here."""
-
-    def __init__(self, opened: Callable[[], Any]) -> None:
-        self._content = self._checked(opened)
-
-    def read(self, length: int) -> bytes:
-        return bytes(self._checked(self._content.read, length))
-
-    def readline(self, length: int) -> bytes:
-        return bytes(self._checked(self._content.readline, length))
-
-    @staticmethod
-    def _checked(action: Callable[..., Any], *arguments: int) -> Any:
-        try:
-            return action(*arguments)
-        except Uncountable:
-            raise
-        except ImportError:
-            raise Uncountable("is compressed in a way that this build of Python cannot read") from None
-        except Exception as error:
-            raise refused("its compressed data is damaged or cut short") from error
+    try:
+        yield
+    except Uncountable:
+        raise
+    except ImportError:
+        raise Uncountable(FileOrigin.NO_DECOMPRESSOR()) from None
+    except Exception as error:
+        raise refused(FileOrigin.DAMAGED()) from error

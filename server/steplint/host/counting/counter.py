@@ -9,13 +9,16 @@ from io import BytesIO
 from typing import IO, NamedTuple
 
 from steplint import __version__
+from steplint.datasets.origins import FileOrigin
 from steplint.host.cache import Store
-from steplint.host.counting.blocks import Count, Uncountable
+from steplint.host.counting.blocks import Count, Uncountable, refused
 from steplint.host.counting.formats import count_rows
 from steplint.host.files.documents import Stamp
 from steplint.host.files.reading import cause_of, open_regular
 from steplint.host.listener import Listener, Progress
 from steplint.model.files import DataFile
+from steplint.model.origin import Origin
+from steplint.model.value import Value, exact, unknown
 from steplint.text.source import Document
 
 # Counted in a few milliseconds, so never worth a thread or a place in the store.
@@ -25,7 +28,7 @@ _WAIT_SECONDS = 0.02  # of each second, what an editor may spend waiting for sma
 _PROGRESS_SECONDS = 0.1
 _QUIET_SECONDS = 0.02
 
-Outcome = Count | str  # or how a sentence goes on that starts with the file's name
+Outcome = Count | Origin  # or one of the faults in `FileOrigin`
 
 
 class _Job(NamedTuple):
@@ -63,23 +66,34 @@ class Counter:
         self._working = False
         self._second, self._waited = 0, 0.0
 
+    def rows(self, file: DataFile, unsaved: Document | None) -> Value[int]:
+        outcome, name = self.outcome(file, unsaved), os.path.basename(file.path)
+        if not isinstance(outcome, Count):
+            return unknown(FileOrigin.UNCOUNTED(name, outcome))
+        origin = FileOrigin.COUNTED(outcome.rows, name)
+        return exact(outcome.rows, FileOrigin.REMARKED(origin, outcome.remark) if outcome.remark else origin)
+
+    def columns(self, file: DataFile, unsaved: Document | None) -> frozenset[str] | None:
+        outcome = self.outcome(file, unsaved)
+        return outcome.columns if isinstance(outcome, Count) else None
+
     def outcome(self, file: DataFile, unsaved: Document | None) -> Outcome:
         try:
             job = _unsaved_job(file, unsaved) if unsaved else _saved_job(file)
         except OSError as error:
             return _unreadable(error)
         with self._lock:
-            state, known = self._outcomes.get(file, (None, ""))
+            state, known = self._outcomes.get(file, (None, FileOrigin.COUNTING()))
             waiting = self._waiting.get(file)
         if state == job.state:
             return known
         if waiting and waiting.state == job.state:
-            return "is being counted"
+            return FileOrigin.COUNTING()
         if outcome := self._recalled(job):
             return self._remember(job, outcome)
         if self._listener and not self._is_quick(job):
             self._queue(job, self._listener)
-            return "is being counted"
+            return FileOrigin.COUNTING()
         started = time.thread_time()
         outcome = self._count(job, in_background=False)
         self._waited += time.thread_time() - started
@@ -96,7 +110,7 @@ class Counter:
             jobs = [job for file, job in self._waiting.items() if file.path == path]
             for job in jobs:
                 del self._waiting[job.file]
-                self._outcomes[job.file] = (job.state, "was not counted, as the count was cancelled")
+                self._outcomes[job.file] = (job.state, FileOrigin.CANCELLED())
         if jobs and self._listener:
             self._listener.finished(path)
 
@@ -136,7 +150,7 @@ class Counter:
             with job.open() as stream:
                 outcome = count_rows(job.file, stream, self._pacer(job, in_background))
         except Uncountable as cause:
-            outcome = str(cause)
+            outcome = cause.origin
         except OSError as error:
             return _unreadable(error)
         except _Stopped:
@@ -145,7 +159,7 @@ class Counter:
             import logging
 
             logging.getLogger(__name__).exception("Counting %s failed", job.file.path)
-            return "could not be counted, because of a fault in steplint"
+            return FileOrigin.FAULT()
         if job.stored:
             self._store.put(_key(job.file), [_size_and_time(job), _as_json(outcome)])
         return outcome
@@ -171,10 +185,10 @@ class Counter:
 
     def _recalled(self, job: _Job) -> Outcome | None:
         match self._store.get(_key(job.file)) if job.stored else None:
-            case [state, str(cause)] if state == _size_and_time(job):
-                return cause
-            case [state, [int(rows), list() | None as columns, str(remark)]] if state == _size_and_time(job):
-                return Count(rows, None if columns is None else frozenset(map(str, columns)), remark)
+            case [state, [int(rows), list() | None as columns, remark]] if state == _size_and_time(job):
+                return Count(rows, None if columns is None else frozenset(map(str, columns)), _origin(remark))
+            case [state, fault] if state == _size_and_time(job):
+                return _origin(fault)
         return None
 
     def _remember(self, job: _Job, outcome: Outcome) -> Outcome:
@@ -198,13 +212,13 @@ def _unsaved_job(file: DataFile, document: Document) -> _Job:
         try:
             return BytesIO(text.encode(encoding, "replace"))
         except LookupError:
-            raise Uncountable("would not load: there is no such encoding") from None
+            raise refused(FileOrigin.NO_ENCODING()) from None
 
     return _Job(file, hash(text), len(text), opened)
 
 
-def _unreadable(error: OSError) -> str:
-    return f"cannot be read: {cause_of(error)}"
+def _unreadable(error: OSError) -> Origin:
+    return FileOrigin.UNREADABLE(cause_of(error))
 
 
 def _key(file: DataFile) -> str:
@@ -215,7 +229,18 @@ def _size_and_time(job: _Job) -> list[int]:
     return [job.size, job.state.modified] if isinstance(job.state, Stamp) else []
 
 
-def _as_json(outcome: Outcome) -> object:
-    if isinstance(outcome, str):
-        return outcome
-    return [outcome.rows, None if outcome.columns is None else sorted(outcome.columns), outcome.remark]
+def _as_json(part: object) -> object:
+    if isinstance(part, Count):
+        return [part.rows, None if part.columns is None else sorted(part.columns), _as_json(part.remark)]
+    return (
+        {"kind": part.kind.name, "details": [*map(_as_json, part.details)]}
+        if isinstance(part, Origin)
+        else part
+    )
+
+
+def _origin(stored: object) -> Origin | None:
+    match stored:
+        case {"kind": str(kind), "details": list(details)} if kind in FileOrigin.__members__:
+            return FileOrigin[kind](*(_origin(detail) or detail for detail in details))
+    return None

@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterator
 from itertools import chain, islice
 
+from steplint.datasets.origins import FileOrigin
 from steplint.host.counting.blocks import (
     MAX_ROW_BYTES,
     Blocks,
@@ -13,7 +14,7 @@ from steplint.host.counting.blocks import (
     refused,
     row_too_long,
 )
-from steplint.text.phrases import counted, number
+from steplint.model.origin import Origin
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 # Follows the last line, and so ends up inside a field if a quotation is still open.
@@ -29,7 +30,7 @@ def count(blocks: Blocks, options: Options) -> Count:
     heading = [] if header is None else next(islice(remaining, _whole(header, "header"), None), None)
     first = next(remaining, None)
     if heading is None or not (heading or first):
-        raise refused("it has no columns")
+        raise refused(FileOrigin.NO_COLUMNS())
     # Fields that the first row has beyond the header become an index, so it sets the width too.
     width = max(options.get("names", len(heading)), len(first or ()))
     limit = _whole(options.get("nrows", 2**62), "nrows")
@@ -40,28 +41,29 @@ def count(blocks: Blocks, options: Options) -> Count:
             if rows == limit:
                 break
         elif options.get("on_bad_lines") not in ("skip", "warn"):
-            cause = f"line {number(records.line)} has {counted(len(record), 'field')}, not {width}"
-            raise refused("; ".join(filter(None, [cause, _misreading(heading, len(record), options)])))
+            cause = FileOrigin.WIDE_LINE(records.line, len(record), width)
+            remark = _misreading(heading, len(record), options)
+            raise refused(FileOrigin.REMARKED(cause, remark) if remark else cause)
     named = heading and not options.keys() & {"names", "usecols", "index_col"}
     return Count(rows, frozenset(heading) if named else None, _misreading(heading, width, options))
 
 
-def _misreading(heading: list[str], widest: int, options: Options) -> str:
+def _misreading(heading: list[str], widest: int, options: Options) -> Origin | None:
     if not heading or "names" in options:
-        return ""
+        return None
     title, used = heading[0], options.get("sep", ",")
     others = [name for separator, name in _SEPARATORS.items() if separator != used and separator in title]
     if others and len(heading) == 1 and not title.startswith("sep="):
-        return f"its header is read as one column, but seems to be separated by {others[0]}"
+        return FileOrigin.OTHER_SEPARATOR(others[0])
     # Spreadsheets pad a title with empty fields.
     if title.startswith("sep=") or (title and widest > 1 and not any(heading[1:])):
-        return "its first line is taken as the header, but seems not to be one"
-    return ""
+        return FileOrigin.NO_HEADER()
+    return None
 
 
 def _whole(value: object, option: str) -> int:
     if type(value) is not int or not 0 <= value < 2**63:
-        raise Uncountable(f"is read with a {option} that steplint does not model")
+        raise Uncountable(FileOrigin.UNMODELLED_OPTION(option))
     return value
 
 
@@ -86,7 +88,7 @@ class _Records:
                 skipinitialspace=bool(options.get("skipinitialspace")),
             )
         except (TypeError, ValueError):
-            raise Uncountable("is read with a separator or quote that is not one character") from None
+            raise Uncountable(FileOrigin.WIDE_SEPARATOR()) from None
         skipped = _whole(options.get("skiprows", 0), "skiprows")
         keeps_blanks = not options.get("skip_blank_lines", True)
         start = 1
@@ -94,7 +96,7 @@ class _Records:
             for index, record in enumerate(reader):
                 if self._text is _END:
                     if start < self.line:
-                        raise refused(f"a quotation in the row at line {number(start)} is never closed")
+                        raise refused(FileOrigin.OPEN_QUOTE(start))
                     return
                 blank = len(record) <= 1 and start == self.line and not self._text.strip(" \t")
                 if index >= skipped and (keeps_blanks or not blank):
@@ -109,5 +111,5 @@ class _Records:
             self.line += 1
             self._record_bytes += len(self._text) + 1
             if self._record_bytes > MAX_ROW_BYTES // 4:  # each field costs far more than its text
-                raise Uncountable(f"has a row that is too long to read, at line {number(self.line)}")
+                raise Uncountable(FileOrigin.LONG_RECORD(self.line))
             yield self._text.replace("\0", " ")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import IO
 
+from steplint.datasets.origins import FileOrigin
 from steplint.host.counting import arrow_rows, csv_rows, json_rows, parquet_rows, text_rows
 from steplint.host.counting.blocks import Blocks, Count, Uncountable
 from steplint.model.files import DataFile
@@ -20,5 +21,5 @@ def count_rows(file: DataFile, stream: IO[bytes], advance: Callable[[int], None]
     """Raises Uncountable or OSError."""
     blocks = Blocks(stream, advance)
     if blocks.at(0, 23) == b"version https://git-lfs":
-        raise Uncountable("is a Git LFS pointer, not the data; run git lfs pull")
+        raise Uncountable(FileOrigin.LFS_POINTER())
     return _COUNTERS[file.format](blocks, dict(file.options))

@@ -8,10 +8,10 @@ import codecs
 import json
 from io import BytesIO
 
+from steplint.datasets.origins import FileOrigin
 from steplint.host.counting.blocks import BLOCK_BYTES, Blocks, Count, Options, Uncountable, refused
 from steplint.host.counting.json_stream import JsonStream
 from steplint.host.files.reading import MEGABYTE
-from steplint.text.phrases import number, shortened
 
 # In a larger JSON Lines file, rows are told by how their lines start and only sampled for validity.
 FULLY_PARSED_BYTES = 16 * MEGABYTE
@@ -23,7 +23,7 @@ def count(blocks: Blocks, options: Options) -> Count:
     start = blocks.start()
     marked = start.startswith(codecs.BOM_UTF8) and "sig" not in str(options.get("encoding"))
     if marked and (layout or field is not None):
-        raise refused("it starts with a byte-order mark; save it without one, or read it as utf-8-sig")
+        raise refused(FileOrigin.BYTE_ORDER_MARK())
     in_lines = layout == "lines" or (layout is None and field is None)
     big = blocks.size > FULLY_PARSED_BYTES and options.get("encoding", "utf-8") == "utf-8"
     if in_lines and big and (quick := _object_on_each_line(blocks)):
@@ -39,7 +39,7 @@ def count(blocks: Blocks, options: Options) -> Count:
     else:
         found = _objects(stream) if in_lines and stream.peek() != "[" else _table(stream, layout)
     if stream.peek():
-        raise stream.error("more follows the first value")
+        raise stream.expecting("the end of the file")
     return found
 
 
@@ -47,12 +47,12 @@ def _objects(stream: JsonStream) -> Count:
     rows, first = 0, None
     while opening := stream.peek():
         if opening != "{":
-            raise stream.error("expecting an object")
+            raise stream.expecting("an object")
         row = stream.value()
         first = first if rows else row
         rows += 1
     wraps = not isinstance(first, dict) or any(isinstance(value, list | dict) for value in first.values())
-    remark = "a lone object is one row; field= names a list of rows in it" if rows == 1 and wraps else ""
+    remark = FileOrigin.LONE_OBJECT() if rows == 1 and wraps else None
     return Count(rows, _columns(first), remark)
 
 
@@ -64,7 +64,7 @@ def _field(stream: JsonStream, field: str, layout: str | None) -> Count:
         else:
             stream.value()
     if found is None:
-        raise refused(f"it has no field {shortened(field)}")
+        raise refused(FileOrigin.NO_FIELD(field))
     return found
 
 
@@ -74,11 +74,11 @@ def _table(stream: JsonStream, layout: str | None) -> Count:
         return _array(stream)
     if stream.peek() != "{" or layout == "array":
         stream.value()
-        raise Uncountable("does not hold a list of rows")
+        raise Uncountable(FileOrigin.NO_LIST())
     columns = {key: _column(stream) for key in stream.keys()}  # noqa: SIM118
     shapes = set(columns.values()) - {None}
     if len(shapes) != 1:
-        raise Uncountable("does not hold a list of rows, or columns of one length")
+        raise Uncountable(FileOrigin.NO_LIST())
     return Count(next(filter(None, shapes))[0], frozenset(columns))
 
 
@@ -113,10 +113,10 @@ def _lines(blocks: Blocks, options: Options) -> Count:
             try:
                 row = decode(text)
             except (ValueError, RecursionError):
-                raise refused(f"line {number(line)} is not one JSON value") from None
+                raise refused(FileOrigin.BAD_LINE(line)) from None
             first = first if rows else row
             if isinstance(first, dict) and not isinstance(row, dict):
-                raise Uncountable(f"has something other than an object at line {number(line)}")
+                raise Uncountable(FileOrigin.NOT_AN_OBJECT(line))
             rows += 1
     return Count(rows, _columns(first))
 

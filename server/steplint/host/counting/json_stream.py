@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
+from steplint.datasets.origins import FileOrigin
 from steplint.host.counting.blocks import BLOCK_BYTES, MAX_ROW_BYTES, Uncountable, refused, row_too_long
-from steplint.text.phrases import number
 
 MAX_NESTING = 100
 _SPACE = re.compile(r"[ \t\n]*")
@@ -43,18 +43,16 @@ class JsonStream:
                     self._position = end
                     return value
             except json.JSONDecodeError as error:
-                cut = error.msg.startswith("Unterminated") or error.pos + _MAX_TOKEN_LENGTH > len(
-                    self._buffer
-                )
+                near_end = error.pos + _MAX_TOKEN_LENGTH > len(self._buffer)
+                cut = near_end or error.msg.startswith("Unterminated")
                 if cut and opening in "{[" and len(self._buffer) - self._position > BLOCK_BYTES:
                     self._pass_in_parts(opening, depth + 1)
                     return None
                 if not (cut and self._extend()):
-                    raise self.error(
-                        error.msg.removesuffix(" at").removesuffix(" starting"), error.pos
-                    ) from None
+                    cause = error.msg.removesuffix(" at").removesuffix(" starting")
+                    raise self._error(cause[0].lower() + cause[1:], error.pos) from None
             except RecursionError:
-                raise Uncountable("is nested too deeply") from None
+                raise Uncountable(FileOrigin.DEEP()) from None
 
     def items(self, closing: str = "]") -> Iterator[None]:
         """Enters the array here, and stops before each item for the caller to pass it."""
@@ -65,23 +63,26 @@ class JsonStream:
         while self.take(","):
             yield
         if not self.take(closing):
-            raise self.error(f"expecting ',' or '{closing}'")
+            raise self.expecting("','", repr(closing))
 
     def keys(self) -> Iterator[str]:
         """Enters the object here, and stops before each value for the caller to pass it."""
         for _ in self.items("}"):
             key = self.value() if self.peek() == '"' else None
             if not isinstance(key, str) or not self.take(":"):
-                raise self.error("expecting a key in double quotes and ':'")
+                raise self.expecting("a quoted key and ':'")
             yield key
 
-    def error(self, cause: str, position: int | None = None) -> Uncountable:
-        line = self._lines_before + self._buffer.count("\n", 0, position or self._position) + 1
-        return refused(f"it is not valid JSON at line {number(line)} ({cause[0].lower()}{cause[1:]})")
+    def expecting(self, *tokens: str) -> Uncountable:
+        return self._error(FileOrigin.EXPECTING(tokens), self._position)
+
+    def _error(self, cause: object, position: int) -> Uncountable:
+        line = self._lines_before + self._buffer.count("\n", 0, position) + 1
+        return refused(FileOrigin.BAD_JSON(line, cause))
 
     def _pass_in_parts(self, opening: str, depth: int) -> None:
         if depth > MAX_NESTING:
-            raise Uncountable("is nested too deeply")
+            raise Uncountable(FileOrigin.DEEP())
         for _ in self.keys() if opening == "{" else self.items():
             self.value(depth)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from steplint.datasets.origins import FileOrigin
 from steplint.host.counting.blocks import Blocks, Count, Options, Uncountable, refused
 from steplint.host.files.reading import MEGABYTE
 
@@ -19,9 +20,9 @@ def count(blocks: Blocks, options: Options) -> Count:
     ending = blocks.at(max(blocks.size - 8, 0), 8)
     length = int.from_bytes(ending[:4], "little")
     if ending.endswith(b"PARE"):
-        raise Uncountable("is encrypted")
+        raise Uncountable(FileOrigin.ENCRYPTED())
     if ending[4:] != _MAGIC or length > blocks.size - 12:
-        raise refused("it is cut short" if blocks.at(0, 4) == _MAGIC else "it is not a Parquet file")
+        raise refused(FileOrigin.DAMAGED() if blocks.at(0, 4) == _MAGIC else FileOrigin.NOT_PARQUET())
     footer = _Thrift(blocks.at(blocks.size - 8 - length, min(length, MAX_SCHEMA_BYTES)))
     columns = None
     try:
@@ -32,7 +33,7 @@ def count(blocks: Blocks, options: Options) -> Count:
                 return Count(value, columns)
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
         pass
-    raise Uncountable("has a footer that is damaged, or too large to read")
+    raise Uncountable(FileOrigin.BAD_FOOTER())
 
 
 def _columns(schema: list[dict[int, Any]]) -> frozenset[str]:

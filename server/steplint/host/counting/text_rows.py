@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from steplint.datasets.origins import FileOrigin
 from steplint.host.counting.blocks import Blocks, Count, Options, refused
 
 
@@ -17,7 +18,7 @@ def count(blocks: Blocks, options: Options) -> Count:
         _lines(blocks.text(options))  # it must still decode
         rows = 1
     else:
-        raise refused("sample_by must be line, paragraph or document")
+        raise refused(FileOrigin.BAD_UNIT())
     return Count(rows, frozenset({"text"}))
 
 

@@ -2,21 +2,19 @@
 
 import threading
 import time
-from functools import cached_property
-from typing import TYPE_CHECKING
 
+from steplint.datasets.origins import HubOrigin
 from steplint.host.cache import Store
+from steplint.host.hub.viewer import LookUpFailed, Viewer
 from steplint.host.listener import Listener
 from steplint.model.dataset import HubSplit
+from steplint.model.origin import Origin
 from steplint.model.value import Value, exact, unknown
-from steplint.text.phrases import counted, listed, shortened
-
-if TYPE_CHECKING:
-    from steplint.host.hub.viewer import Viewer
 
 # A name must outlast this before it is sent, so that half-typed ones are not.
 SETTLING_SECONDS = 1.0
 REFRESH_SECONDS = 7 * 24 * 3600
+MAX_LISTED_SPLITS = 8
 
 
 class HubSizes:
@@ -24,9 +22,10 @@ class HubSizes:
         self._listener = listener
         self._store = Store("hub")
         self._answers: dict[str, object] = {}  # also serves when the store cannot be written
-        self._failures: dict[str, str] = {}
+        self._failures: dict[str, Origin] = {}
         self._first_seen: dict[str, float] = {}
         self._tried: set[str] = set()
+        self._viewer = Viewer()
         self._one_at_a_time = threading.Lock()
 
     def rows(self, split: HubSplit, opted_in: bool) -> Value[int]:
@@ -39,14 +38,11 @@ class HubSizes:
         if known:
             return known
         if key in self._failures:
-            return unknown(f"the size of {split.name} could not be looked up: {self._failures[key]}")
-        state = "is being looked up" if opted_in else "has not been looked up"
-        return unknown(f"{split.name} is not on this disk, and its size on the Hub {state}")
+            return unknown(HubOrigin.FAILED(split, self._failures[key]))
+        return unknown((HubOrigin.LOOKING_UP if opted_in else HubOrigin.NOT_LOOKED_UP)(split))
 
     def look_up(self, split: HubSplit) -> Value[int]:
         """Blocks while it asks."""
-        from steplint.host.hub.viewer import LookUpFailed
-
         key = _key(split)
         self._tried.add(key)
         with self._one_at_a_time:
@@ -54,14 +50,8 @@ class HubSizes:
                 self._answers[key] = [time.time(), *self._viewer.sizes(split.name, split.config)]
                 self._store.put(key, self._answers[key])
             except LookUpFailed as failure:
-                self._failures[key] = str(failure)
+                self._failures[key] = failure.origin
         return self.rows(split, opted_in=False)
-
-    @cached_property
-    def _viewer(self) -> "Viewer":
-        from steplint.host.hub.viewer import Viewer
-
-        return Viewer()
 
     def _look_up_soon(self, split: HubSplit, listener: Listener) -> None:
         """The first wish only has the question put again later. If it is, the name has stayed."""
@@ -96,10 +86,7 @@ def _key(split: HubSplit) -> str:
 def _described(split: HubSplit, sizes: dict[str, object], partial: bool, when: float) -> Value[int]:
     rows = sizes.get(split.split)
     if not isinstance(rows, int):
-        return unknown(
-            f"{split.name} has no split {shortened(split.split)}, only {shortened(listed(sizes), 100)}"
-        )
-    what = f"{counted(rows, 'row')} in the {split.split} split of {split.name}"
+        return unknown(HubOrigin.NO_SPLIT(split, tuple(sizes)[:MAX_LISTED_SPLITS]))
     if partial:
-        return unknown(f"there are at least {what}, of which the dataset viewer counted only a part")
-    return exact(rows, f"{what}, by the dataset viewer on {time.strftime('%Y-%m-%d', time.localtime(when))}")
+        return unknown(HubOrigin.PARTIAL(split, rows))
+    return exact(rows, HubOrigin.VIEWED(split, rows, time.strftime("%Y-%m-%d", time.localtime(when))))

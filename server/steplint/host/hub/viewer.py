@@ -4,15 +4,13 @@ import json
 import os
 import re
 import time
-from email.message import Message
-from http.client import HTTPException
+from collections.abc import Mapping
 from typing import Any, NamedTuple
-from urllib.error import HTTPError
 from urllib.parse import quote, urlencode, urlsplit
-from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from steplint import __version__
 from steplint.datasets.hub import is_hub_name
+from steplint.datasets.origins import Explained, HubOrigin
 from steplint.host.files.reading import MEGABYTE, read_bytes
 from steplint.syntax.metadata import entry
 
@@ -21,11 +19,11 @@ MAX_REPLY_BYTES = 20 * MEGABYTE
 _RATE_LIMIT_SECONDS = 300  # the length of the Hub's windows, for a reply that names no time
 
 _FAILURES = {
-    401: "it does not exist, or it is gated or private and needs a token that may read it",
-    403: "the token may not read it",
-    404: "the dataset viewer does not have it, or the token may not read it",
-    422: "the dataset viewer does not accept its name",
-    501: "the dataset viewer does not serve it",
+    401: HubOrigin.UNAUTHORISED,
+    403: HubOrigin.FORBIDDEN,
+    404: HubOrigin.NOT_FOUND,
+    422: HubOrigin.BAD_NAME,
+    501: HubOrigin.NOT_SERVED,
 }
 
 
@@ -44,19 +42,14 @@ class Sizes(NamedTuple):
     partial: bool  # only the start of the data was counted
 
 
-class LookUpFailed(Exception):
-    """The message says why."""
+class LookUpFailed(Explained):
+    pass
 
 
 class _Reply(NamedTuple):
     status: int
-    headers: Message
+    headers: Mapping[str, str]
     body: Any
-
-
-class _NoRedirects(HTTPRedirectHandler):
-    def redirect_request(self, *_: object, **__: object) -> None:
-        """The token would go along."""
 
 
 class Viewer:
@@ -68,9 +61,9 @@ class Viewer:
         if any(
             _is_on(variable) for variable in ("HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE", "TRANSFORMERS_OFFLINE")
         ):
-            raise LookUpFailed("offline mode is on")
+            raise LookUpFailed(HubOrigin.OFFLINE())
         if _addresses() == HUB and (os.environ.get("HF_ENDPOINT") or HUB.hub).rstrip("/") != HUB.hub:
-            raise LookUpFailed("HF_ENDPOINT names another hub, whose datasets and token are its own")
+            raise LookUpFailed(HubOrigin.OTHER_HUB())
         reply = self._size(name, config)
         if reply.headers.get("X-Error-Code") == "RenamedDatasetError" and (
             renamed := self._current_name(name)
@@ -98,10 +91,7 @@ class Viewer:
         headers = {"User-Agent": f"steplint/{__version__}", "Accept": "application/json"}
         if _addresses() == HUB and (token := _token()):
             headers["Authorization"] = f"Bearer {token}"
-        try:
-            reply = _fetch(Request(address, headers=headers))
-        except (OSError, HTTPException, ValueError):
-            raise LookUpFailed("the dataset viewer could not be reached") from None
+        reply = _fetch(address, headers)
         if reply.status == 429:
             asked = re.fullmatch(r"\d{1,5}", reply.headers.get("Retry-After", ""), re.ASCII)
             seconds = int(asked.group()) if asked else _RATE_LIMIT_SECONDS
@@ -114,17 +104,31 @@ def _addresses() -> Addresses:
     """A viewer of the user's own stands in for both, and is never sent the token."""
     own = os.environ.get("STEPLINT_DATASET_VIEWER", "").rstrip("/")
     if own and urlsplit(own).scheme not in ("http", "https"):
-        raise LookUpFailed("STEPLINT_DATASET_VIEWER is not an http or https address")
+        raise LookUpFailed(HubOrigin.BAD_ADDRESS())
     return Addresses(own, own) if own else HUB
 
 
-def _fetch(request: Request) -> _Reply:
+def _fetch(address: str, headers: dict[str, str]) -> _Reply:
+    # These take longer to import than a run takes to analyse, and few sessions need them.
+    from http.client import HTTPException
+    from urllib.error import HTTPError
+    from urllib.request import HTTPRedirectHandler, Request, build_opener
+
+    class NoRedirects(HTTPRedirectHandler):
+        def redirect_request(self, *_: object, **__: object) -> None:
+            """The token would go along."""
+
     try:
-        response = build_opener(_NoRedirects).open(request, timeout=TIMEOUT_SECONDS)
-    except HTTPError as error:
-        response = error
-    with response:
-        data = response.read(MAX_REPLY_BYTES)
+        try:
+            response = build_opener(NoRedirects).open(
+                Request(address, headers=headers), timeout=TIMEOUT_SECONDS
+            )
+        except HTTPError as error:
+            response = error
+        with response:
+            data = response.read(MAX_REPLY_BYTES)
+    except (OSError, HTTPException, ValueError):
+        raise LookUpFailed(HubOrigin.UNREACHABLE()) from None
     try:
         return _Reply(response.status, response.headers, json.loads(data))
     except (ValueError, RecursionError):
@@ -135,10 +139,10 @@ def _checked(reply: _Reply) -> object:
     if reply.status == 200 and isinstance(entry(reply.body, "size", "splits"), list):
         return reply.body
     if reply.headers.get("X-Error-Code") == "ResponseNotReady":
-        raise LookUpFailed("the dataset viewer has not counted it yet; try again later")
+        raise LookUpFailed(HubOrigin.NOT_READY())
     if reply.status == 200:
-        raise LookUpFailed("the dataset viewer's reply makes no sense")
-    raise LookUpFailed(_FAILURES.get(reply.status, f"the dataset viewer answered with status {reply.status}"))
+        raise LookUpFailed(HubOrigin.NONSENSE())
+    raise LookUpFailed(_FAILURES.get(reply.status, HubOrigin.STATUS)(reply.status))
 
 
 def _configs(body: object) -> set[str]:
@@ -150,7 +154,7 @@ def _configs(body: object) -> set[str]:
 def _default_config(body: object) -> str:
     configs = _configs(body)
     if len(configs) > 1 and "default" not in configs:
-        raise LookUpFailed("it has several configurations, and the viewer does not tell which is the default")
+        raise LookUpFailed(HubOrigin.NO_DEFAULT())
     return configs.pop() if len(configs) == 1 else "default"
 
 
@@ -158,14 +162,14 @@ def _sizes_of(body: object, config: str) -> Sizes:
     splits = [split for split in entry(body, "size", "splits") if entry(split, "config") == config]
     rows = {str(entry(split, "split")): entry(split, "num_rows") for split in splits}
     if not rows:
-        raise LookUpFailed("the dataset viewer has not counted it yet, or failed to")
+        raise LookUpFailed(HubOrigin.NOT_READY())
     if not all(type(count) is int and 0 <= count < 2**63 for count in rows.values()):
-        raise LookUpFailed("the dataset viewer's reply makes no sense")
+        raise LookUpFailed(HubOrigin.NONSENSE())
     return Sizes(rows, entry(body, "partial") is not False)
 
 
 def _rate_limited(seconds: float) -> LookUpFailed:
-    return LookUpFailed(f"the Hub limits the rate of requests; try again in {max(round(seconds), 1)} s")
+    return LookUpFailed(HubOrigin.RATE_LIMITED(max(round(seconds), 1)))
 
 
 def _is_on(variable: str) -> bool:
