@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from steplint.model.value import Value
+from steplint.text.span import Span
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,14 @@ class HubSplit:
 
 
 @dataclass(frozen=True)
+class Truncation:
+    """How a tokenizer call cuts the examples."""
+
+    max_length: Value[int]  # unknown unless the call truncates to a length that it gives
+    padded: bool = False  # every example is filled up to it
+
+
+@dataclass(frozen=True)
 class Dataset:
     rows: Value[int]
     identity: str = ""  # differs between visibly different data; empty when nothing is visible
@@ -27,3 +36,6 @@ class Dataset:
     lookups: tuple[HubSplit, ...] = ()  # Hub splits whose size would settle `rows`
     members: tuple["Dataset", ...] = ()  # of a dict of datasets that is trained on as a whole
     columns: frozenset[str] | None = None
+    transform: Span | None = None  # where `with_transform` or `set_transform` gave it one
+    length: Truncation | None = None
+    target_length: Truncation | None = None  # of the labels, when they are tokenised apart

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from steplint.model.arguments import Argument, Arguments
-from steplint.model.dataset import Dataset
+from steplint.model.dataset import Dataset, Truncation
 from steplint.model.launch import Launch
 from steplint.model.value import Value
 from steplint.text.span import Span
@@ -39,6 +39,37 @@ class TrainerCall:
     own_methods: frozenset[str] = frozenset()  # what the user's subclass defines
     train_keywords: Arguments = field(default_factory=Arguments)  # given to `train()`
     trains: bool = False  # a call of `train()` is in sight
+    signatures: Mapping[str, "Signature"] = field(default_factory=dict)  # of `own_methods`
+    reordering: frozenset[str] = frozenset()  # own methods whose sampler or loader only changes the order
+    reads: Mapping[str, tuple[Span, ...]] = field(default_factory=dict)  # attributes that the code reads
+
+
+@dataclass(frozen=True)
+class Signature:
+    parameters: tuple[str, ...]  # in order, from `self`; with their stars, as in `**kwargs`
+    span: Span  # the method's name
+
+
+@dataclass(frozen=True)
+class LibraryCall:
+    name: str  # package and class or function, as in `peft.LoraConfig`
+    keywords: Arguments
+    span: Span
+
+
+@dataclass(frozen=True)
+class Model:
+    """The model that reaches the Trainer. A config object among `keywords` has its own as `nested`."""
+
+    loader: str | None  # as in `transformers.AutoModelForCausalLM`; None when the Trainer is given a name
+    name: Value[str]  # or path; unknown when it is built from a config
+    keywords: Arguments
+    span: Span
+    peft: LibraryCall | None = None  # its adapter's config
+    kbit: LibraryCall | None = None  # `prepare_model_for_kbit_training`
+    checkpointing: Value[bool] | None = None  # set by `gradient_checkpointing_enable()` or its opposite
+    dtype: Value[str] | None = None  # cast to by `half()` or `to()`, as in `bfloat16`
+    changed: Value[object] | None = None  # an unknown: code that may have frozen, cast or replaced parts
 
 
 @dataclass(frozen=True)
@@ -59,11 +90,22 @@ class Declaration:
     loader: str | None = None  # what reads its config file: pyyaml, omegaconf or json
     trainer: TrainerCall | None = None
     dataset: Dataset | None = None  # what reaches `train_dataset`
+    model: Model | None = None  # None when its loading is not in sight
+    reads: Mapping[str, tuple[Span, ...]] = field(default_factory=dict)  # as `args.name`, by name
+    keys_read: frozenset[Span] = frozenset()  # the keys of config files that the code reads by name
     launch: Launch | None = None
     environment: Mapping[str, Value[str]] = field(default_factory=dict)  # set by the code
     imports: tuple[str, ...] = ()  # top-level packages, in the order of their first import
     installs: tuple[Value[str], ...] = ()  # requirements that a `pip install` before it names
     logged: Mapping[str, Value[int]] = field(default_factory=dict)  # a saved banner, by field name
+
+    @property
+    def length(self) -> Truncation | None:
+        return self.dataset.length if self.dataset else None
+
+    @property
+    def target_length(self) -> Truncation | None:
+        return self.dataset.target_length if self.dataset else None
 
     def site(self, path: str) -> Site | None:
         return next((site for site in self.sites if site.anchor.path == path), None)
