@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from recorder import recordings
 from recorder.environments import Row, install, install_transformers, run_probe
 from recorder.errors.cases import cases
-from steplint.rules.pages import examples
+from scripts.generate_rule_pages import examples
 from steplint.rules.registry import RULES
 
 PROBE = "recorder.errors.probe"

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import steplint.rules
-from scripts.generate_rule_pages import FOLDER, pages
+from scripts.generate_rule_pages import FOLDER, examples, pages
 from steplint.model.finding import FAILURE
-from steplint.rules.pages import GROUP_TITLES, examples
+from steplint.rules.pages import GROUP_TITLES
 from steplint.rules.registry import RULES
 
 FILE_NAMES = {"python": "train.py", "yaml": "recipe.yaml", "bash": "run.sh", "toml": "pyproject.toml"}

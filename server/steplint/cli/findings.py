@@ -8,20 +8,15 @@ from steplint.cli.report import shown_path
 from steplint.cli.terminal import BLUE, BOLD, DIM, GREEN, RED, YELLOW, styled, wrapped
 from steplint.model.files import Files
 from steplint.model.finding import Finding, Severity
+from steplint.rules.support.edits import source_of
 from steplint.text.escape import printable
 from steplint.text.phrases import counted, listed
-from steplint.text.source import Document
+from steplint.text.source import LINE_END
 from steplint.text.span import Span
 
 MAX_EXCERPT_LENGTH = 90
 
 _STYLES = {Severity.ERROR: RED, Severity.WARNING: YELLOW, Severity.INFORMATION: BLUE, Severity.HINT: DIM}
-_NOUNS = {
-    Severity.ERROR: "error",
-    Severity.WARNING: "warning",
-    Severity.INFORMATION: "note",
-    Severity.HINT: "hint",
-}
 
 
 def place(span: Span, *, column: bool = True) -> str:
@@ -44,23 +39,16 @@ def finding_lines(finding: Finding, files: Files) -> list[str]:
 
 
 def tally(findings: Sequence[Finding]) -> str:
-    counts = Counter(finding.severity for finding in findings)
-    return (
-        listed(counted(count, _NOUNS[severity]) for severity, count in sorted(counts.items()))
-        or "no findings"
-    )
+    severities = sorted(finding.severity for finding in findings)
+    counts = Counter("note" if each is Severity.INFORMATION else str(each) for each in severities)
+    return listed(counted(count, noun) for noun, count in counts.items()) or "no findings"
 
 
 def _excerpt(span: Span, style: str, files: Files) -> list[str]:
     """The marked text alone with its indentation, since the rest of its line may hold a secret."""
-    document = files.read(span.path)
-    if not isinstance(document, Document) or span.start == span.end:
+    if not (source := source_of(span, files)) or span.start == span.end:
         return []
-    line = document.source(span.cell).line(span.line)
-    marked = printable(
-        line[span.column : span.end_column if span.line == span.end_line else None].expandtabs(1)
-    )
-    marked = marked[:MAX_EXCERPT_LENGTH]
+    marked = printable(LINE_END.split(source.slice(span))[0].expandtabs(1))[:MAX_EXCERPT_LENGTH]
     columns = sum(2 if east_asian_width(character) in "WF" else 1 for character in marked)
     gutter = f"{span.line + 1:>6} | "
     return [styled(gutter, DIM) + marked, styled("| ".rjust(len(gutter)), DIM) + styled("^" * columns, style)]

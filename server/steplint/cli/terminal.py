@@ -3,6 +3,7 @@
 import math
 import os
 import sys
+import textwrap
 import time
 from collections.abc import Iterator, Sequence
 from typing import TextIO, TypeVar
@@ -40,12 +41,8 @@ def width() -> int:
 
 def wrapped(text: str, indent: int) -> list[str]:
     """The lines of `text` when it starts at column `indent`."""
-    text, room = printable(text), max(width() - indent, MIN_WIDTH // 2)
-    if len(text) <= room:
-        return [text]
-    import textwrap
-
-    return textwrap.wrap(text, room, break_long_words=False, break_on_hyphens=False)
+    room = max(width() - indent, MIN_WIDTH // 2)
+    return textwrap.wrap(printable(text), room, break_long_words=False, break_on_hyphens=False) or [""]
 
 
 class Progress:

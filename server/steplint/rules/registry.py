@@ -48,11 +48,8 @@ def files_at_fault(analysis: Analysis, files: Files) -> set[str]:
 
 
 def enabled(settings: Settings) -> set[str]:
-    if settings.select is None:
-        selected = {name for name, rule in RULES.items() if rule.default}
-    else:
-        selected = _named(settings.select)
-    return selected - _named(settings.ignore)
+    by_default = [name for name, rule in RULES.items() if rule.default]
+    return _named(by_default if settings.select is None else settings.select) - _named(settings.ignore)
 
 
 def _named(names: Iterable[str]) -> set[str]:

@@ -1,6 +1,7 @@
 """Says the same thing in other units: epochs, steps or a share of the run."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from steplint.ide.figures import is_answer, is_capped
@@ -8,7 +9,7 @@ from steplint.model.files import Files
 from steplint.model.finding import Fix
 from steplint.model.plan import Plan
 from steplint.model.run import Run
-from steplint.model.value import Certainty, Value
+from steplint.model.value import Certainty
 from steplint.rules.support.edits import changes, rename, set_value
 from steplint.runs.planning import replan
 from steplint.text.source import Edit
@@ -25,9 +26,11 @@ class _Conversion(NamedTuple):
 def conversions(run: Run, name: str, accepted: Mapping[str, object], files: Files) -> Iterator[Fix]:
     """Those of one argument that leave the run as it is. `accepted` has the names that its release takes."""
     total = run.plan.total_steps
-    if not total.value or not is_answer(run, total) or total.certainty is Certainty.AT_MOST:
-        return
-    if name not in _CONVERTERS:
+    if (
+        name not in _CONVERTERS
+        or not (total.value and is_answer(run, total))
+        or total.certainty is Certainty.AT_MOST
+    ):
         return
     done = set()
     for unit, values in _CONVERTERS[name](run):
@@ -92,12 +95,16 @@ def _warmup(run: Run) -> Iterator[_Conversion]:
             yield _Conversion("a ratio", {"warmup_steps": share})
 
 
-def _interval(
-    steps_name: str, strategy_names: tuple[str, ...], strategy: Value[str], every: Value[int], run: Run
-) -> Iterator[_Conversion]:
+def _interval(kind: str, run: Run) -> Iterator[_Conversion]:
+    strategy, every = {
+        "eval": (run.spec.evaluation.strategy, run.plan.eval_every),
+        "save": (run.spec.saving.strategy, run.plan.save_every),
+        "logging": (run.spec.logging.strategy, run.plan.log_every),
+    }[kind]
+    is_older = kind == "eval" and run.argument("evaluation_strategy")
+    steps_name, strategy_name = f"{kind}_steps", "evaluation_strategy" if is_older else f"{kind}_strategy"
     total, per_epoch = run.plan.total_steps.value or 0, run.plan.steps_per_epoch.value
     release = run.spec.transformers.value
-    strategy_name = next((name for name in strategy_names if run.argument(name)), strategy_names[0])
     if strategy.value == "epoch" and per_epoch and is_answer(run, run.plan.steps_per_epoch):
         yield _Conversion("steps", {strategy_name: "steps", steps_name: per_epoch})
     if not every.value or not (given := run.argument(steps_name)):
@@ -110,25 +117,10 @@ def _interval(
         yield _Conversion("epochs", {strategy_name: "epoch", steps_name: None})
 
 
-def _evaluation(run: Run) -> Iterator[_Conversion]:
-    strategies = ("eval_strategy", "evaluation_strategy")
-    return _interval("eval_steps", strategies, run.spec.evaluation.strategy, run.plan.eval_every, run)
-
-
-def _saving(run: Run) -> Iterator[_Conversion]:
-    return _interval("save_steps", ("save_strategy",), run.spec.saving.strategy, run.plan.save_every, run)
-
-
-def _logging(run: Run) -> Iterator[_Conversion]:
-    return _interval(
-        "logging_steps", ("logging_strategy",), run.spec.logging.strategy, run.plan.log_every, run
-    )
-
-
 _CONVERTERS: dict[str, Callable[[Run], Iterator[_Conversion]]] = {
     **dict.fromkeys(("num_train_epochs", "max_steps"), _length),
     **dict.fromkeys(("warmup_steps", "warmup_ratio"), _warmup),
-    **dict.fromkeys(("eval_steps", "eval_strategy", "evaluation_strategy"), _evaluation),
-    **dict.fromkeys(("save_steps", "save_strategy"), _saving),
-    **dict.fromkeys(("logging_steps", "logging_strategy"), _logging),
+    **dict.fromkeys(("eval_steps", "eval_strategy", "evaluation_strategy"), partial(_interval, "eval")),
+    **dict.fromkeys(("save_steps", "save_strategy"), partial(_interval, "save")),
+    **dict.fromkeys(("logging_steps", "logging_strategy"), partial(_interval, "logging")),
 }

@@ -35,7 +35,7 @@ def check(context: RuleContext) -> Findings:
         yield from _deepspeed(context, launch.launcher_options)
     if launch and launch.launcher == "accelerate" and (names := _set_twice(launch.launcher_options)):
         message = f"accelerate's config has {listed(names)} beside a deepspeed_config_file, {STOPS}."
-        yield context.crash(f"{message} Keep such settings in the DeepSpeed config alone.", launch.span)
+        yield from context.crash(f"{message} Keep such settings in the DeepSpeed config alone.", launch.span)
 
 
 def _deepspeed(context: RuleContext, options: Arguments) -> Findings:
@@ -45,7 +45,7 @@ def _deepspeed(context: RuleContext, options: Arguments) -> Findings:
     if len(rivals) > 1:
         one, other = rivals[:2]
         message = f"deepspeed refuses --{one.name} with --{other.name}, {STOPS}. Remove one."
-        yield context.crash(message, one, other, fixes=removal(context, one) + removal(context, other))
+        yield from context.crash(message, one, other, fixes=removal(context, one, other))
 
 
 def _set_twice(options: Arguments) -> list[str]:

@@ -29,14 +29,10 @@ _PAIRS = (("fp16", "bf16", EVERY_RELEASE), ("fp16_full_eval", "bf16_full_eval", 
 def check(context: RuleContext) -> Findings:
     context = context.constructed
     for one, other, era in _PAIRS:
-        if (
-            (first := context.switched_on(one))
-            and (second := context.switched_on(other))
-            and context.during(era)
-        ):
+        if (first := context.switched_on(one)) and (second := context.switched_on(other)):
             message = f"{one} and {other} are both on, so the run stops as it starts. Turn one off."
-            fixes = context.fix({one: False}) + context.fix({other: False})
-            yield context.crash(message, first, second, era=era, fixes=fixes)
+            fixes = context.fix({one: False}, {other: False})
+            yield from context.crash(message, first, second, era=era, fixes=fixes)
     backend = context.argument("half_precision_backend")
     if (
         backend
@@ -47,6 +43,4 @@ def check(context: RuleContext) -> Findings:
         message = (
             "The apex backend has no bf16, so the run stops as it starts. Leave the backend to the Trainer."
         )
-        yield context.crash(
-            message, backend, context.argument("bf16"), fixes=context.fix({backend.name: None})
-        )
+        yield from context.crash(message, backend, "bf16", fixes=context.fix({backend.name: None}))

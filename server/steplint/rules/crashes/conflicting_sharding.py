@@ -55,9 +55,7 @@ def check(context: RuleContext) -> Findings:
         return
     if fsdp and zero:
         message = f"FSDP and DeepSpeed are both asked for, {STOPS}. Choose one."
-        yield context.crash(
-            message, fsdp, zero, fixes=context.fix({"fsdp": None}) + context.fix({"deepspeed": None})
-        )
+        yield from context.crash(message, fsdp, zero, fixes=context.fix({"fsdp": None}, {"deepspeed": None}))
     if fsdp:
         yield from _fsdp_options(context, fsdp)
         yield from _fsdp_version(context, fsdp)
@@ -86,7 +84,7 @@ def _undistributed(context: RuleContext, sharding: Argument, kind: str) -> Findi
     is_plain = launch and launch.launcher == "python" and launch.workers.parallel == "dp"
     if launch and is_plain and context.has_script and "LOCAL_RANK" not in launch.environment:
         message = f"{kind} needs a distributed launch and this is plain python, {STOPS}. Use torchrun."
-        yield context.crash(message, sharding, launch.span)
+        yield from context.crash(message, sharding, launch.span)
 
 
 def _sharded_ddp(context: RuleContext, sharded: Argument, rival: Argument | None) -> Findings:
@@ -94,12 +92,14 @@ def _sharded_ddp(context: RuleContext, sharded: Argument, rival: Argument | None
     words = set(_words(sharded))
     if words == {"offload"}:
         message = f"offload is no way of sharding by itself, {STOPS}. Add zero_dp_2 or zero_dp_3."
-        yield context.crash(message, sharded, fixes=context.fix({sharded.name: "zero_dp_2 offload"}))
+        yield from context.crash(message, sharded, fixes=context.fix({sharded.name: "zero_dp_2 offload"}))
     elif words > {"simple"} or words >= {"zero_dp_2", "zero_dp_3"}:
-        yield context.crash(f"These options of sharded_ddp exclude each other, {STOPS}. Choose one.", sharded)
+        yield from context.crash(
+            f"These options of sharded_ddp exclude each other, {STOPS}. Choose one.", sharded
+        )
     if other := rival or context.switched_on("bf16"):
         message = f"sharded_ddp does not work with {other.name}, {STOPS}. Choose one."
-        yield context.crash(message, sharded, other, fixes=context.fix({sharded.name: None}))
+        yield from context.crash(message, sharded, other, fixes=context.fix({sharded.name: None}))
     yield from _undistributed(context, sharded, sharded.name)
 
 
@@ -116,19 +116,21 @@ def _fsdp_options(context: RuleContext, fsdp: Argument) -> Findings:
         return
     if words == ["offload"]:
         message = f"offload is no way of sharding by itself, {STOPS}. Add full_shard or shard_grad_op."
-        yield context.crash(message, fsdp, era=era, fixes=context.fix({"fsdp": "full_shard offload"}))
+        yield from context.crash(message, fsdp, era=era, fixes=context.fix({"fsdp": "full_shard offload"}))
     if "full_shard" in words and "shard_grad_op" in words:
-        yield context.crash(f"full_shard excludes shard_grad_op, {STOPS}. Choose one.", fsdp, era=era)
+        yield from context.crash(f"full_shard excludes shard_grad_op, {STOPS}. Choose one.", fsdp, era=era)
     by_both = config.integer("min_num_params").value and config.get("transformer_layer_cls_to_wrap").value
-    if by_both and context.during(checks.FSDP_WRAPPING_CHECKED):
+    if by_both:
         message = f"fsdp_config wraps both by size and by layer class, {STOPS}. Choose one."
-        yield context.crash(message, config.given["min_num_params"], fsdp, era=checks.FSDP_WRAPPING_CHECKED)
+        yield from context.crash(
+            message, config.given["min_num_params"], fsdp, era=checks.FSDP_WRAPPING_CHECKED
+        )
     unsynced = (
         config.flag("cpu_ram_efficient_loading").value and config.flag("sync_module_states").value is False
     )
-    if unsynced and context.during(checks.FSDP_LOADING_NEEDS_SYNC):
+    if unsynced:
         message = f"cpu_ram_efficient_loading needs sync_module_states, which is off, {STOPS}. Turn it on."
-        yield context.crash(
+        yield from context.crash(
             message, config.given["sync_module_states"], fsdp, era=checks.FSDP_LOADING_NEEDS_SYNC
         )
 
@@ -140,11 +142,11 @@ def _fsdp_version(context: RuleContext, fsdp: Argument) -> Findings:
     older = next((word for word in _words(fsdp) if word in _ONLY_FSDP_1), None)
     if older and config.integer("version", 2).value == 2:
         message = f"{older} is only in FSDP 1, so on {context.library()} the run stops as it starts."
-        yield context.crash(f"{message} Set version to 1 in fsdp_config.", fsdp, era=era)
+        yield from context.crash(f"{message} Set version to 1 in fsdp_config.", fsdp, era=era)
     policy = config.text("auto_wrap_policy").value
     if policy is not None and policy not in _WRAP_POLICIES and not config.flag("xla").value:
         message = f"auto_wrap_policy must be {listed(_WRAP_POLICIES, 'or')}, {STOPS}."
-        yield context.crash(message, config.given["auto_wrap_policy"], fsdp, era=era)
+        yield from context.crash(message, config.given["auto_wrap_policy"], fsdp, era=era)
 
 
 def _fsdp_trainer(context: RuleContext, fsdp: Argument) -> Findings:
@@ -155,18 +157,14 @@ def _fsdp_trainer(context: RuleContext, fsdp: Argument) -> Findings:
     checkpointing = context.switched_on("gradient_checkpointing") or context.switched_on(
         "activation_checkpointing"
     )
-    if (
-        checkpointing
-        and config.flag("activation_checkpointing").value
-        and context.during(checks.FSDP_CHECKPOINTING_CHECKED)
-    ):
+    if checkpointing and config.flag("activation_checkpointing").value:
         message = f"{checkpointing.name} is on beside FSDP's activation_checkpointing, {STOPS}. Turn one off."
         fixes = context.fix({checkpointing.name: False})
-        yield context.crash(message, checkpointing, era=checks.FSDP_CHECKPOINTING_CHECKED, fixes=fixes)
+        yield from context.crash(message, checkpointing, era=checks.FSDP_CHECKPOINTING_CHECKED, fixes=fixes)
     only_model, era = context.switched_on("save_only_model"), checks.SHARDED_STATE_NEEDS_OPTIMIZER
-    if only_model and config.text("state_dict_type").value == "SHARDED_STATE_DICT" and context.during(era):
+    if only_model and config.text("state_dict_type").value == "SHARDED_STATE_DICT":
         message = f"save_only_model does not work with a sharded state dict, {STOPS}. Use FULL_STATE_DICT."
-        yield context.crash(message, only_model, era=era, fixes=context.fix({"save_only_model": False}))
+        yield from context.crash(message, only_model, era=era, fixes=context.fix({"save_only_model": False}))
 
 
 def _either(context: RuleContext, sharding: Argument) -> Findings:
@@ -179,12 +177,12 @@ def _either(context: RuleContext, sharding: Argument) -> Findings:
         message = (
             f"{kind} cannot load the best model from a save_only_model checkpoint, {when}. Turn one off."
         )
-        fixes = context.fix({only_model.name: False}) + context.fix({best.name: False})
-        yield context.crash(message, only_model, best, sharding, fixes=fixes)
+        fixes = context.fix({only_model.name: False}, {best.name: False})
+        yield from context.crash(message, only_model, best, sharding, fixes=fixes)
     era = checks.EVERY_RELEASE if kind == "FSDP" else checks.DEEPSPEED_EXCLUDES_OPTIMIZERS
-    if context.own_optimizers and context.during(era):
+    if context.own_optimizers:
         message = f"{kind} does not take your own optimizers, {STOPS}. Override create_optimizer instead."
-        yield context.crash(message, context.own_optimizers, sharding, era=era)
+        yield from context.crash(message, context.own_optimizers, sharding, era=era)
     if search := context.switched_on("auto_find_batch_size"):
         stage = (
             deepspeed.config(context.declaration, context.files).section("zero_optimization").integer("stage")
@@ -192,6 +190,5 @@ def _either(context: RuleContext, sharding: Argument) -> Findings:
         era = (
             checks.ZERO_3_EXCLUDES_BATCH_SEARCH if stage.value == 3 else checks.SHARDING_EXCLUDES_BATCH_SEARCH
         )
-        if context.during(era):
-            message = f"auto_find_batch_size does not work with this {kind} set-up, {STOPS}. Turn it off."
-            yield context.crash(message, search, sharding, era=era, fixes=context.fix({search.name: False}))
+        message = f"auto_find_batch_size does not work with this {kind} set-up, {STOPS}. Turn it off."
+        yield from context.crash(message, search, sharding, era=era, fixes=context.fix({search.name: False}))

@@ -50,7 +50,7 @@ def check(context: RuleContext) -> Findings:
     shares_process = context.spec.parallel == "dp" and (devices.value or 1) > 1
     if debug and shares_process and "underflow_overflow" in str(debug.value.value):
         message = f"underflow_overflow does not work under DataParallel, {RAISES}. Launch with torchrun."
-        yield context.crash(message, debug, basis=[devices])
+        yield from context.crash(message, debug, basis=[devices])
 
 
 def _layerwise(context: RuleContext) -> Findings:
@@ -60,12 +60,10 @@ def _layerwise(context: RuleContext) -> Findings:
     name, steps = "gradient_accumulation_steps", plan.gradient_accumulation_steps
     if (steps.value or 1) > 1:
         message = f"{optim.value.value} cannot accumulate gradients, {RAISES}. Set {name} to 1."
-        yield context.crash(
-            message, optim, context.argument(name), basis=[steps], fixes=context.fix({name: 1})
-        )
+        yield from context.crash(message, optim, name, basis=[steps], fixes=context.fix({name: 1}))
     if context.spec.parallel == "ddp" and (plan.devices.value or 1) > 1:
         message = f"{optim.value.value} does not work on several processes, {RAISES}. Use one."
-        yield context.crash(message, optim, basis=[plan.devices])
+        yield from context.crash(message, optim, basis=[plan.devices])
 
 
 def _keywords(context: RuleContext) -> Findings:
@@ -80,25 +78,25 @@ def _keywords(context: RuleContext) -> Findings:
     if not trainer or not trainer.class_name.startswith("transformers."):
         return
     for one, other, era in pairs:
-        if one and other and context.during(era):
+        if one and other:
             message = f"{one.name} and {other.name} are both given, {RAISES}. Remove one."
-            fixes = removal(context, one) + removal(context, other)
-            yield context.crash(message, one, other, era=era, fixes=fixes)
+            fixes = removal(context, one, other)
+            yield from context.crash(message, one, other, era=era, fixes=fixes)
 
 
 def _arguments(context: RuleContext) -> Findings:
-    if "accelerator_config" in context.arguments and context.during(checks.ACCUMULATION_TWICE_REFUSED):
+    if "accelerator_config" in context.arguments:
         options = context.arguments.section("accelerator_config").section("gradient_accumulation_kwargs")
         own = context.argument("gradient_accumulation_steps")
         if own and "num_steps" in options and (context.arguments.integer(own.name).value or 1) > 1:
             message = f"{own.name} and num_steps in accelerator_config are both given, {RAISES}. Remove one."
-            yield context.crash(
+            yield from context.crash(
                 message, own, options.given["num_steps"], era=checks.ACCUMULATION_TWICE_REFUSED
             )
     grouping = context.switched_on("group_by_length")
     if grouping and context.run.dataset.stream and context.during(checks.GROUPING_NEEDS_A_LENGTH):
         message = f"A stream cannot be grouped by length, {RAISES}. Turn group_by_length off."
-        yield context.crash(message, grouping, fixes=context.fix({grouping.name: False}))
+        yield from context.crash(message, grouping, fixes=context.fix({grouping.name: False}))
     batched, metrics = context.switched_on("batch_eval_metrics"), context.keyword("compute_metrics")
     function = metrics.value.value if metrics else None
     parameters = function.keywords.get("parameters") if isinstance(function, Opaque) else None
@@ -111,4 +109,4 @@ def _arguments(context: RuleContext) -> Findings:
         message = (
             f"batch_eval_metrics needs compute_metrics to take compute_result, {RAISES}. Add that parameter."
         )
-        yield context.crash(message, batched, metrics, fixes=context.fix({batched.name: False}))
+        yield from context.crash(message, batched, metrics, fixes=context.fix({batched.name: False}))

@@ -52,7 +52,7 @@ def check(context: RuleContext) -> Findings:
             f'Make them equal, or write "{AUTO}".'
         )
         own = link.argument or context.argument("deepspeed")
-        in_config = context.crash(message, link.entry, own, basis=[link.expected], fixes=fixes)
+        (in_config,) = context.crash(message, link.entry, own, basis=[link.expected], fixes=fixes)
         in_arguments = context.finding(in_config.severity, message, own, fixes=fixes)
         yield in_config
         if in_arguments.span.path != in_config.span.path:

@@ -48,5 +48,6 @@ def check(context: RuleContext) -> Findings:
     assumed = context.plan.batches_per_epoch.assumes - {"devices"}
     basis = [release for name, release in context.run.facts.versions.items() if name in assumed]
     era = EMPTY_LOADER_ALWAYS_RAISES if (context.plan.max_steps.value or 0) > 0 else EVERY_RELEASE
-    marks = map(context.argument, ("per_device_train_batch_size", "dataloader_drop_last"))
-    yield context.crash(message, *marks, basis=basis, era=era)
+    yield from context.crash(
+        message, "per_device_train_batch_size", "dataloader_drop_last", basis=basis, era=era
+    )

@@ -27,7 +27,6 @@ Trainer(model=model, args=TrainingArguments("out", fp16=True), train_dataset=tra
 ```
 """
 
-from steplint.model.finding import Severity
 from steplint.model.value import Opaque
 from steplint.rules.support.context import Findings, RuleContext
 
@@ -50,4 +49,4 @@ def check(context: RuleContext) -> Findings:
             "fp16 is on and the weights are loaded as float16, so the gradient scaler raises at the first "
             "update. Load them as float32, or use bf16."
         )
-        yield context.finding(Severity.WARNING, message, fp16, dtype.span)
+        yield context.warn(message, fp16, dtype.span)

@@ -51,6 +51,6 @@ def check(context: RuleContext) -> Findings:
     )
     if "load_best_model_at_end" in needs:
         needs["save_strategy"] = needs.get("eval_strategy", spec.evaluation.strategy.value)
-    yield context.crash(
+    yield from context.crash(
         message, context.keyword("callbacks"), trainer.span, era=era, fixes=context.fix(needs)
     )

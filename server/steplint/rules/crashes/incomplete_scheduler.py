@@ -43,16 +43,12 @@ def check(context: RuleContext) -> Findings:
     if first.scheduler.value in ADAPTIVE and first.evaluation.strategy.value == "no":
         message = f"{name} follows a metric but evaluation is off, so the run stops as it starts. Turn it on."
         fixes = context.fix({"eval_strategy": "epoch"})
-        yield context.crash(message, argument, basis=[first.evaluation.strategy], fixes=fixes)
-    if (
-        name == "inverse_sqrt"
-        and context.plan.warmup_steps.value == 0
-        and context.during(INVERSE_SQRT_NEEDS_WARMUP)
-    ):
+        yield from context.crash(message, argument, basis=[first.evaluation.strategy], fixes=fixes)
+    if name == "inverse_sqrt" and context.plan.warmup_steps.value == 0:
         message = (
             f"In {context.library()} {name} divides by the warmup, which is 0, and raises. Add a warmup."
         )
-        yield context.crash(message, argument, era=INVERSE_SQRT_NEEDS_WARMUP)
+        yield from context.crash(message, argument, era=INVERSE_SQRT_NEEDS_WARMUP)
     options = context.arguments.section("lr_scheduler_kwargs")
     if options.hidden or not context.uses_trainers_scheduler or context.vocabulary.options:
         return
@@ -62,5 +58,5 @@ def check(context: RuleContext) -> Findings:
                 f"{name} needs {listed(names, 'or')} in lr_scheduler_kwargs, "
                 "so the run stops before its first step. Add it."
             )
-            yield context.crash(message, argument, context.argument("lr_scheduler_kwargs"), era=era)
+            yield from context.crash(message, argument, "lr_scheduler_kwargs", era=era)
             return

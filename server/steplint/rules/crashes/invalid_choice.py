@@ -26,7 +26,7 @@ args = TrainingArguments("out", save_strategy="epoch")
 """
 
 from steplint.model.arguments import Argument, Syntax
-from steplint.model.finding import Finding, Fix, Severity
+from steplint.model.finding import Fix
 from steplint.rules.support.context import Findings, RuleContext
 from steplint.text.phrases import closest, listed, shortened
 from steplint.trainer import catalog
@@ -51,9 +51,8 @@ def check(context: RuleContext) -> Findings:
         if not (parameter and parameter.choices and argument.value.known) or name in redefined:
             continue
         if parameter.enumerated or name in _READ_BY_THE_TRAINER or context.is_flag(argument):
-            yield from (
-                _finding(context, argument, parameter, wrong) for wrong in _wrong(argument, parameter)[:1]
-            )
+            for wrong in _wrong(argument, parameter)[:1]:
+                yield from _refused(context, argument, parameter, wrong)
 
 
 def _of_framework(context: RuleContext) -> Findings:
@@ -64,7 +63,7 @@ def _of_framework(context: RuleContext) -> Findings:
         is_open = "|" in option.type.removesuffix(" | None")  # another type brings further choices
         if not is_open and (meant := closest(value, option.choices, _NEAR)) and meant != value.lower():
             message = f"{context.run.framework} has no {name} {value!r}. Did you mean {meant!r}?"
-            yield context.finding(Severity.WARNING, message, argument, fixes=context.fix({name: meant}))
+            yield context.warn(message, argument, fixes=context.fix({name: meant}))
 
 
 def _wrong(argument: Argument, parameter: Parameter) -> list[object]:
@@ -81,7 +80,7 @@ def _wrong(argument: Argument, parameter: Parameter) -> list[object]:
     return [value] if isinstance(value, str | int | float) and value not in choices else []
 
 
-def _finding(context: RuleContext, argument: Argument, parameter: Parameter, wrong: object) -> Finding:
+def _refused(context: RuleContext, argument: Argument, parameter: Parameter, wrong: object) -> Findings:
     name, choices = argument.name, parameter.choices
     if wrong is False and argument.syntax is Syntax.YAML and "no" in choices:
         message = f'YAML reads this as false, which is no {name}, so the run stops as it starts. Write "no".'

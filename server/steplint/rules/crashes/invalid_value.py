@@ -58,7 +58,7 @@ def check(context: RuleContext) -> Findings:
                     f"{argument.name} is {_shown(argument.value.value)}, but{where} it must be {wanted}, "
                     "so the run stops before its first step."
                 )
-                yield stage.crash(message, argument, era=era, fixes=stage.fix(remedy) if remedy else ())
+                yield from stage.crash(message, argument, era=era, fixes=stage.fix(remedy) if remedy else ())
 
 
 def _flags(context: RuleContext) -> Iterator[_Violation]:

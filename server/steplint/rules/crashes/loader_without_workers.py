@@ -40,5 +40,5 @@ def check(context: RuleContext) -> Findings:
             message = (
                 f"{option.name} needs workers but {WORKERS} is 0, so the run stops. Add some, or remove it."
             )
-            fixes = stage.fix({WORKERS: 2}) + stage.fix({option.name: None})
-            yield stage.crash(message, option, stage.argument(WORKERS), basis=[workers], fixes=fixes)
+            fixes = stage.fix({WORKERS: 2}, {option.name: None})
+            yield from stage.crash(message, option, WORKERS, basis=[workers], fixes=fixes)

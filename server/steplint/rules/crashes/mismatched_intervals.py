@@ -48,8 +48,6 @@ def check(context: RuleContext) -> Findings:
             Era(until=SHARES_MAY_BE_MULTIPLES.since),
             f"is, to {context.library()}, no multiple of",
         )
-    if not context.during(era):
-        return
     marks = (context.argument("save_steps"), context.argument("eval_steps"))
     nearest = evaluate if min(evaluate, save) < 1 else max(round(save / evaluate), 1) * evaluate
     message = (
@@ -57,8 +55,10 @@ def check(context: RuleContext) -> Findings:
         f"eval_steps ({number(evaluate)}{'' if marks[1] else ', from logging_steps'}), which "
         f"load_best_model_at_end needs, so the run stops as it starts. Set save_steps to {number(nearest)}."
     )
-    fixes = context.fix({"save_steps": _plain(nearest)}) + context.fix({"eval_steps": _plain(save)})
-    yield context.crash(message, *marks, best, basis=[evaluation.steps, saving.steps], era=era, fixes=fixes)
+    fixes = context.fix({"save_steps": _plain(nearest)}, {"eval_steps": _plain(save)})
+    yield from context.crash(
+        message, *marks, best, basis=[evaluation.steps, saving.steps], era=era, fixes=fixes
+    )
 
 
 def _plain(steps: float) -> float:

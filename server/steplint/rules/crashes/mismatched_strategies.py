@@ -51,4 +51,4 @@ def check(context: RuleContext) -> Findings:
         f"load_best_model_at_end needs equal strategies, but {stated[1]} and {stated[0]}, "
         "so the run stops as it starts. Make them the same."
     )
-    yield context.crash(message, best, *marks, basis=[evaluation, saving], fixes=fixes)
+    yield from context.crash(message, best, *marks, basis=[evaluation, saving], fixes=fixes)

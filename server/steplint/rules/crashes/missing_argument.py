@@ -32,16 +32,18 @@ def check(context: RuleContext) -> Findings:
     models = [keywords.get(name) for name in ("model", "model_init")]
     if trainer and all(model.known and model.value is None for model in models):
         message = "The Trainer is given neither model nor model_init, so it raises. Give it a model."
-        yield context.crash(message, trainer.span)
+        yield from context.crash(message, trainer.span)
     is_plain = trainer and trainer.class_name.startswith("transformers.") and not trainer.subclassed
     is_absent = "train_dataset" not in keywords and context.lacks_keyword("train_dataset")
     if trainer and is_plain and trainer.trains and is_absent:
-        yield context.crash("The Trainer has no train_dataset, so train() raises. Give it one.", trainer.span)
+        yield from context.crash(
+            "The Trainer has no train_dataset, so train() raises. Give it one.", trainer.span
+        )
     targets = context.arguments.get("optim_target_modules")
     if (optim := context.low_rank_optimizer) and targets.known and targets.value is None:
         message = f"{optim.value.value} needs optim_target_modules, so the run stops before its first step."
         fixes = context.fix({"optim_target_modules": "all-linear"})
-        yield context.crash(f"{message} Name the layers.", optim, fixes=fixes)
+        yield from context.crash(f"{message} Name the layers.", optim, fixes=fixes)
 
 
 def _output_dir(context: RuleContext) -> Findings:
@@ -53,4 +55,4 @@ def _output_dir(context: RuleContext) -> Findings:
     is_absent = "output_dir" not in context.arguments and context.arguments.get("output_dir").known
     if parameter and parameter.required and in_sight and is_absent and not declaration.positional:
         message = f"{context.library()} requires output_dir, so the run stops as it starts. Name a folder."
-        yield context.crash(message, era=OUTPUT_DIR_REQUIRED, fixes=context.fix({"output_dir": "out"}))
+        yield from context.crash(message, era=OUTPUT_DIR_REQUIRED, fixes=context.fix({"output_dir": "out"}))

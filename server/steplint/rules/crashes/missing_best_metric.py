@@ -30,7 +30,6 @@ Trainer(model=model, args=args, train_dataset=train, eval_dataset=test).train()
 
 from steplint.model.value import Opaque
 from steplint.rules.support.context import Findings, RuleContext
-from steplint.rules.support.evaluating import at_first_evaluation
 from steplint.text.phrases import closest, listed, shortened
 from steplint.trainer.checks import METRIC_READ_AT_EVERY_EVALUATION
 
@@ -42,7 +41,7 @@ def check(context: RuleContext) -> Findings:
     spec, metric = context.spec, context.best_metric
     if metric.known and metric.value is None and spec.saving.strategy.value == "best":
         message = f'save_strategy is "best" but no {METRIC} says by what, so the Trainer raises. Name one.'
-        yield context.crash(message, context.argument("save_strategy"), fixes=context.fix({METRIC: "loss"}))
+        yield from context.crash(message, "save_strategy", fixes=context.fix({METRIC: "loss"}))
     if metric.value is None or (produced := _produced(context, ("loss",))) is None:
         return
     wanted = metric.value.removeprefix("eval_")
@@ -55,14 +54,15 @@ def check(context: RuleContext) -> Findings:
     )
     if not (saves_too or context.during(METRIC_READ_AT_EVERY_EVALUATION)):
         return
-    if severity := at_first_evaluation(context, [metric, *([] if saves_too else [context.release])]):
+    if severity := context.at_first_evaluation(metric, *([] if saves_too else [context.release])):
         meant = closest(wanted, produced, 0.5) or produced[0]
         message = (
             f"The best model is chosen by {shortened(metric.value)!r}, but evaluation gives only "
             f"{listed(produced)}, so the run raises after its first evaluation. Name one of those."
         )
-        marks = (context.argument(METRIC), context.argument("load_best_model_at_end"))
-        yield context.finding(severity, message, *marks, fixes=context.fix({METRIC: meant}))
+        yield context.finding(
+            severity, message, METRIC, "load_best_model_at_end", fixes=context.fix({METRIC: meant})
+        )
 
 
 def _produced(context: RuleContext, always: tuple[str, ...]) -> list[str] | None:

@@ -27,20 +27,21 @@ Trainer(model=model, args=args, train_dataset=train, eval_dataset=test).train()
 from steplint.model.arguments import Moment
 from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext, graded
-from steplint.rules.support.evaluating import at_first_evaluation, evaluates
 from steplint.trainer.checks import EVAL_DATASET_CHECKED_AT_START
 
 
 def check(context: RuleContext) -> Findings:
     trainer, strategy = context.declaration.trainer, context.argument("eval_strategy")
-    if not (trainer and strategy and evaluates(context) and context.lacks_keyword("eval_dataset")):
+    if not (trainer and strategy and context.evaluates and context.lacks_keyword("eval_dataset")):
         return
     # The arguments turn do_eval on by themselves, which a script's condition may hang on.
     if context.declaration.reads_flags and "eval_dataset" in trainer.keywords:
         return
     if "evaluator" in trainer.keywords:
         return  # sentence-transformers evaluates with that instead
-    late = None if {"evaluate", "get_eval_dataloader"} & trainer.own_methods else at_first_evaluation(context)
+    late = (
+        None if {"evaluate", "get_eval_dataloader"} & trainer.own_methods else context.at_first_evaluation()
+    )
     if context.during(EVAL_DATASET_CHECKED_AT_START) and strategy.moment is not Moment.AFTER_TRAINER:
         basis = [strategy.value, *([] if late is Severity.ERROR else [context.release])]
         severity, when = graded(Severity.ERROR, basis), "as it is built"

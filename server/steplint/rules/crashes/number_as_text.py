@@ -28,7 +28,7 @@ Trainer(model=model, args=args, train_dataset=train).train()
 
 from steplint.configs.scalars import scalar_value
 from steplint.model.arguments import Argument, Syntax
-from steplint.model.finding import Fix, Severity
+from steplint.model.finding import Fix
 from steplint.rules.support import edits
 from steplint.rules.support.context import Findings, RuleContext
 from steplint.trainer.checks import RECIPES_KEEP_TEXT
@@ -62,11 +62,11 @@ def check(context: RuleContext) -> Findings:
         advice = f"Write {edit.text}." if edit else "Convert it to a number."
         if context.has_script or as_text:
             message = f"{text}, so the run stops before its first step. {advice}"
-            yield context.crash(message, argument, basis=as_text, fixes=fixes)
+            yield from context.crash(message, argument, basis=as_text, fixes=fixes)
         else:
             loader = " by PyYAML" * (argument.syntax is Syntax.YAML)
             message = f"{text}{loader}, and the Trainer raises unless the script converts it. {advice}"
-            yield context.finding(Severity.INFORMATION, message, argument, fixes=fixes)
+            yield context.note(message, argument, fixes=fixes)
 
 
 def _as_text(argument: Argument, context: RuleContext, *, by_pyyaml: bool) -> str | None:

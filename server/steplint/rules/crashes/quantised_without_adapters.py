@@ -27,7 +27,6 @@ Trainer(model=model, args=TrainingArguments("out"), train_dataset=train).train()
 ```
 """
 
-from steplint.model.finding import Severity
 from steplint.model.value import Opaque
 from steplint.rules.support.context import Findings, RuleContext
 
@@ -40,4 +39,4 @@ def check(context: RuleContext) -> Findings:
     for name in ("load_in_4bit", "load_in_8bit"):
         if name in options and options[name].value is True:
             message = f"The model is loaded with {name} and has no adapters, so the Trainer raises. Add some."
-            yield context.finding(Severity.WARNING, message, context.keyword("model"), options[name].span)
+            yield context.warn(message, context.keyword("model"), options[name].span)

@@ -57,5 +57,5 @@ def check(context: RuleContext) -> Findings:
             f"{switch.name} is reentrant and DDP searches for unused parameters, so the first backward pass "
             f"marks a parameter ready twice and raises. Set {SEARCH} to false."
         )
-        marks, fixes = (context.argument(SEARCH), switch), context.fix({SEARCH: False})
-        yield context.finding(graded(Severity.WARNING, [facts.devices]), message, *marks, fixes=fixes)
+        severity = graded(Severity.WARNING, [facts.devices])
+        yield context.finding(severity, message, SEARCH, switch, fixes=context.fix({SEARCH: False}))

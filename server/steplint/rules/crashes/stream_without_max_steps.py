@@ -36,5 +36,4 @@ def check(context: RuleContext) -> Findings:
     if any(remark.topic == "stream" for remark in refusals(context)):
         return  # the framework says so in its own terms
     message = "The dataset is a stream and max_steps is not set, so the Trainer raises. Set max_steps."
-    marks = (context.argument("max_steps"), context.argument("num_train_epochs"))
-    yield context.crash(message, *marks, basis=[limit])
+    yield from context.crash(message, "max_steps", "num_train_epochs", basis=[limit])

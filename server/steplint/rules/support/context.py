@@ -21,7 +21,6 @@ from steplint.rules.support import edits
 from steplint.rules.support.accepted import class_parameters
 from steplint.rules.support.spelling import spelt
 from steplint.text.phrases import counted, listed
-from steplint.trainer import catalog
 from steplint.trainer.catalog import Parameter
 from steplint.trainer.checks import EVERY_RELEASE, Era
 from steplint.trainer.schedulers import ADAPTIVE
@@ -104,8 +103,7 @@ class RuleContext:
 
     @property
     def is_catalogued(self) -> bool:
-        read = catalog.releases("transformers")
-        return read[0][:2] <= (self.release.value or read[0])[:2] <= read[-1][:2]
+        return self.release.value is None or MANIFESTS.libraries["transformers"].knows(self.release.value)
 
     @property
     def best_metric(self) -> Value[str]:
@@ -122,6 +120,11 @@ class RuleContext:
         """False for a Trainer that only evaluates or predicts."""
         trainer = self.declaration.trainer
         return trainer is None or trainer.trains or not self.lacks_keyword("train_dataset")
+
+    @property
+    def evaluates(self) -> bool:
+        """Whether the arguments ask for evaluation during training."""
+        return self.spec.evaluation.strategy.value in ("steps", "epoch")
 
     @property
     def model(self) -> Opaque | None:
@@ -215,6 +218,14 @@ class RuleContext:
         """Whether it rests on one device, in a run that most likely has several."""
         return "devices" in value.assumes and self.run.facts.several_devices_likely
 
+    def at_first_evaluation(self, *basis: Value[object]) -> Severity | None:
+        """The severity of a crash at the first evaluation; None if there is none."""
+        count, strategy = self.plan.evaluations, self.spec.evaluation.strategy
+        if not self.evaluates or count.value == 0 or not self.may_train:
+            return None
+        is_sure = count.certainty is Certainty.EXACT or strategy.value == "epoch"
+        return graded(Severity.ERROR if is_sure else Severity.WARNING, [strategy, *basis])
+
     def during(self, era: Era) -> bool:
         return era.has(self.release.value)
 
@@ -226,14 +237,14 @@ class RuleContext:
     def crash(
         self,
         message: str,
-        *marks: Mark,
+        *marks: Mark | str,
         basis: Iterable[Value[object]] = (),
         era: Era = EVERY_RELEASE,
         fixes: tuple[Fix, ...] = (),
-    ) -> Finding:
-        """An error, if the library is sure to raise: in `era`, and given the values in `basis`."""
+    ) -> Findings:
+        """Nothing outside `era`; an error if the library is sure to raise, given the values in `basis`."""
         basis = [*basis, *([] if era == EVERY_RELEASE else [self.release])]
-        arguments = [mark for mark in marks if isinstance(mark, Argument)]
+        arguments = [mark for mark in self._marked(marks) if isinstance(mark, Argument)]
         basis += [argument.value for argument in arguments if argument.value.known]
         # A caller that is out of sight may pass another value than a parameter's default.
         is_passed = self.declaration.uncalled and any(each.literal != each.text for each in arguments)
@@ -241,27 +252,41 @@ class RuleContext:
         gravest = Severity.WARNING if is_doubtful else Severity.ERROR
         if self.in_own_layout and any(value.origin.find(Common.DEFAULT) for value in basis):
             gravest = Severity.INFORMATION  # the project's code is as likely to supply what is left out
-        return self.finding(graded(gravest, basis), message, *marks, fixes=fixes)
+        if era == EVERY_RELEASE or self.during(era):
+            yield self.finding(graded(gravest, basis), message, *marks, fixes=fixes)
 
-    def finding(self, severity: Severity, message: str, *marks: Mark, fixes: tuple[Fix, ...] = ()) -> Finding:
+    def warn(self, message: str, *marks: Mark | str, fixes: tuple[Fix, ...] = ()) -> Finding:
+        return self.finding(Severity.WARNING, message, *marks, fixes=fixes)
+
+    def note(self, message: str, *marks: Mark | str, fixes: tuple[Fix, ...] = ()) -> Finding:
+        return self.finding(Severity.INFORMATION, message, *marks, fixes=fixes)
+
+    def finding(
+        self, level: Severity, message: str, *marks: Mark | str, fixes: tuple[Fix, ...] = ()
+    ) -> Finding:
         """At the first of `marks` that the files have, or else where the run is listed."""
         anchor = max(self.declaration.sites, key=lambda site: site.role).anchor
-        return replace(Finding.about(message, marks, anchor), severity=severity, fixes=fixes)
+        return replace(Finding.about(message, self._marked(marks), anchor), severity=level, fixes=fixes)
 
     def adopted(self, findings: Iterable[Finding], severity: Severity) -> Findings:
         """A framework's findings, graded by their basis, with edits for their remedies."""
         for finding in findings:
             if not any(map(self.is_improbable, finding.basis)):
-                fixes = tuple(fix for remedy in finding.fixes for fix in self.fix(remedy.values))
+                fixes = self.fix(*(remedy.values for remedy in finding.fixes))
                 yield replace(finding, severity=graded(severity, finding.basis), fixes=fixes)
 
-    def fix(self, values: Mapping[str, object], *, title: str = "", safe: bool = False) -> tuple[Fix, ...]:
-        """The fix that gives arguments these values, if the files allow it. None removes one."""
-        own = {
-            name if name in self.arguments else self.own_name(name): value for name, value in values.items()
-        }
-        changes = edits.changes(self.run, own, self.files)
-        return (Fix(title or _title(own), changes, safe, own),) if changes else ()
+    def fix(self, *remedies: Mapping[str, object], title: str = "", safe: bool = False) -> tuple[Fix, ...]:
+        """A fix for each set of new values that the files allow. None removes an argument."""
+        fixes = []
+        for values in remedies:
+            own = {name if name in self.arguments else self.own_name(name): values[name] for name in values}
+            if changes := edits.changes(self.run, own, self.files):
+                fixes.append(Fix(title or _title(own), changes, safe, own))
+        return tuple(fixes)
+
+    def _marked(self, marks: Iterable[Mark | str]) -> list[Mark]:
+        """A name stands for its argument."""
+        return [self.argument(mark) if isinstance(mark, str) else mark for mark in marks]
 
     def _with(self, run: Run, arguments: Arguments) -> Run:
         declaration = replace(run.declaration, arguments=arguments)

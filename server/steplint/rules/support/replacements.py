@@ -63,10 +63,13 @@ def renaming(context: RuleContext, argument: Argument, name: str, *, safe: bool 
     return (Fix(f"Rename to {name}", (edit,), safe and not _is_looked_up(context, argument)),)
 
 
-def removal(context: RuleContext, argument: Argument, *, safe: bool = False) -> tuple[Fix, ...]:
-    edit = edits.remove_argument(argument, context.files)
-    safe = safe and not _is_looked_up(context, argument)
-    return (Fix(f"Remove {argument.name}", (edit,), safe),) if edit else ()
+def removal(context: RuleContext, *arguments: Argument, safe: bool = False) -> tuple[Fix, ...]:
+    """A fix for each of them."""
+    return tuple(
+        Fix(f"Remove {argument.name}", (edit,), safe and not _is_looked_up(context, argument))
+        for argument in arguments
+        if (edit := edits.remove_argument(argument, context.files))
+    )
 
 
 def _is_looked_up(context: RuleContext, argument: Argument) -> bool:

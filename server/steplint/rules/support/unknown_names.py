@@ -6,12 +6,12 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from steplint.model.arguments import Argument, Syntax
-from steplint.model.files import Unreadable
 from steplint.model.finding import Severity
 from steplint.model.release import Release
 from steplint.model.value import Certainty
 from steplint.rules.support.accepted import installed_parameters
 from steplint.rules.support.context import RuleContext
+from steplint.rules.support.edits import source_of
 from steplint.text.phrases import closest
 from steplint.trainer import catalog
 from steplint.trainer.catalog import ANY_KEYWORD, Parameter
@@ -61,17 +61,9 @@ def unknown_names(context: RuleContext) -> list[UnknownName]:
 
 def slip_of(name: str, accepted: Mapping[str, object]) -> str | None:
     """The accepted name that differs from `name` by a letter or two."""
-    alike = tuple(
-        each
-        for each in accepted
-        if abs(len(each) - len(name)) <= 2 and (each[:3] == name[:3] or each[-4:] == name[-4:])
-    )
-    return _closest(name, alike) if alike and not name[-1:].isdigit() else None
-
-
-@lru_cache(maxsize=1024)
-def _closest(name: str, alike: tuple[str, ...]) -> str | None:
-    return closest(name, alike, _NEAR)
+    alike = (each for each in accepted if each[:3] == name[:3] or each[-4:] == name[-4:])
+    near = [each for each in alike if abs(len(each) - len(name)) <= 2]
+    return closest(name, near, _NEAR) if near and not name[-1:].isdigit() else None
 
 
 def _of_arguments(context: RuleContext) -> Iterator[UnknownName]:
@@ -158,13 +150,11 @@ def _is_guarded(argument: Argument, context: RuleContext) -> bool:
     key, value = argument.key, argument.value
     if key is None or (not value.known and value.span == key):  # only some branch sets it
         return True
-    document = context.files.read(key.path)
-    if isinstance(document, Unreadable) or argument.syntax not in (Syntax.KEYWORD, Syntax.DICT):
+    if not (source := source_of(key, context.files)) or argument.syntax not in (Syntax.KEYWORD, Syntax.DICT):
         return False
-    text = document.source(key.cell).text
     pairs = ((old, new.name or old) for old, new in SUCCESSORS.items())
     names = next((pair for pair in pairs if argument.name in pair), ())
-    return all(name in text for name in names) and re.search(_ASKS_THE_LIBRARY, text) is not None
+    return all(name in source.text for name in names) and bool(re.search(_ASKS_THE_LIBRARY, source.text))
 
 
 def _is_plausible(entry: UnknownName, context: RuleContext) -> bool:

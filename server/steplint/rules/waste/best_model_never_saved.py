@@ -26,7 +26,6 @@ args = TrainingArguments(
 ```
 """
 
-from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext, at_longest
 from steplint.text.phrases import counted
 
@@ -43,7 +42,7 @@ def check(context: RuleContext) -> Findings:
     if spec.evaluation.strategy.value == "no":
         message = f"The run does not evaluate, {KEPT}. Evaluate and save by epoch or by steps."
         fixes = context.fix({"eval_strategy": "epoch", "save_strategy": "epoch"})
-        yield context.finding(Severity.WARNING, message, best, context.argument("save_strategy"), fixes=fixes)
+        yield context.warn(message, best, "save_strategy", fixes=fixes)
     elif every and steps.value and every > steps.value:
         interval, sooner = context.argument("save_steps"), max(steps.value // 5, 1)
         message = (
@@ -54,4 +53,4 @@ def check(context: RuleContext) -> Findings:
         remedy = (
             {"save_steps": evaluation} if in_time else dict.fromkeys(("eval_steps", "save_steps"), sooner)
         )
-        yield context.finding(Severity.WARNING, message, interval, best, fixes=context.fix(remedy))
+        yield context.warn(message, interval, best, fixes=context.fix(remedy))

@@ -25,7 +25,6 @@ args = TrainingArguments("out", eval_strategy="epoch")
 from collections.abc import Mapping
 
 from steplint.model.arguments import Arguments
-from steplint.model.finding import Severity
 from steplint.model.value import Certainty
 from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.support.replacements import replacement
@@ -53,4 +52,4 @@ def _among(arguments: Arguments, parameters: Mapping[str, Parameter], context: R
         ):
             advice, fixes = replacement(context, argument, parameters)
             message = f"{name} is deprecated, and a later release will refuse it. {advice}"
-            yield context.finding(Severity.INFORMATION, message, argument, fixes=fixes)
+            yield context.note(message, argument, fixes=fixes)

@@ -28,14 +28,13 @@ Trainer(model=model, args=args, train_dataset=train, eval_dataset=test).train()
 
 from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext, at_longest
-from steplint.rules.support.evaluating import evaluates
 from steplint.text.phrases import counted, number
 
 
 def check(context: RuleContext) -> Findings:
     if not context.may_train:
         return
-    if evaluates(context):
+    if context.evaluates:
         yield from _beyond_the_end(context)
     elif context.spec.evaluation.strategy.value == "no" and not context.argument("eval_strategy"):
         yield from _without_strategy(context)
@@ -78,4 +77,4 @@ def _beyond_the_end(context: RuleContext) -> Findings:
     remedy = {"eval_steps": max(steps.value // 5, 1)} if is_late else {"eval_delay": None}
     names = ("eval_steps" if is_late else "eval_delay", "eval_strategy")
     fixes = () if context.spec.load_best_model_at_end.value else context.fix(remedy)
-    yield context.finding(Severity.WARNING, message, *map(context.argument, names), fixes=fixes)
+    yield context.warn(message, *names, fixes=fixes)

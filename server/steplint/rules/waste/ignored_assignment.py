@@ -24,7 +24,6 @@ args.num_train_epochs = 1
 """
 
 from steplint.model.arguments import Argument, Moment, Syntax
-from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.support.replacements import renaming
 from steplint.rules.support.unknown_names import slip_of
@@ -45,7 +44,7 @@ def _assignment(context: RuleContext, argument: Argument) -> Findings:
         message = (
             f"{context.library()} freezes the arguments, so this raises. Give {name} to the constructor."
         )
-        yield context.crash(message, argument, era=FROZEN_ARGUMENTS)
+        yield from context.crash(message, argument, era=FROZEN_ARGUMENTS)
     elif release and is_ignored(argument, release):
         successor = SUCCESSORS.get(name)
         if argument.moment is Moment.AFTER_TRAINER and name in context.parameters and not successor:
@@ -55,13 +54,11 @@ def _assignment(context: RuleContext, argument: Argument) -> Findings:
         else:
             advice = "Give it to the constructor, by this release's name for it."
         message = f"{context.library()} ignores this assignment, so {name} has no effect. {advice}"
-        yield context.finding(Severity.WARNING, message, argument)
+        yield context.warn(message, argument)
     elif name not in context.parameters and name not in (context.declaration.own_fields or ()):
         meant = slip_of(name, context.parameters)
         if meant and not (context.declaration.subclassed and context.declaration.own_fields is None):
             message = (
                 f"The Trainer reads no {name}, so this assignment changes nothing. Did you mean {meant}?"
             )
-            yield context.finding(
-                Severity.WARNING, message, argument, fixes=renaming(context, argument, meant)
-            )
+            yield context.warn(message, argument, fixes=renaming(context, argument, meant))

@@ -22,7 +22,6 @@ Trainer(model=model, args=args, train_dataset=train).train(args.resume_from_chec
 ```
 """
 
-from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext
 
 RESUME = "resume_from_checkpoint"
@@ -34,4 +33,4 @@ def check(context: RuleContext) -> Findings:
         return
     if RESUME not in trainer.train_keywords and not trainer.train_keywords.hidden:
         message = f"The Trainer does not read {RESUME} here, so the run starts afresh. Pass it to train()."
-        yield context.finding(Severity.WARNING, message, argument, trainer.span)
+        yield context.warn(message, argument, trainer.span)

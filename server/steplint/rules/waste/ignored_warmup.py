@@ -22,7 +22,6 @@ args = TrainingArguments("out", warmup_steps=100, lr_scheduler_type="constant_wi
 """
 
 from steplint.model.arguments import Argument
-from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext
 from steplint.text.phrases import number
 from steplint.trainer.checks import WARMUP_STEPS_ARE_WHOLE, WARMUP_STEPS_MAY_BE_A_SHARE
@@ -43,10 +42,7 @@ def check(context: RuleContext) -> Findings:
         advice = "Use constant_with_warmup, or remove the warmup." if is_constant else "Remove it."
         fixes = context.fix({"lr_scheduler_type": "constant_with_warmup"}) if is_constant else ()
         message = f"The {scheduler} scheduler ignores {given.name}, so there is no warmup. {advice}"
-        marks = (given, context.argument("lr_scheduler_type"))
-        yield context.finding(
-            Severity.WARNING, message, *marks, fixes=fixes + context.fix({given.name: None})
-        )
+        yield context.warn(message, given, "lr_scheduler_type", fixes=fixes + context.fix({given.name: None}))
     elif not context.vocabulary.inherits:
         return
     elif steps and amount < 1 and not has_shares and not context.during(WARMUP_STEPS_ARE_WHOLE):
@@ -54,8 +50,7 @@ def check(context: RuleContext) -> Findings:
             f"{context.library()} takes warmup_steps={number(amount)} as steps, not as a share, "
             "so there is no warmup. Use warmup_ratio."
         )
-        yield context.finding(
-            Severity.WARNING,
+        yield context.warn(
             message,
             steps,
             fixes=context.fix({"warmup_steps": None, "warmup_ratio": amount}),
@@ -63,9 +58,7 @@ def check(context: RuleContext) -> Findings:
     elif steps and ratio and "warmup_ratio" in context.parameters:
         loser, winner = (steps, ratio) if has_shares else (ratio, steps)
         message = f"In {context.library()} {winner.name} overrides {loser.name}. Remove one."
-        yield context.finding(
-            Severity.INFORMATION, message, loser, winner, fixes=context.fix({loser.name: None})
-        )
+        yield context.note(message, loser, winner, fixes=context.fix({loser.name: None}))
 
 
 def _positive(context: RuleContext, name: str) -> Argument | None:

@@ -24,7 +24,6 @@ args = TrainingArguments("out", per_device_train_batch_size=8)
 ```
 """
 
-from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext
 from steplint.text.phrases import number
 
@@ -37,4 +36,4 @@ def check(context: RuleContext) -> Findings:
             f"One process takes all {devices} visible GPUs, so a step holds {number(size)} examples, not "
             f"{number(size // devices)}. Make only one visible, or launch with torchrun for speed."
         )
-        yield context.finding(Severity.INFORMATION, message, context.argument("per_device_train_batch_size"))
+        yield context.note(message, "per_device_train_batch_size")

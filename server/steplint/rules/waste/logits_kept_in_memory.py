@@ -33,9 +33,7 @@ trainer = Trainer(
 ```
 """
 
-from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext
-from steplint.rules.support.evaluating import evaluates
 
 _LANGUAGE_MODELS = ("ForCausalLM", "ForMaskedLM", "LMHeadModel", "ForSeq2SeqLM", "FastLanguageModel")
 _SHRINKING = ("predict_with_generate", "batch_eval_metrics", "prediction_loss_only")
@@ -43,7 +41,7 @@ _SHRINKING = ("predict_with_generate", "batch_eval_metrics", "prediction_loss_on
 
 def check(context: RuleContext) -> Findings:
     trainer, metrics, model = context.declaration.trainer, context.keyword("compute_metrics"), context.model
-    if not (trainer and metrics and evaluates(context)) or "prediction_step" in trainer.own_methods:
+    if not (trainer and metrics and context.evaluates) or "prediction_step" in trainer.own_methods:
         return
     is_language_model = trainer.class_name == "trl.SFTTrainer" or (
         model and any(kind in model.name for kind in _LANGUAGE_MODELS)
@@ -55,4 +53,4 @@ def check(context: RuleContext) -> Findings:
             "so a language model may run out of memory at its first evaluation. "
             "Reduce them with preprocess_logits_for_metrics."
         )
-        yield context.finding(Severity.INFORMATION, message, metrics)
+        yield context.note(message, metrics)

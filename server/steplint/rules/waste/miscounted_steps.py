@@ -36,7 +36,6 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext
 from steplint.text.phrases import counted, number
 
@@ -62,9 +61,7 @@ def check(context: RuleContext) -> Findings:
         for rows, batch, cause in miscounts:
             if times := next((each for each in (1, epochs) if _agrees(steps, rows / batch, each)), None):
                 sum_ = f"{counted(rows, 'row')} ÷ {number(batch)}" + f" × {times:g} epochs" * (times != 1)
-                yield context.finding(
-                    Severity.INFORMATION, f"{argument.name} is {sum_}, but {cause}.", argument
-                )
+                yield context.note(f"{argument.name} is {sum_}, but {cause}.", argument)
                 break
 
 

@@ -35,7 +35,7 @@ def check(context: RuleContext) -> Findings:
         return
     if plan.epochs.value == 0 and (plan.max_steps.value or 0) <= 0 and plan.max_steps.known:
         message = "The run has 0 epochs and no max_steps, so it trains nothing. Set either."
-        yield context.finding(Severity.WARNING, message, context.argument("num_train_epochs"))
+        yield context.warn(message, "num_train_epochs")
     elif plan.steps_run.value == 0 and plan.examples.value is not None and not raises(context):
         examples, size = counted(plan.examples.value, "example"), number(plan.effective_batch_size.value or 0)
         # With no whole batch to begin with, fewer examples or more devices do not help.
@@ -47,4 +47,4 @@ def check(context: RuleContext) -> Findings:
         )
         severity = Severity.WARNING if is_empty else graded(Severity.WARNING, [plan.steps_run])
         names = ("per_device_train_batch_size", "gradient_accumulation_steps", "dataloader_drop_last")
-        yield context.finding(severity, message, *map(context.argument, names))
+        yield context.finding(severity, message, *names)

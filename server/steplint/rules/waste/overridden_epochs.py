@@ -55,5 +55,5 @@ def check(context: RuleContext) -> Findings:
         f"{limit.name}={number(steps)} overrides the {counted(epochs, 'epoch')} of {written.name}{effect}. "
         "Remove the one that you do not mean."
     )
-    fixes = context.fix({limit.name: None}) + context.fix({written.name: None})
+    fixes = context.fix({limit.name: None}, {written.name: None})
     yield context.finding(severity, message, limit, written, fixes=fixes)

@@ -20,7 +20,6 @@ args = TrainingArguments("out", save_strategy="epoch")
 ```
 """
 
-from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext
 
 
@@ -38,4 +37,4 @@ def check(context: RuleContext) -> Findings:
                 f"{steps.name} does nothing while {strategy.name} is {interval.strategy.value!r}. Remove it."
             )
             fixes = context.fix({steps.name: None}, safe=True)
-            yield context.finding(Severity.INFORMATION, message, steps, strategy, fixes=fixes)
+            yield context.note(message, steps, strategy, fixes=fixes)

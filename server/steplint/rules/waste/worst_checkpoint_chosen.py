@@ -36,7 +36,6 @@ args = TrainingArguments(
 
 import re
 
-from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext
 from steplint.trainer.checks import LOSS_SUFFIX_MEANS_LOWER
 
@@ -93,7 +92,9 @@ def check(context: RuleContext) -> Findings:
         f"{str(greater).lower()}{' by default' if stated.value is None else ''}, "
         f"so the worst checkpoint is taken for the best. Set it to {str(is_higher).lower()}."
     )
-    marks = (context.argument("greater_is_better"), context.argument("metric_for_best_model"))
-    yield context.finding(
-        Severity.WARNING, message, *marks, fixes=context.fix({"greater_is_better": is_higher})
+    yield context.warn(
+        message,
+        "greater_is_better",
+        "metric_for_best_model",
+        fixes=context.fix({"greater_is_better": is_higher}),
     )
