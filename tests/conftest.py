@@ -19,7 +19,8 @@ def workspace(tmp_path, monkeypatch, caplog):
     monkeypatch.chdir(root)
     for name in _FOREIGN.split():
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    for name in ("XDG_CACHE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(tmp_path / "cache"))
     yield Workspace(root)
     # The product survives its own faults and logs them. A test that expects one calls `caplog.clear()`.
     failures = [record for record in caplog.get_records("call") if record.levelno >= logging.ERROR]

@@ -8,6 +8,9 @@ from textwrap import dedent
 from typing import NamedTuple
 
 from steplint.cli.main import run_command
+from steplint.host.files.disk import Disk
+from steplint.host.files.walk import walk
+from steplint.project.project import Project
 
 
 class Outcome(NamedTuple):
@@ -78,15 +81,14 @@ class Workspace:
 
     def analyse(self, name="train.py", chosen=None):
         """The analysis of one file with the whole project indexed, and the files to go with it."""
-        from steplint.host.files.disk import Disk
-        from steplint.host.files.walk import walk
-        from steplint.project.project import Project
+        project = self.project()
+        return project.analyse(self.path(name), chosen), project.files
 
-        disk = Disk()
-        project = Project(disk)
+    def project(self):
+        project = Project(Disk())
         for path in walk(str(self.root)):
             project.index(path)
-        return project.analyse(self.path(name), chosen), disk
+        return project
 
 
 def _notebook(text):

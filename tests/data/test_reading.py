@@ -1,6 +1,5 @@
 """Files as people save them give the answer of the clean file."""
 
-import codecs
 import json
 import os
 
@@ -20,11 +19,7 @@ args = TrainingArguments("out", per_device_train_batch_size=6)
 RECIPE = "# café\noutput_dir: out\nper_device_train_batch_size: 6\nnum_train_epochs: 2\n"
 ENCODINGS = {
     "marked": lambda text: text.encode("utf-8-sig"),
-    "utf-16": lambda text: text.encode("utf-16"),
-    "big-endian": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
-    "unmarked utf-16": lambda text: text.encode("utf-16-le"),
-    "utf-32": lambda text: text.encode("utf-32"),
-    "windows": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
+    "windows": lambda text: text.replace("\n", "\r\n").encode(),
     "old mac": lambda text: text.replace("\n", "\r").encode(),
 }
 
@@ -55,10 +50,13 @@ def test_a_script_without_an_extension_is_known_by_its_shebang(workspace):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.py", b"# coding: klingon\n", "it declares the unknown encoding klingon"),
-        ("a.py", b"# coding: hex\n", "it declares the unknown encoding hex"),
-        ("a.py", b"# coding: ascii\n'\xe9'", "it is marked as ascii but is not valid ascii"),
-        ("a.py", b"\x7fELF\x02\x01\x01\x00\x00", "it holds a NUL byte, as binary files do"),
+        ("a.py", b"# coding: klingon\n", "unknown encoding: klingon"),
+        ("a.py", b"# coding: hex\n", "'hex' is not a text encoding"),
+        ("a.py", b"# coding: ascii\n'\xe9'", "line 2 is not valid ASCII"),
+        ("a.py", b"\x7fELF\x02\x01\x01\x00\x00", "it holds NUL bytes"),
+        ("a.py", SCRIPT.encode("utf-16"), "as UTF-16 and binary files do; save it as UTF-8"),
+        ("a.py", SCRIPT.encode("cp1252"), "save it as UTF-8"),
+        ("a.yaml", ("\n" + RECIPE).encode("cp1252"), "line 2 is not valid UTF-8"),
         ("a.ipynb", b'{"cells": [\n<<<<<<< HEAD\n', "it has an unresolved merge conflict at line 2"),
         ("a.ipynb", b'{"cells": [', "it is not valid JSON: expecting value at line 1"),
         ("a.ipynb", b'{"cells": [%s0]}' % (b"0," * 5_000), "it has more than 5,000 cells"),
@@ -174,8 +172,8 @@ def test_unsaved_text_lies_over_the_disk(workspace):
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
-        ("train.py", SCRIPT.encode("utf-16"), "is saved as UTF-16, which Python cannot read"),
-        ("train.py", SCRIPT.encode("cp1252"), "is not valid UTF-8, so Python cannot read it"),
+        ("train.py", SCRIPT.encode("utf-16"), "save it as UTF-8"),
+        ("train.py", SCRIPT.encode("cp1252"), "save it as UTF-8"),
         ("train.py", ("# coding: cp1252\n" + SCRIPT).encode("cp1252"), None),
         ("train.py", SCRIPT.encode("utf-8-sig"), None),
         ("run.json", json.dumps(yaml.safe_load(RECIPE)).encode("utf-8-sig"), "byte-order mark"),
@@ -183,6 +181,6 @@ def test_unsaved_text_lies_over_the_disk(workspace):
     ids=["utf-16", "undeclared", "declared", "marked script", "marked json"],
 )
 def test_an_encoding_that_the_real_loader_refuses_is_named(workspace, name, content, words):
-    findings = workspace.save(name, content).findings(name)
+    findings = workspace.save(name, content).findings()
     said = [words in finding["message"] for finding in findings if finding["rule"] == "unreadable-file"]
     assert said == ([True] if words else [])

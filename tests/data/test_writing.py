@@ -1,4 +1,3 @@
-import codecs
 import json
 import os
 
@@ -21,13 +20,18 @@ def replace(workspace, name, old, new, cell=None, meanwhile=lambda: None):
 
 
 @pytest.mark.parametrize(
-    ("mark", "codec"),
-    [(b"", "utf-8"), (codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_BE, "utf-16-be"), (b"", "cp1252")],
+    ("name", "start", "codec"),
+    [
+        ("a.yaml", "", "utf-8"),
+        ("a.yaml", "", "utf-8-sig"),
+        ("a.py", "", "utf-8-sig"),
+        ("a.py", "# coding: cp1252\r\n", "cp1252"),
+    ],
 )
-def test_only_the_edited_bytes_change(workspace, mark, codec):
-    workspace.save("a.yaml", mark + "# é\r\nold: 1\r\nmixed: 2\n".encode(codec))
-    written = replace(workspace, "a.yaml", "old", "first: 0\nnew")
-    assert written == mark + "# é\r\nfirst: 0\r\nnew: 1\r\nmixed: 2\n".encode(codec)
+def test_only_the_edited_bytes_change(workspace, name, start, codec):
+    workspace.save(name, f"{start}# é\r\nold: 1\r\nmixed: 2\n".encode(codec))
+    written = replace(workspace, name, "old", "first: 0\nnew")
+    assert written == f"{start}# é\r\nfirst: 0\r\nnew: 1\r\nmixed: 2\n".encode(codec)
 
 
 @posix

@@ -1,5 +1,6 @@
 import pytest
 
+from steplint.host.files.writing import rewrite
 from steplint.runs.facts.comments import fact_edit
 
 IMPORT = "from transformers import Trainer, TrainingArguments\n"
@@ -198,5 +199,6 @@ def test_a_comment_that_contradicts_the_files_wins_and_gets_a_finding(workspace)
 def test_supplying_a_fact_writes_the_comment(workspace, name, before, after):
     analysis, _ = workspace.save(name, before).analyse(name)
     edit = fact_edit(analysis.document, analysis, analysis.runs[0], "devices", "4")
-    assert analysis.document.source().edited([edit]) == after
-    assert workspace.save(name, after).values("devices") == [4]
+    rewrite(analysis.document, [edit])
+    assert workspace.text(name) == after
+    assert workspace.values("devices") == [4]

@@ -3,21 +3,34 @@
 import contextlib
 import json
 import os
-import sys
 import zlib
 
+from platformdirs import user_cache_dir
+
 from steplint.host.files.reading import read_bytes
+from steplint.host.files.writing import write_whole
 
 MAX_STORED_ENTRIES = 5_000
 
 
 def cache_folder() -> str:
     """It may not exist yet."""
-    home = os.path.expanduser("~")
-    usual = {"win32": os.environ.get("LOCALAPPDATA"), "darwin": os.path.join(home, "Library", "Caches")}
-    chosen = os.environ.get("XDG_CACHE_HOME", "")
-    base = chosen if os.path.isabs(chosen) else usual.get(sys.platform) or os.path.join(home, ".cache")
-    return os.path.join(base, "steplint")
+    return user_cache_dir("steplint", appauthor=False, opinion=False)
+
+
+def write_page(name: str, text: str) -> str | None:
+    """Puts a generated page where an editor can open it. None if the cache folder cannot be written."""
+    path = os.path.join(cache_folder(), "pages", name)
+    return path if _write(path, text.encode()) else None
+
+
+def _write(path: str, data: bytes) -> bool:
+    try:
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        write_whole(path, data)
+    except OSError:
+        return False
+    return True
 
 
 class Store:
@@ -35,13 +48,9 @@ class Store:
         return value if stored_key == key else None
 
     def put(self, key: str, value: object) -> None:
-        from steplint.host.files.writing import write_whole
-
-        with contextlib.suppress(OSError):
-            os.makedirs(self._folder, mode=0o700, exist_ok=True)
-            write_whole(self._path(key), json.dumps([key, value]).encode())
-            if not self._pruned:
-                self._pruned = True
+        if _write(self._path(key), json.dumps([key, value]).encode()) and not self._pruned:
+            self._pruned = True
+            with contextlib.suppress(OSError):
                 self._prune()
 
     def _path(self, key: str) -> str:

@@ -1,11 +1,14 @@
 """The one interface through which analysis reaches the world. `host` implements it."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from steplint.model.dataset import HubSplit
 from steplint.model.value import Value
 from steplint.text.source import Document
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class DataFile:
 
 
 class Files(Protocol):
-    """Paths are absolute and normalised. No method raises."""
+    """Paths are absolute and normalised. A file that is missing or broken raises nothing."""
 
     def read(self, path: str) -> Document | Unreadable:
         """The file with any unsaved edits. An unchanged file gives the very same object."""
@@ -49,3 +52,11 @@ class Files(Protocol):
 
     def hub_rows(self, split: HubSplit) -> Value[int]:
         """What an earlier look-up found. Asking starts a look-up only if the user opted in."""
+
+    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """A project remembers the result until something changes that `compute` asked of these files."""
+        return compute()
+
+    def raise_if_cancelled(self) -> None:
+        """Call it in long work, where what was done so far can be thrown away."""
+        return

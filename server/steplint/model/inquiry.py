@@ -18,6 +18,12 @@ class Inquiry:
     def __getattr__(self, question: str) -> Any:
         return partial(self._ask, question)
 
+    def raise_if_cancelled(self) -> None:
+        self._files.raise_if_cancelled()
+
+    def cached(self, key: Hashable, compute: Any) -> Any:
+        return compute()
+
     @property
     def documents(self) -> list[Document]:
         return [answer for answer in self._answers.values() if isinstance(answer, Document)]

@@ -8,14 +8,26 @@ from steplint.model.files import Files
 MAX_FOLDERS_UP = 12
 
 
+def folders_up(folder: str) -> Iterator[str]:
+    yield folder
+    while (parent := os.path.dirname(folder)) != folder:
+        yield (folder := parent)
+
+
 def project_folders(directory: str, files: Files) -> Iterator[str]:
     """`directory` and the folders above it, up to its repository's root and never into the home folder."""
-    folder, home = directory, home_folder(files)
+    # On Windows an editor writes the drive's letter in lower case, and the environment in upper case.
+    folder, home = directory, os.path.normcase(os.path.normpath(home_folder(files)))
     for _ in range(MAX_FOLDERS_UP):
         yield folder
         marker = os.path.join(folder, ".git")
         parent = os.path.dirname(folder)
-        if parent in (folder, home) or files.is_folder(marker) or files.is_file(marker):
+        if (
+            parent == folder
+            or os.path.normcase(parent) == home
+            or files.is_folder(marker)
+            or files.is_file(marker)
+        ):
             return
         folder = parent
 

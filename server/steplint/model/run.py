@@ -26,7 +26,11 @@ class Run:
     plan: Plan
     keys: Mapping[str, str]  # the framework's name for a Trainer argument, where it differs
     comments: Mapping[str, Span] = field(default_factory=dict)  # by fact: the comment value in force
-    problems: tuple[Finding, ...] = ()  # comments that its own files contradict
+    findings: tuple[Finding, ...] = ()  # comments that its own files contradict
+
+    @property
+    def problems(self) -> tuple[Finding, ...]:
+        return self.findings
 
     def argument(self, trainer_name: str) -> Argument | None:
         """The argument that the Trainer knows by this name, if the files give it."""
@@ -61,6 +65,11 @@ class Analysis:
     runs: tuple[Run, ...] = ()  # those with a site in this file, in source order
     related: tuple[Run, ...] = ()  # those that only read it, as with a DeepSpeed config
     comments: tuple[Comment, ...] = ()
-    problems: tuple[Finding, ...] = ()  # met while reading: bad syntax, comments and settings
+    findings: tuple[Finding, ...] = ()  # met while reading: bad syntax, comments and settings
     choices: tuple[Choice, ...] = ()
-    settings_file: str | None = None  # the pyproject.toml in force; analyse it for its own problems
+    settings_file: str | None = None  # the pyproject.toml in force; analyse it for its own findings
+    failures: tuple[Finding, ...] = ()  # steplint's own, on this file or one that uses it
+
+    @property
+    def problems(self) -> tuple[Finding, ...]:
+        return self.findings + self.failures

@@ -5,18 +5,20 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 
+from steplint.launch.commands import documented_launches
+from steplint.model.files import Files
 from steplint.model.launch import Launch
+from steplint.model.paths import folders_up
 from steplint.model.run import Choice, Run
-from steplint.runs.cache import QueryCache
-from steplint.runs.facts.settings import folders_up
+from steplint.runs.link.launching import launched
 from steplint.runs.resolver import Resolver, identifier
 from steplint.text.source import Document, Language
 
-README_LEVELS = 4  # the script's folder, and those above it
+MAX_README_LEVELS = 4  # the script's folder, and those above it
 
 
 def choose(
-    document: Document, runs: list[Run], chosen: str | None, resolver: Resolver, cache: QueryCache
+    document: Document, runs: list[Run], chosen: str | None, resolver: Resolver, files: Files
 ) -> tuple[tuple[Choice, ...], list[Run]]:
     """The choices for a file with these runs, and its runs with the chosen command's first."""
     path = document.path
@@ -28,13 +30,11 @@ def choose(
             choice = offered.setdefault(id(launch), Choice(run.id, _label(launch), launch.span, False))
             if choice.id == chosen:
                 first.append(run)
-    for number, launch in enumerate(_documented_commands(document, cache) if runs else ()):
+    for number, launch in enumerate(_documented_commands(document, files) if runs else ()):
         choice = Choice(identifier(path, "documented", number), _label(launch), launch.span, True)
         offered[id(launch)] = choice
         if choice.id == chosen:
-            from steplint.runs.link.launching import launched
-
-            again = partial(launched, launch, cache)
+            again = partial(launched, launch, files)
             first = resolver.runs(choice.id, again(), again)
     if first:
         runs = first + [
@@ -43,12 +43,12 @@ def choose(
     return tuple(offered.values()), runs
 
 
-def _documented_commands(script: Document, cache: QueryCache) -> list[Launch]:
+def _documented_commands(script: Document, files: Files) -> list[Launch]:
     """Those in its docstring, then those in READMEs from the nearest outwards."""
     if script.language is not Language.PYTHON:
         return []
-    found = _commands_in(script, script.path, cache)
-    return found + cache.get(("readme commands", script.path), partial(_in_readmes, script.path, cache))
+    found = _commands_in(script, script.path, files)
+    return found + files.cached(("readme commands", script.path), partial(_in_readmes, script.path, files))
 
 
 def _label(launch: Launch) -> str:
@@ -58,26 +58,24 @@ def _label(launch: Launch) -> str:
     return f"{launch.launcher or launch.program} in {os.path.basename(span.path)}{cell} line {span.line + 1}"
 
 
-def _in_readmes(script: str, cache: QueryCache) -> list[Launch]:
-    return [launch for readme in _readmes(script, cache) for launch in _commands_in(readme, script, cache)]
+def _in_readmes(script: str, files: Files) -> list[Launch]:
+    return [launch for readme in _readmes(script, files) for launch in _commands_in(readme, script, files)]
 
 
-def _readmes(script: str, cache: QueryCache) -> Iterator[Document]:
-    for folder in islice(folders_up(os.path.dirname(script)), README_LEVELS):
-        names = cache.entries(folder)
+def _readmes(script: str, files: Files) -> Iterator[Document]:
+    for folder in islice(folders_up(os.path.dirname(script)), MAX_README_LEVELS):
+        names = files.entries(folder)
         for name in names:
             if name.lower() == "readme.md" and isinstance(
-                readme := cache.read(os.path.join(folder, name)), Document
+                readme := files.read(os.path.join(folder, name)), Document
             ):
                 yield readme
         if ".git" in names:
             return
 
 
-def _commands_in(document: Document, script: str, cache: QueryCache) -> list[Launch]:
+def _commands_in(document: Document, script: str, files: Files) -> list[Launch]:
     stem, text = os.path.splitext(os.path.basename(script))[0], document.source().text
     if f"{stem}.py" not in text and not ("-m " in text and stem in text):
         return []
-    from steplint.launch.commands import documented_launches
-
-    return [launch for launch in documented_launches(document, cache) if launch.script == script]
+    return [launch for launch in documented_launches(document, files) if launch.script == script]

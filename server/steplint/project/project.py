@@ -3,29 +3,36 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from typing import TypeVar
+from typing import NamedTuple
 
-from steplint.model.declaration import Declaration
+from steplint.model.cancellation import NEVER, CancellationToken
 from steplint.model.files import Files, Unreadable
-from steplint.model.finding import Finding, unreadable
-from steplint.model.interruption import giving_way
+from steplint.model.finding import Finding, failure, unreadable
 from steplint.model.run import Analysis, Choice, Run
 from steplint.model.settings import Settings
-from steplint.project import scan
+from steplint.project.cache import QueryCache
 from steplint.project.choices import choose
 from steplint.project.dependencies import ReverseDependencies, files_used, superseded
-from steplint.runs.cache import QueryCache
+from steplint.runs import scan
 from steplint.runs.facts.settings import SETTINGS_FILE, read_settings_file
 from steplint.runs.link.declarations import Declared, declare
-from steplint.runs.link.inputs import EvaluationInputs
+from steplint.runs.link.inputs import NOTHING, EvaluationInputs
 from steplint.runs.resolver import Resolver
-from steplint.text.source import Document
+from steplint.text.source import Document, Language
 from steplint.text.span import Span
 
-T = TypeVar("T")
-
 NO_SETTINGS = Settings()
-USERS_AT_ONCE = 3  # how many files that use an edited one are evaluated again before its hints
+_REFUSE_A_BOM = {
+    Language.SHELL: "the shell takes for part of a command",
+    Language.JSON: "Python's JSON reader refuses",
+    Language.NOTEBOOK: "Jupyter refuses",
+}
+MAX_USERS_AT_ONCE = 3  # how many files that use an edited one are evaluated again before its hints
+
+
+class _Resolved(NamedTuple):
+    runs: Sequence[Run] = ()
+    findings: Sequence[Finding] = ()
 
 
 class Project:
@@ -34,9 +41,11 @@ class Project:
     It is not safe to use from two threads at once.
     """
 
-    def __init__(self, files: Files, flags: Settings = NO_SETTINGS, editor: Settings = NO_SETTINGS) -> None:
-        self._files, self._cache = files, QueryCache(files)
-        self._resolver = Resolver(self._cache, flags, editor)
+    def __init__(
+        self, files: Files, flags: Settings = NO_SETTINGS, stamp: Callable[[str], object] = lambda path: None
+    ) -> None:
+        self.files = QueryCache(files, stamp)
+        self._resolver = Resolver(self.files, flags, NO_SETTINGS)
         self._users = ReverseDependencies()
         self._starters: set[str] = set()  # indexed files that may start a run
         self._outdated: set[str] = set()  # those among them that must be read again for what they use
@@ -51,26 +60,27 @@ class Project:
             self.close(path)
             self._analysed[path] = key
         self._relink()
-        with self._cache.request(counting=True):
-            return self._cache.get(key, partial(self._analyse, path, chosen))
+        with self.files.request():
+            return self.files.cached(key, partial(self._analyse, path, chosen))
 
     def started_by(self, path: str) -> list[Run]:
         """The runs that running this file reaches, even where all their sites are in other files."""
-        with self._cache.request(counting=True):
-            return self._runs(path)
+        with self.files.request():
+            return list(self._resolved(path).runs)
 
-    def index(self, path: str, *reasons_to_stop: Callable[[], bool], counting: bool = False) -> set[str]:
+    def index(self, path: str, cancellation: CancellationToken = NEVER, counting: bool = False) -> set[str]:
         """Learns what a file launches, loads and imports. Returns the paths whose analysis may now differ.
 
-        Its data is left unread, unless `counting`. After `Interrupted`, it is still to be indexed.
+        Its data is left unread, unless `counting`. After `Cancelled`, it is still to be indexed.
         """
-        touched = self._relink(counting) | self._scan(path, self._files.read(path))
-        with giving_way(*reasons_to_stop):
-            return self._drop_analyses(touched | self._relink(counting))
+        if not isinstance(cancellation, CancellationToken):
+            cancellation = CancellationToken(cancellation)
+        touched = self._relink(counting) | self._scan(path, self._read(path))
+        return self._drop_analyses(touched | self._relink(counting, cancellation))
 
     def changed(self, path: str) -> set[str]:
         """After an edit, creation or deletion. Returns the paths whose analysis may now differ."""
-        return self._outdate(path, self._files.read(path))
+        return self._outdate(path, self._read(path))
 
     def postpone(self) -> bool:
         """Leaves most outdated files out of analyses until `catch_up`, so that a script which a hundred
@@ -81,8 +91,8 @@ class Project:
             choice.span.path for each in self._offered.values() for choice in each if choice.id in chosen
         }
         others = sorted(self._outdated - shown - self._analysed.keys())
-        self._behind.update(others[USERS_AT_ONCE:])
-        self._outdated.difference_update(others[USERS_AT_ONCE:])
+        self._behind.update(others[MAX_USERS_AT_ONCE:])
+        self._outdated.difference_update(others[MAX_USERS_AT_ONCE:])
         return bool(self._behind)
 
     def catch_up(self) -> Iterator[set[str]]:
@@ -99,20 +109,16 @@ class Project:
 
     def configure(self, editor: Settings, by_folder: Mapping[str, Settings] | None = None) -> None:
         """Below one of the folders, its settings stand in for `editor`."""
-        self._resolver = Resolver(self._cache, self._resolver.flags, editor, by_folder)
-        self.reset()
-
-    def reset(self) -> None:
-        """Forgets every result, but not which files use which."""
-        self._cache.clear()
+        self._resolver = Resolver(self.files, self._resolver.flags, editor, by_folder)
+        self.files.clear()
 
     def close(self, path: str) -> None:
-        self._cache.drop(self._analysed.pop(path, None))
+        self.files.drop(self._analysed.pop(path, None))
         self._offered.pop(path, None)
 
     def dependencies(self, path: str) -> set[str]:
         """Every file and folder that the last analysis of `path` consulted, or found missing."""
-        return self._cache.consulted(self._analysed.get(path))
+        return self.files.consulted(self._analysed.get(path))
 
     def in_runs(self) -> set[str]:
         """The indexed files that may start a run, and the files that they use."""
@@ -121,12 +127,15 @@ class Project:
     def settings(self, folder: str) -> Settings:
         return self._resolver.flags.over(self._resolver.settings(folder))
 
+    def _read(self, path: str) -> Document | Unreadable:
+        with self.files.request():
+            return self.files.read(path)
+
     def _outdate(self, path: str, document: Document | Unreadable | None) -> set[str]:
-        forgotten = set(self._cache.forget(path))
-        if forgotten:
-            self._outdated.update(starter for starter in self._starters if ("declared", starter) in forgotten)
+        if dropped := self.files.invalidate(path):
+            self._outdated.update(starter for starter in self._starters if ("declared", starter) in dropped)
         touched = {path, *self._scan(path, document)}
-        touched.update(analysed for analysed, key in self._analysed.items() if key in forgotten)
+        touched.update(analysed for analysed, key in self._analysed.items() if key in dropped)
         # Which files an outdated one uses now is learnt later, off the keystroke's path.
         return self._drop_analyses(self._analysed if self._outdated else touched) | {path}
 
@@ -143,7 +152,7 @@ class Project:
         self._behind.discard(path)
         return touched | self._users.note_used(path, frozenset())
 
-    def _relink(self, counting: bool = False) -> set[str]:
+    def _relink(self, counting: bool = False, cancellation: CancellationToken = NEVER) -> set[str]:
         touched: set[str] = set()
         while self._outdated:
             path = self._outdated.pop()
@@ -152,92 +161,99 @@ class Project:
             wanted = counting or any(
                 path == shown or self._users.uses(path, shown) for shown in self._analysed
             )
-            with self._cache.request(counting=wanted):
-                declarations = self._declared(path).declarations
-                used = frozenset[str]().union(*(files_used(found, self._cache) for found in declarations))
-            touched |= self._users.note_used(path, used)
+            with self.files.request(wanted, cancellation):
+                touched |= self._users.note_used(path, self._used_by(path))
         return touched
 
     def _drop_analyses(self, paths: Iterable[str]) -> set[str]:
         dropped = self._analysed.keys() & set(paths)
         for path in dropped:
-            self._cache.drop(self._analysed[path])
+            self.files.drop(self._analysed[path])
         return dropped
 
+    def _used_by(self, path: str) -> frozenset[str]:
+        declarations, findings = self._declared(path)
+        if any(finding.is_failure for finding in findings):
+            return self.files.contents_read(("declared", path))  # any of them may lack a run
+        return frozenset[str]().union(*(files_used(found, self.files) for found in declarations))
+
+    def _declare(self, path: str, inputs: EvaluationInputs = NOTHING) -> Declared:
+        document = self.files.read(path)
+        if isinstance(document, Unreadable) or scan.only_defines(document):
+            return Declared()
+        return declare(document, self.files, inputs)
+
     def _declared(self, path: str) -> Declared:
-        def read() -> Declared:
-            document = self._cache.read(path)
-            if isinstance(document, Unreadable):
-                return Declared()
-            return _guarded(
-                path, partial(declare, document, self._cache), lambda failure: Declared((), (failure,))
-            )
+        def compute() -> Declared:
+            try:
+                return self._declare(path)
+            except Exception as error:  # a reader that fails costs only its own file
+                return Declared((), (failure(path, error),))
 
-        return self._cache.get(("declared", path), read)
+        return self.files.cached(("declared", path), compute)
 
-    def _runs(self, path: str) -> list[Run]:
-        return self._resolved(path)[0]
+    def _resolved(self, path: str) -> _Resolved:
+        def compute() -> _Resolved:
+            declarations, findings = self._declared(path)
+            try:
+                runs = self._resolver.runs(path, declarations, lambda inputs: self._declare(path, inputs)[0])
+            except Exception as error:
+                return _Resolved((), (*findings, failure(path, error)))
+            return _Resolved(runs, findings)
 
-    def _resolved(self, path: str) -> tuple[list[Run], tuple[Finding, ...]]:
-        def again(told: EvaluationInputs) -> Sequence[Declaration]:
-            document = self._cache.read(path)
-            return declare(document, self._cache, told).declarations if isinstance(document, Document) else ()
-
-        def resolve() -> tuple[list[Run], tuple[Finding, ...]]:
-            declared = self._declared(path)
-            return _guarded(
-                path,
-                lambda: (self._resolver.runs(path, declared.declarations, again), declared.problems),
-                lambda failure: ([], (*declared.problems, failure)),
-            )
-
-        return self._cache.get(("runs", path), resolve)
+        return self.files.cached(("runs", path), compute)
 
     def _analyse(self, path: str, chosen: str | None) -> Analysis:
-        document, folder = self._cache.read(path), os.path.dirname(path)
+        document, settings = self.files.read(path), self.settings(os.path.dirname(path))
         if isinstance(document, Unreadable):
-            problem = _unreadable(path, f"{os.path.basename(path)} cannot be read: {document.cause}.")
-            return Analysis(Document.of_text(path, ""), self.settings(folder), problems=(problem,))
-        own, problems = self._resolved(path) if scan.may_start_run(document) else ([], ())
-        runs = self._with_users(document, own)
-        offered, runs = choose(document, runs, chosen, self._resolver, self._cache)
+            message = f"{os.path.basename(path)} cannot be read: {document.cause}."
+            finding = unreadable(message, Span.start_of(path))
+            return Analysis(Document.of_text(path, ""), settings, findings=(finding,))
+        try:
+            return self._analyse_document(document, settings, chosen)
+        except Exception as error:
+            return Analysis(document, settings, failures=(failure(path, error),))
+
+    def _analyse_document(self, document: Document, settings: Settings, chosen: str | None) -> Analysis:
+        path = document.path
+        own, findings = self._resolved(path) if scan.may_start_run(document) else _Resolved()
+        runs, failures = self._with_users(document, own)
+        offered, runs = choose(document, runs, chosen, self._resolver, self.files)
         if self._behind.isdisjoint(self._users.of(path)):
             self._offered[path] = offered
         sited = [run for run in runs if run.declaration.site(path)]
         comments, mistyped = self._resolver.comments(document)
-        problems += (
-            *mistyped,
-            *(found for run in sited for found in run.problems if found.span.path == path),
-        )
-        if runs and document.encoding != "utf-8":
-            from steplint.syntax.encodings import encoding_faults
-
-            problems += tuple(encoding_faults(document))
-        if os.path.basename(path) == SETTINGS_FILE:
-            problems += tuple(read_settings_file(document)[1])
+        findings = [*findings, *mistyped, *(_mark_findings(document) if runs else ())]
+        findings += (found for run in sited for found in run.findings if found.span.path == path)
+        if os.path.basename(path) == SETTINGS_FILE and (stored := read_settings_file(path, self.files)):
+            findings += stored[1]
         return Analysis(
             document,
-            self.settings(folder),
+            settings,
             tuple(sorted(sited, key=lambda run: _order(run, path))),
             tuple(run for run in runs if not run.declaration.site(path)),
             tuple(comments),
-            tuple(dict.fromkeys(problems)),
+            tuple(found for found in dict.fromkeys(findings) if not found.is_failure),
             self._offered.get(path, offered),
-            self._resolver.settings_file(folder),
+            self._resolver.settings_file(os.path.dirname(path)),
+            tuple(found for found in (*findings, *failures) if found.is_failure),
         )
 
-    def _with_users(self, document: Document, own: list[Run]) -> list[Run]:
-        """The file's own runs and its users', less those that a launcher or a caller completes."""
+    def _with_users(self, document: Document, own: Sequence[Run]) -> tuple[list[Run], list[Finding]]:
+        """The file's own runs and its users', less those that a launcher or a caller completes.
+
+        With them come steplint's failures on the users.
+        """
         path = document.path
 
         @cache
         def runs_of(user: str) -> list[Run]:
-            return [run for run in self._standing(user) if path in files_used(run.declaration, self._cache)]
+            return [run for run in self._standing(user) if path in files_used(run.declaration, self.files)]
 
         def completes(user: str) -> bool:
             return any(not run.declaration.uncalled for run in runs_of(user))
 
-        callers = self._users.callers(document, (run.declaration for run in own), self._cache, completes)
+        callers = self._users.callers(document, (run.declaration for run in own), self.files, completes)
         passed_through: set[str] = set()
         for caller, callee in reversed(callers.items()):
             if runs_of(caller) or caller in passed_through:
@@ -246,7 +262,8 @@ class Project:
         foreign = [run for user in users for run in runs_of(user)]
         called = [run for run in foreign if run.declaration.launch or not _repeats(run, own)]
         theirs = [run.declaration for run in called]
-        return [run for run in own if not superseded(run.declaration, path, theirs)] + called
+        failures = [found for user in users for found in self._resolved(user).findings if found.is_failure]
+        return [run for run in own if not superseded(run.declaration, path, theirs)] + called, failures
 
     def _standing(self, path: str) -> list[Run]:
         """A user's runs, unless it is launched itself: then its launchers' stand for them."""
@@ -256,7 +273,7 @@ class Project:
             for found in self._declared(user).declarations
             if found.launch
         ]
-        return [run for run in self._runs(path) if not superseded(run.declaration, path, launches)]
+        return [run for run in self._resolved(path).runs if not superseded(run.declaration, path, launches)]
 
     def _current_users(self, path: str) -> list[str]:
         return [user for user in self._users.of(path) if user not in self._behind]
@@ -277,19 +294,8 @@ def _repeats(run: Run, own: Sequence[Run]) -> bool:
     )
 
 
-def _guarded(path: str, compute: Callable[[], T], instead: Callable[[Finding], T]) -> T:
-    """A reader that fails costs only its own file."""
-    try:
-        return compute()
-    except Exception as error:
-        import logging
-
-        logging.getLogger("steplint").exception("Failed to analyse %r", path)
-        name, cause = os.path.basename(path), type(error).__name__
-        return instead(
-            _unreadable(path, f"{name} was not analysed: steplint failed on it ({cause}; see the log).")
-        )
-
-
-def _unreadable(path: str, message: str) -> Finding:
-    return unreadable(message, Span.start_of(path))
+def _mark_findings(document: Document) -> Iterator[Finding]:
+    if document.has_bom and (effect := _REFUSE_A_BOM.get(document.language)):
+        name = os.path.basename(document.path)
+        message = f"{name} starts with a byte-order mark, which {effect}. Save it as plain UTF-8."
+        yield unreadable(message, Span.start_of(document.path, document.source().cell))

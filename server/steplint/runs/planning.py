@@ -6,13 +6,14 @@ from dataclasses import replace
 from steplint.frameworks.registry import framework_for
 from steplint.model.arguments import Argument, Arguments, Syntax
 from steplint.model.declaration import Declaration
-from steplint.model.origin import DEFAULT
+from steplint.model.origin import DEFAULT, Common
 from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.value import Certainty, Value, exact, unknown
+from steplint.runs.origins import RunOrigin
 from steplint.trainer.releases import ROUNDS_DOWN, ROUNDS_UP
 
-SUPPOSED = "supposed"
+SUPPOSED = Common.SUPPOSED()
 
 _FLAGS = {
     "per_device_batch_size": "--per_device_train_batch_size",
@@ -39,11 +40,11 @@ def replan(
             facts, devices=exact(devices, SUPPOSED), parallel=parallel, several_devices_likely=False
         )
         if declaration.reads_devices and devices != run.facts.devices.value:
-            declaration = _without_computed_numbers(declaration, "its device count")
+            declaration = _without_computed_numbers(declaration, RunOrigin.FOLLOWS_DEVICES)
     if examples is not None:
         facts = replace(facts, examples=exact(examples, SUPPOSED))
         if declaration.measured_at and examples != run.facts.examples.value:
-            declaration = _without_computed_numbers(declaration, "its dataset's length")
+            declaration = _without_computed_numbers(declaration, RunOrigin.FOLLOWS_LENGTH)
     if transformers is not None:
         facts = replace(facts, versions={**facts.versions, "transformers": exact(transformers, SUPPOSED)})
     if arguments:
@@ -74,7 +75,7 @@ def with_flags_named(run: Run) -> Run:
     if run.declaration.launch or not run.declaration.reads_flags:
         return run
     defaults = {
-        name: replace(value, origin=f"{DEFAULT}; {flag} could override it")
+        name: replace(value, origin=Common.OVERRIDABLE(DEFAULT, flag))
         for name, flag in _FLAGS.items()
         if (value := getattr(run.plan, name)).origin == DEFAULT
     }
@@ -91,11 +92,11 @@ def _planned(run: Run) -> Run:
     return replace(run, spec=spec, plan=plan)
 
 
-def _without_computed_numbers(declaration: Declaration, fact: str) -> Declaration:
-    """The code asks for this fact, so any number that it works out may change with it."""
+def _without_computed_numbers(declaration: Declaration, why: RunOrigin) -> Declaration:
+    """The code asks for a fact, so any number that it works out may change with it."""
     arguments = declaration.arguments
     computed = {
-        name: replace(argument, value=unknown(f"the code may work out {name} from {fact}", argument.text))
+        name: replace(argument, value=unknown(why(name), argument.text))
         for name, argument in arguments.given.items()
         if type(argument.value.value) in (int, float) and not argument.literal
     }

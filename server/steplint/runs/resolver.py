@@ -11,16 +11,17 @@ from steplint.frameworks.registry import framework_of
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration, Role, Site
 from steplint.model.facts import Supplied
+from steplint.model.files import Files
 from steplint.model.finding import Finding
+from steplint.model.paths import folders_up
 from steplint.model.release import Release
 from steplint.model.run import Comment, Run
 from steplint.model.settings import Settings
 from steplint.model.value import Certainty, Value
-from steplint.runs.cache import QueryCache
 from steplint.runs.facts import precedence
 from steplint.runs.facts.comments import read_comments
 from steplint.runs.facts.scope import comments_for
-from steplint.runs.facts.settings import find_settings_file, folders_up, read_settings_file
+from steplint.runs.facts.settings import find_settings_file, read_settings_file
 from steplint.runs.link.inputs import NOTHING, EvaluationInputs, to_tell
 from steplint.runs.planning import with_flags_named, with_logged_size
 from steplint.runs.positional import with_positional_named
@@ -38,34 +39,33 @@ def identifier(path: str, *parts: object) -> str:
 class Resolver:
     def __init__(
         self,
-        cache: QueryCache,
+        files: Files,
         flags: Settings,
         editor: Settings,
         by_folder: Mapping[str, Settings] | None = None,
     ) -> None:
-        self._cache, self.flags, self._editor, self._by_folder = cache, flags, editor, by_folder or {}
+        self._files, self.flags, self._editor, self._by_folder = files, flags, editor, by_folder or {}
 
     def settings_file(self, folder: str) -> str | None:
-        return self._cache.get(("settings file", folder), lambda: find_settings_file(folder, self._cache))
+        return self._files.cached(("settings file", folder), lambda: find_settings_file(folder, self._files))
 
     def settings(self, folder: str) -> Settings:
         """`[tool.steplint]` over the editor's. Flags stand apart, as a run's own files come between."""
 
         def read() -> Settings:
             path = self.settings_file(folder)
-            document = self._cache.read(path) if path else None
-            stored = read_settings_file(document)[0] if isinstance(document, Document) else Settings()
+            stored, _ = (path and read_settings_file(path, self._files)) or (Settings(), [])
             editor = (self._by_folder[parent] for parent in folders_up(folder) if parent in self._by_folder)
             return stored.over(next(editor, self._editor))
 
-        return self._cache.get(("settings", folder), read)
+        return self._files.cached(("settings", folder), read)
 
     def comments(self, document: Document) -> tuple[list[Comment], list[Finding]]:
         def read() -> tuple[list[Comment], list[Finding]]:
-            self._cache.read(document.path)
+            self._files.read(document.path)
             return read_comments(document)
 
-        return self._cache.get(("comments", document.path), read)
+        return self._files.cached(("comments", document.path), read)
 
     def runs(
         self,
@@ -107,8 +107,8 @@ class Resolver:
         sources = self._version_sources(declaration, ("transformers", *framework.libraries), comments)
         versions = precedence.settle_versions(framework, sources)
         declaration = with_positional_named(declaration, versions)
-        dataset = framework.dataset(declaration, versions, self._cache)
-        workers = framework.workers(declaration, self._cache)
+        dataset = framework.dataset(declaration, versions, self._files)
+        workers = framework.workers(declaration, self._files)
         comments = [
             (
                 role,
@@ -123,9 +123,9 @@ class Resolver:
         facts = precedence.settle_facts(sources, versions, workers, dataset)
         spec, plan = framework.plan(declaration, facts, dataset)
         written = {name: span for _, comment in comments for name, span in comment.written.items()}
-        problems = tuple(precedence.contradictions(sources))
+        findings = tuple(precedence.contradictions(sources))
         run = Run(
-            run_id, framework.name, declaration, facts, dataset, spec, plan, framework.keys, written, problems
+            run_id, framework.name, declaration, facts, dataset, spec, plan, framework.keys, written, findings
         )
         return with_flags_named(with_logged_size(run))
 
@@ -135,7 +135,7 @@ class Resolver:
         """The weakest comes first."""
         found = []
         for site in sorted(declaration.sites, key=lambda site: site.role):
-            document = self._cache.read(site.anchor.path)
+            document = self._files.read(site.anchor.path)
             if not isinstance(document, Document):
                 continue
             if comments := [comment for comment in self.comments(document)[0] if comment.written]:
@@ -162,8 +162,8 @@ class Resolver:
             if found := installed_by(name, declaration.installs) or (inline if is_pin else None):
                 own[name] = found
             elif name not in stated:
-                discover = partial(project_version, name, folder, python, self._cache)
-                if found := self._cache.get(("version", name, folder, python), discover) or inline:
+                discover = partial(project_version, name, folder, python, self._files)
+                if found := self._files.cached(("version", name, folder, python), discover) or inline:
                     environment[name] = found
         return precedence.Sources(
             self.flags.facts,
@@ -175,7 +175,7 @@ class Resolver:
 
     def _inline_version(self, library: str, declaration: Declaration) -> Value[Release] | None:
         scripts = (
-            self._cache.read(site.anchor.path) for site in declaration.sites if site.role is Role.SCRIPT
+            self._files.read(site.anchor.path) for site in declaration.sites if site.role is Role.SCRIPT
         )
         script = next(scripts, None)
         if isinstance(script, Document) and "/// script" in script.source().text:

@@ -4,7 +4,7 @@ import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 from itertools import accumulate
@@ -52,7 +52,7 @@ class Edit(NamedTuple):
 
 @dataclass(frozen=True)
 class Source:
-    """One editable text: a file, or a cell of a notebook. Line ends are as they were saved."""
+    """One editable text: a file, or a cell of a notebook. Lines may end in any of the three ways."""
 
     path: str
     text: str
@@ -110,14 +110,22 @@ class Document:
     path: str
     language: Language
     sources: tuple[Source, ...]
-    encoding: str = "utf-8"  # the codec that writes it back as it was found
+    has_bom: bool = False  # it was saved with a byte-order mark, which is no part of its text
 
     @classmethod
-    def of_text(
-        cls, path: str, text: str, language: Language | None = None, encoding: str = "utf-8"
-    ) -> "Document":
+    def of_text(cls, path: str, text: str, language: Language | None = None) -> "Document":
         language = language or Language.of(path)
-        return cls(path, language, (Source(path, text, language),), encoding)
+        return cls(path, language, (Source(path, text, language),))
 
     def source(self, cell: int | None = None) -> Source:
         return self.sources[cell or 0]
+
+    def edited(self, edits: Iterable[Edit]) -> "Document":
+        """After edits that do not overlap. New lines end as those of their text do."""
+        sources, edits = list(self.sources), list(edits)
+        for cell in {span.cell or 0 for span, _ in edits}:
+            source = sources[cell]
+            own = (edit for edit in edits if (edit.span.cell or 0) == cell)
+            text = source.edited(Edit(span, LINE_END.sub(source.newline, new)) for span, new in own)
+            sources[cell] = replace(source, text=text)
+        return replace(self, sources=tuple(sources))

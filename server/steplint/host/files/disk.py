@@ -6,27 +6,28 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from steplint.host.files.documents import SavedDocuments
+from steplint.host.files.globbing import glob
 from steplint.host.files.reading import within_limits
+from steplint.host.hub.sizes import HubSizes
 from steplint.host.listener import Listener as Listener
 from steplint.host.listener import Progress
 from steplint.model.dataset import HubSplit
-from steplint.model.files import DataFile, Unreadable
-from steplint.model.value import Value, exact, unknown
-from steplint.text.phrases import counted, shortened
+from steplint.model.files import DataFile, Files, Unreadable
+from steplint.model.value import Value
 from steplint.text.source import Document
 
 if TYPE_CHECKING:
     from steplint.host.counting.counter import Counter
-    from steplint.host.hub.sizes import HubSizes
 
 
-class Disk:
+class Disk(Files):
     """With a `listener`, slow work goes to the background. Else it is done at once, telling `progress`."""
 
     def __init__(self, listener: Listener | None = None, *, progress: Progress | None = None) -> None:
         self.look_up_hub = False  # the user's opt-in to look-ups that nobody asked for singly
         self._listener = listener
         self._progress = progress
+        self._hub = HubSizes(listener)
         self._saved = SavedDocuments()
         self._unsaved: dict[str, Document] = {}
         self._shown: dict[str, Document | Unreadable] = {}  # the same, unless past a limit
@@ -62,24 +63,16 @@ class Disk:
         return tuple(sorted(names))
 
     def glob(self, pattern: str) -> tuple[str, ...]:
-        from steplint.host.files.globbing import glob
-
         return glob(pattern)
 
     def variable(self, name: str) -> str | None:
         return os.environ.get(name)
 
     def rows(self, file: DataFile) -> Value[int]:
-        outcome = self._counter.outcome(file, self._unsaved.get(file.path))
-        name = shortened(os.path.basename(file.path))
-        if isinstance(outcome, str):
-            return unknown(f"{name} {outcome}")
-        remark = f" ({outcome.remark})" if outcome.remark else ""
-        return exact(outcome.rows, f"{counted(outcome.rows, 'row')} in {name}{remark}")
+        return self._counter.rows(file, self._unsaved.get(file.path))
 
     def columns(self, file: DataFile) -> frozenset[str] | None:
-        outcome = self._counter.outcome(file, self._unsaved.get(file.path))
-        return None if isinstance(outcome, str) else outcome.columns
+        return self._counter.columns(file, self._unsaved.get(file.path))
 
     def is_counting(self, path: str) -> bool:
         return "_counter" in vars(self) and self._counter.is_counting(path)
@@ -94,15 +87,10 @@ class Disk:
         """Asks the Hub now, because the user did. Blocks."""
         return self._hub.look_up(split)
 
-    # Most runs need neither of these, so they are not imported at the start.
     @cached_property
     def _counter(self) -> "Counter":
-        from steplint.host.counting.counter import Counter
+        from steplint.host.counting.counter import (
+            Counter,
+        )  # most runs count nothing, and start sooner without
 
         return Counter(self._listener, self._progress, lambda: self._last_used)
-
-    @cached_property
-    def _hub(self) -> "HubSizes":
-        from steplint.host.hub.sizes import HubSizes
-
-        return HubSizes(self._listener)

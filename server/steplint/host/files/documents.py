@@ -26,6 +26,13 @@ class Stamp(NamedTuple):
         found = status(path)
         return cls(found.st_size, found.st_mtime_ns, found.st_ino, found.st_mode)
 
+    @classmethod
+    def find(cls, path: str) -> "Stamp | None":
+        try:
+            return cls.of(path)
+        except OSError:
+            return None
+
     @property
     def settled(self) -> bool:
         return abs(time.time_ns() - self.modified) > _SETTLED_NANOSECONDS

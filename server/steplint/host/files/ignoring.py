@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Iterable
-from itertools import groupby
 from typing import NamedTuple
 
-from steplint.host.files.reading import decode, read_bytes
-from steplint.text.source import Language
+from pathspec import GitIgnoreSpec, Pattern
+
+from steplint.host.files.reading import read_bytes
 
 IGNORE_FILES = (".gitignore", ".ignore")  # the later one wins
 # Matching takes time exponential in a pattern's stars; real patterns have three or four.
@@ -15,18 +15,19 @@ MAX_PATTERN_STARS = 6
 
 
 class _Rule(NamedTuple):
-    """Neighbouring patterns with one verdict, joined so that they are tried at once."""
-
-    start: int  # where a path leaves the folder that the patterns were written for
-    ignores: bool
-    names: re.Pattern[str]  # those that hold at any depth
-    paths: re.Pattern[str]
-
-
-class _Pattern(NamedTuple):
-    ignores: bool
+    start: int  # where a path leaves the folder that it was written for
+    pattern: Pattern
     anchored: bool
-    expression: str
+    any_depth: bool
+    only_folders: bool
+
+    def names(self, path: str) -> bool:
+        """pathspec also matches what lies below a folder, which would overrule the rules for those files."""
+        matches, relative = self.pattern.match_file, path[self.start :]
+        parent, _, name = relative.rpartition("/")
+        if not self.anchored:
+            return bool(matches(name))
+        return bool(matches(relative)) and (self.any_depth or not (parent and matches(parent)))
 
 
 class Ignored(NamedTuple):
@@ -36,24 +37,16 @@ class Ignored(NamedTuple):
 
     def adding(self, folder: str, lines: Iterable[str]) -> "Ignored":
         start = len(os.path.join(folder, ""))
-        runs = groupby(filter(None, map(_translated, lines)), key=lambda pattern: pattern.ignores)
-        added = [_Rule(start, ignores, *_joined(list(run))) for ignores, run in runs]
+        added = [rule for line in lines if (rule := _rule(start, line))]
         return Ignored((*reversed(added), *self.rules))
 
     def reading(self, folder: str, names: Iterable[str]) -> "Ignored":
-        lines = [line for name in names for line in _lines(os.path.join(folder, name))]
-        return self.adding(folder, lines) if lines else self
+        return self.adding(folder, [line for name in names for line in _lines(os.path.join(folder, name))])
 
-    def file(self, path: str) -> bool:
+    def has(self, path: str, is_folder: bool = False) -> bool:
         path = path.replace(os.sep, "/")
-        name = path[path.rfind("/", 0, -1) + 1 :]
-        for start, ignores, names, paths in self.rules:
-            if names.match(name) or paths.match(path[start:]):
-                return ignores
-        return False
-
-    def folder(self, path: str) -> bool:
-        return self.file(path + "/")
+        rules = (rule for rule in self.rules if is_folder or not rule.only_folders)
+        return next((bool(rule.pattern.include) for rule in rules if rule.names(path)), False)
 
 
 def inherited(folder: str) -> Ignored:
@@ -73,31 +66,21 @@ def inherited(folder: str) -> Ignored:
 
 def _lines(path: str) -> list[str]:
     try:
-        return decode(read_bytes(path), Language.OTHER)[0].splitlines()
-    except (OSError, ValueError):
+        return read_bytes(path).decode("utf-8-sig", "surrogateescape").splitlines()
+    except OSError:
         return []
 
 
-def _joined(patterns: list[_Pattern]) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    names = "|".join(pattern.expression for pattern in patterns if not pattern.anchored)
-    paths = "|".join(pattern.expression for pattern in patterns if pattern.anchored)
-    return re.compile(names or "(?!)"), re.compile(paths or "(?!)")
-
-
-def _translated(line: str) -> _Pattern | None:
-    if not line.strip() or line.startswith("#") or len(re.findall(r"\*+", line)) > MAX_PATTERN_STARS:
+def _rule(start: int, line: str) -> _Rule | None:
+    if len(re.findall(r"\*+", line)) > MAX_PATTERN_STARS:
         return None
-    from pathspec import GitIgnoreSpec
-
-    ignores = not line.startswith("!")
-    text = line.removeprefix("!") if line.endswith("\\ ") else line.removeprefix("!").rstrip()
-    anchored = "/" in text[:-1]
-    # `a/**` is what lies in `a`, but not `a` itself.
-    text = re.sub(r"(^|/)\*\*(/?)$", r"\1**/*\2", text)
+    text, only_folders = re.subn(r"/ *$", "", re.sub(r"^(!?)\*\*/(?=[^/]+/?$)", r"\1", line))
     try:
-        (pattern,) = GitIgnoreSpec.from_lines([text if anchored else "/" + text]).patterns
-        expression = pattern.regex.pattern  # type: ignore[union-attr]
-    except (ValueError, AttributeError, re.error):  # Git skips a malformed pattern too
+        (pattern,) = GitIgnoreSpec.from_lines([text]).patterns
+    except (ValueError, re.error):  # Git skips a malformed pattern too
         return None
-    # pathspec also matches what lies below a folder, which would overrule the patterns for those files.
-    return _Pattern(ignores, anchored, re.sub(r"\(\?P<\w+>/\)", "/$", expression))
+    return (
+        None
+        if pattern.include is None
+        else _Rule(start, pattern, "/" in text, "**" in text, only_folders > 0)
+    )

@@ -5,9 +5,13 @@ import errno
 import os
 import re
 import stat
+from dataclasses import replace
+from importlib.util import decode_source
 from typing import BinaryIO
 
 from steplint.model.files import Unreadable
+from steplint.syntax.notebook.parser import MAX_CELLS, TOO_MANY_CELLS, parse_notebook, without_pictures
+from steplint.text.phrases import shortened
 from steplint.text.source import Document, Language
 
 MEGABYTE = 1_000_000
@@ -17,16 +21,6 @@ MAX_NOTEBOOK_TEXT_BYTES = 60 * MEGABYTE  # without its pictures
 MAX_LINES = 1_000_000
 SHEBANG_BYTES = 200
 
-# Longest first: UTF-32's little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-_MARKED_CODECS = {"utf-8": "utf-8-sig", "utf-16": "utf-16", "utf-32": "utf-32"}
-_DECLARATION = rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
 _KINDS = (
     (stat.S_ISDIR, "a folder"),
     (stat.S_ISFIFO, "a pipe"),
@@ -78,11 +72,6 @@ def read_bytes(path: str) -> bytes:
         return stream.read(size)  # not to its end: a file of the kernel's may have none
 
 
-def byte_order_mark(data: bytes) -> tuple[bytes, str]:
-    """The mark that `data` starts with and the codec of what follows; both empty without one."""
-    return next(((mark, codec) for mark, codec in _MARKS if data.startswith(mark)), (b"", ""))
-
-
 def shebang_language(start: bytes) -> Language:
     line = start.removeprefix(codecs.BOM_UTF8)[:SHEBANG_BYTES].partition(b"\n")[0]
     if not line.startswith(b"#!"):
@@ -93,52 +82,20 @@ def shebang_language(start: bytes) -> Language:
 
 
 def decode(data: bytes, language: Language) -> tuple[str, str]:
-    """The text, and the name of its encoding. Raises ValueError with the cause."""
-    mark, codec = byte_order_mark(data)
-    codec = codec or _unmarked_utf16(data) or (language is Language.PYTHON and _declared(data)) or ""
-    if not codec:
-        if b"\0" in data[:8000]:
-            raise ValueError("it holds a NUL byte, as binary files do")
-        return _guessed(data)
+    return text_of(data, language), "utf-8"
+
+
+def text_of(data: bytes, language: Language) -> str:
+    """Raises ValueError with the cause."""
+    if b"\0" in data[:8000]:
+        raise ValueError("it holds NUL bytes, as UTF-16 and binary files do; save it as UTF-8")
     try:
-        text = data[len(mark) :].decode(codec)
-    except LookupError:
-        raise ValueError(f"it declares the unknown encoding {codec[:40]}") from None
-    except UnicodeError:
-        raise ValueError(f"it is marked as {codec} but is not valid {codec}") from None
-    return text, _MARKED_CODECS[codec.removesuffix("-le").removesuffix("-be")] if mark else codec
-
-
-def _unmarked_utf16(data: bytes) -> str:
-    start = data[:8]
-    for codec, letters, zeros in (
-        ("utf-16-le", start[::2], start[1::2]),
-        ("utf-16-be", start[1::2], start[::2]),
-    ):
-        if zeros == bytes(4) and all(letters):
-            return codec
-    return ""
-
-
-def _declared(data: bytes) -> str:
-    """The encoding that a comment in a Python file's first two lines names."""
-    start = data[:1000]
-    found = b"coding" in start and re.match(_DECLARATION, start)
-    if not found:
-        return ""
-    name = found.group(1).decode().lower().replace("_", "-")
-    # Python takes Emacs's suffixes, as in utf-8-unix.
-    return next((known for known in ("utf-8", "latin-1") if f"{name}-".startswith(f"{known}-")), name)
-
-
-def _guessed(data: bytes) -> tuple[str, str]:
-    """Whatever the legacy code page really is, these two write every byte back as it was."""
-    for codec in ("utf-8", "cp1252"):
-        try:
-            return data.decode(codec), codec
-        except UnicodeDecodeError:
-            continue
-    return data.decode("latin-1"), "latin-1"
+        return decode_source(data) if language is Language.PYTHON else data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line} is not valid {error.encoding.upper()}; save it as UTF-8") from None
+    except (SyntaxError, LookupError, UnicodeError) as error:
+        raise ValueError(f"Python cannot decode it ({shortened(str(error))}); save it as UTF-8") from None
 
 
 def document_of(path: str, data: bytes) -> Document | Unreadable:
@@ -147,22 +104,22 @@ def document_of(path: str, data: bytes) -> Document | Unreadable:
         language = shebang_language(data[:SHEBANG_BYTES])
     try:
         if language is Language.NOTEBOOK:
-            return _notebook_of(path, data)
-        text, encoding = decode(data, language)
+            document = parse_notebook(path, text_of(_without_pictures(data), language))
+        else:
+            document = Document.of_text(path, text_of(data, language), language)
     except ValueError as error:
         return Unreadable(path, str(error))
     except MemoryError:
         return Unreadable(path, "there is not enough memory to read it")
-    return within_limits(Document.of_text(path, text, language, encoding))
+    if isinstance(document, Unreadable):
+        return document
+    return within_limits(replace(document, has_bom=data.startswith(codecs.BOM_UTF8)))
 
 
 def within_limits(document: Document) -> Document | Unreadable:
     """For a text from any source, as an editor's has not been through `read_bytes`."""
-    if document.language is Language.NOTEBOOK:
-        from steplint.syntax.notebook.parser import MAX_CELLS, TOO_MANY_CELLS
-
-        if len(document.sources) > MAX_CELLS:
-            return Unreadable(document.path, TOO_MANY_CELLS)
+    if len(document.sources) > MAX_CELLS:
+        return Unreadable(document.path, TOO_MANY_CELLS)
     texts = [source.text for source in document.sources]
     size = sum(map(len, texts))
     if size > MAX_TEXT_BYTES and document.language is not Language.NOTEBOOK:
@@ -178,14 +135,8 @@ def _larger_than(limit: int) -> str:
     return f"it is larger than {limit // MEGABYTE} MB"
 
 
-def _notebook_of(path: str, data: bytes) -> Document | Unreadable:
-    from steplint.syntax.notebook.parser import parse_notebook, without_pictures
-
-    data = without_pictures(data)
+def _without_pictures(notebook: bytes) -> bytes:
+    data = without_pictures(notebook)
     if len(data) > MAX_NOTEBOOK_TEXT_BYTES:
         raise ValueError(f"it holds more than {MAX_NOTEBOOK_TEXT_BYTES // MEGABYTE} MB besides pictures")
-    text, encoding = decode(data, Language.NOTEBOOK)
-    parsed = parse_notebook(path, text)
-    if isinstance(parsed, Unreadable):
-        return parsed
-    return within_limits(Document(path, parsed.language, parsed.sources, encoding))
+    return data

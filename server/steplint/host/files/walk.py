@@ -37,9 +37,9 @@ def walk(folder: str, exclude: Iterable[str] = ()) -> Iterator[str]:
             if entry.is_dir(follow_symlinks=False):
                 if name not in _SKIPPED_FOLDERS and not _is_junction(entry):
                     below.append(entry.path)
-            elif _is_wanted(entry) and not (excluded.file(entry.path) or ignored.file(entry.path)):
+            elif _is_wanted(entry) and not (excluded.has(entry.path) or ignored.has(entry.path)):
                 yield entry.path
-        kept = (path for path in reversed(below) if not (excluded.folder(path) or ignored.folder(path)))
+        kept = (path for path in reversed(below) if not (excluded.has(path, True) or ignored.has(path, True)))
         pending.extend((path, ignored) for path in kept)
 
 

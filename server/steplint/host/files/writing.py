@@ -1,51 +1,49 @@
 """Replaces files whole or not at all."""
 
 import contextlib
+import io
 import os
 import stat
+import tempfile
+import tokenize
 from collections.abc import Iterable, Iterator
 
-from steplint.host.files.reading import byte_order_mark, decode, document_of, read_bytes
-from steplint.text.source import LINE_END, Document, Edit, Language
+from steplint.host.files.reading import document_of, read_bytes
+from steplint.syntax.notebook.edits import with_cells
+from steplint.text.source import Document, Edit, Language
 
 
 def rewrite(document: Document, edits: Iterable[Edit]) -> None:
     """Applies the edits to the saved file and changes no other byte. Raises OSError with the cause."""
+    old, new = before_and_after(document, edits)
+    if new != old:
+        _replace(os.path.realpath(document.path), old, new)
+
+
+def before_and_after(document: Document, edits: Iterable[Edit]) -> tuple[bytes, bytes]:
+    """The saved file, and what the edits make of it. Raises OSError with the cause."""
     data = read_bytes(document.path)
-    saved = document_of(document.path, data)
-    if not isinstance(saved, Document) or _texts(saved) != _texts(document):
+    if document_of(document.path, data) != document:
         raise OSError("it has changed since it was read")
-    text, encoding = decode(data, saved.language)
-    mark, codec = byte_order_mark(data)
+    encoding = "utf-8-sig" if document.has_bom else "utf-8"
+    if document.language is Language.PYTHON:
+        encoding = tokenize.detect_encoding(io.BytesIO(data).readline)[0]
     try:
-        if mark + text.encode(codec or encoding) != data:
+        text = data.decode(encoding)  # with the line ends that Python's reader translates
+        if text.encode(encoding) != data:
             raise OSError(f"it cannot be written back unharmed as {encoding}")
-        edited = mark + _edited(saved, text, list(edits)).encode(codec or encoding)
+        return data, _edited(document, text, edits).encode(encoding)
     except UnicodeError:
         raise OSError(f"the new text cannot be written as {encoding}") from None
     except ValueError as error:
         raise OSError(str(error)) from None
-    if edited != data:
-        _replace(os.path.realpath(document.path), data, edited)
 
 
-def _texts(document: Document) -> list[str]:
-    return [source.text for source in document.sources]
-
-
-def _edited(document: Document, text: str, edits: list[Edit]) -> str:
-    texts = {}
-    for cell in {edit.span.cell or 0 for edit in edits}:
-        source = document.source(cell)
-        own = [
-            Edit(span, LINE_END.sub(source.newline, new)) for span, new in edits if (span.cell or 0) == cell
-        ]
-        texts[cell] = source.edited(own)
+def _edited(document: Document, text: str, edits: Iterable[Edit]) -> str:
     if document.language is not Language.NOTEBOOK:
-        return texts.get(0, text)
-    from steplint.syntax.notebook.edits import with_cells
-
-    return with_cells(text, texts)
+        return Document.of_text(document.path, text).edited(edits).source().text
+    cells = zip(document.sources, document.edited(edits).sources, strict=True)
+    return with_cells(text, {new.cell or 0: new.text for old, new in cells if new is not old})
 
 
 def _replace(path: str, old: bytes, new: bytes) -> None:
@@ -70,9 +68,9 @@ def write_whole(path: str, data: bytes) -> None:
 @contextlib.contextmanager
 def _replacing(path: str, data: bytes, durable: bool) -> Iterator[str]:
     """Yields a private file that holds `data`, and then moves it to `path` unless the block raised."""
-    temporary = os.path.join(os.path.dirname(path), f".steplint-{os.urandom(8).hex()}.tmp")
+    descriptor, temporary = tempfile.mkstemp(".tmp", ".steplint-", os.path.dirname(path))
     try:
-        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+        with open(descriptor, "wb") as stream:
             stream.write(data)
             if durable:
                 stream.flush()

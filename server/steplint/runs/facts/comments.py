@@ -7,15 +7,14 @@ from steplint.model.facts import Supplied
 from steplint.model.finding import Finding, Fix, Severity
 from steplint.model.run import Analysis, Comment, Run
 from steplint.runs.facts.supplied import FACTS, InvalidFactError, known_name, read_fact
+from steplint.runs.origins import RunOrigin
 from steplint.syntax.comments import comments_with
 from steplint.text.source import Document, Edit, Language
 from steplint.text.span import Span
 
-ORIGIN = "# steplint: comment"
-
 MAX_COMMENTS = 500
 MAX_COMMENT_LENGTH = 1_000
-MAX_COMPLAINTS = 3  # for one comment
+MAX_FINDINGS = 3  # for one comment
 
 # Without its colon, it counts as meant for us only if what follows looks like a directive.
 _OPENING = r"#+\s*(?P<name>step-?lint)(?:\s*(?P<colon>:)|(?=\s+(?:[\w-]+\s*=|ignore[-\[])))"
@@ -28,7 +27,7 @@ _DIRECTIVE = (
 
 def read_comments(document: Document) -> tuple[list[Comment], list[Finding]]:
     comments: list[Comment] = []
-    problems: list[Finding] = []
+    findings: list[Finding] = []
     for source in document.sources:
         for text, span in comments_with("lint", source):
             if opening := re.search(_OPENING, text, re.IGNORECASE):
@@ -37,11 +36,11 @@ def read_comments(document: Document) -> tuple[list[Comment], list[Finding]]:
                         f"{MAX_COMMENTS:,} comments a file, of up to {MAX_COMMENT_LENGTH:,} characters each"
                     )
                     message = f"This steplint comment and the later ones are not read: the limit is {limit}."
-                    return comments, [*problems, Finding("invalid-comment", Severity.WARNING, message, span)]
+                    return comments, [*findings, Finding("invalid-comment", Severity.WARNING, message, span)]
                 reader = _Reader(text, span)
                 comments.append(reader.read(opening))
-                problems += reader.problems
-    return comments, problems
+                findings += reader.findings
+    return comments, findings
 
 
 def fact_edit(document: Document, analysis: Analysis, run: Run, name: str, value: str) -> Edit | None:
@@ -90,7 +89,7 @@ def _comment_place(document: Document, analysis: Analysis, run: Run) -> Span | N
 class _Reader:
     def __init__(self, text: str, span: Span) -> None:
         self.text, self.span = text, span
-        self.problems: list[Finding] = []
+        self.findings: list[Finding] = []
         self.facts = Supplied()
         self.written: dict[str, Span] = {}
         self.ignored: dict[str, Span] = {}
@@ -99,12 +98,12 @@ class _Reader:
     def read(self, opening: re.Match[str]) -> Comment:
         if opening["name"].lower() != "steplint" or not opening["colon"]:
             wrong = self._span(opening.start("name"), opening.end())
-            self._complain("This comment is not used: it must start with 'steplint:'.", wrong, "steplint:")
+            self._report("This comment is not used: it must start with 'steplint:'.", wrong, "steplint:")
         else:
             for directive in self._directives(opening.end()):
                 self._read_directive(directive)
-                is_prose = self.problems and directive.lastgroup == "name"
-                if is_prose or len(self.problems) == MAX_COMPLAINTS:
+                is_prose = self.findings and directive.lastgroup == "name"
+                if is_prose or len(self.findings) == MAX_FINDINGS:
                     break
         whole = self._span(opening.start(), len(self.text))
         return Comment(whole, self.facts, self.written, self.ignored, self.ignores_file)
@@ -118,7 +117,7 @@ class _Reader:
         try:
             name = known_name(directive["name"], (*FACTS, "ignore", "ignore-file"))
         except InvalidFactError as error:
-            self._complain(str(error), name_span, error.meant)
+            self._report(str(error), name_span, error.meant)
             return
         if name == "ignore-file" and directive["rules"] is None:
             self.ignores_file = True
@@ -127,25 +126,25 @@ class _Reader:
                 self.ignored[rule.group()] = self._span(*rule.span())
         elif name.startswith("ignore"):
             remedy = "Write ignore[rule-name] to silence a line, or ignore-file to silence the file."
-            self._complain(remedy, self._span(*directive.span()))
+            self._report(remedy, self._span(*directive.span()))
         elif not directive["sign"]:
-            self._complain(f"{name} needs a value, as in {name}=….", name_span)
+            self._report(f"{name} needs a value, as in {name}=….", name_span)
         elif "=" not in directive["sign"]:
             meant = f"{name}={directive['value']}"
-            self._complain(f"A fact is written with '=': {meant}.", self._span(*directive.span()), meant)
+            self._report(f"A fact is written with '=': {meant}.", self._span(*directive.span()), meant)
         else:
             self._read_fact(name, directive["value"], self._span(*directive.span("value")))
 
     def _read_fact(self, name: str, value: str, span: Span) -> None:
         self.written[name] = span
         try:
-            self.facts = read_fact(name, value.strip("\"'"), ORIGIN, span).beside(self.facts)
+            self.facts = read_fact(name, value.strip("\"'"), RunOrigin.COMMENT(), span).beside(self.facts)
         except InvalidFactError as error:
-            self._complain(str(error), span, error.meant)
+            self._report(str(error), span, error.meant)
 
-    def _complain(self, message: str, span: Span, meant: str | None = None) -> None:
+    def _report(self, message: str, span: Span, meant: str | None = None) -> None:
         fixes = (Fix(f"Change to {meant}", (Edit(span, meant),)),) if meant else ()
-        self.problems.append(Finding("invalid-comment", Severity.WARNING, message, span, fixes))
+        self.findings.append(Finding("invalid-comment", Severity.WARNING, message, span, fixes))
 
     def _span(self, start: int, end: int) -> Span:
         return self.span._replace(column=self.span.column + start, end_column=self.span.column + end)

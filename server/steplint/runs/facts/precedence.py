@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from steplint.frameworks.framework import Framework
+from steplint.frameworks.manifests import MANIFESTS
 from steplint.model.dataset import Dataset
 from steplint.model.facts import Facts, Supplied
 from steplint.model.finding import Finding, Fix, Severity
 from steplint.model.launch import Workers
 from steplint.model.release import LAST_PATCH, Release
-from steplint.model.value import Certainty, Value, assumed
+from steplint.model.value import Certainty, Value, assumed, unknown
+from steplint.runs.origins import RunOrigin
 from steplint.text.phrases import number
 from steplint.text.source import Edit
 from steplint.trainer.releases import settle
@@ -32,10 +34,10 @@ class Sources(NamedTuple):
 
 
 def settle_versions(framework: Framework, sources: Sources) -> Versions:
-    found = sources.together().versions
-    versions = {library: settle(library, found.get(library)) for library in framework.libraries}
+    found, known = sources.together().versions, MANIFESTS.libraries
+    versions = {name: settle(known[name], found.get(name)) for name in framework.libraries}
     transformers = found.get("transformers") or framework.transformers_release(versions)
-    return {"transformers": settle("transformers", transformers), **versions}
+    return {"transformers": settle(known["transformers"], transformers), **versions}
 
 
 def own_facts(workers: Workers, dataset: Dataset, settings: Supplied) -> Supplied:
@@ -57,7 +59,7 @@ def settle_facts(sources: Sources, versions: Versions, workers: Workers, dataset
     examples = found.examples or dataset.rows
     if found.devices:
         return Facts(examples, found.devices, found.parallel or "ddp", versions)
-    why = workers.count or assumed(1, "devices", "nothing says how many devices there are")
+    why = workers.count or unknown(RunOrigin.NO_DEVICE_COUNT())
     devices = assumed(1, "devices", why.origin, why.span)
     parallel = found.parallel or workers.parallel
     return Facts(examples, devices, parallel, versions, workers.several_likely)
@@ -97,5 +99,5 @@ def _contradiction(name: str, claim: str, truth: str, said: Value[object], found
         "The comment wins, so correct or remove it if it is out of date."
     )
     fix = Fix(f"Change to {name}={truth}", (Edit(said.span, truth.replace(",", "_")),))
-    related = ((found.span, found.origin),) if found.span else ()
+    related = ((found.span, str(found.origin)),) if found.span else ()
     return Finding("contradicting-comment", Severity.WARNING, message, said.span, (fix,), related)

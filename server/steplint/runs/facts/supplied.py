@@ -3,16 +3,19 @@
 import re
 from collections.abc import Iterable
 
-from steplint.model.facts import LIBRARIES, Supplied
+from steplint.frameworks.manifests import MANIFESTS
+from steplint.model.facts import Supplied
+from steplint.model.origin import Origin
 from steplint.model.release import Release
 from steplint.model.value import exact
 from steplint.text.phrases import closest, listed, shortened
 from steplint.text.span import Span
 
-FACTS = ("examples", "devices", "parallel", *LIBRARIES)
+FACTS = ("examples", "devices", "parallel", *MANIFESTS.libraries)
 
 MAX_DIGITS = 18
 
+_ALIASES = {alias: name for name, library in MANIFESTS.libraries.items() for alias in library.aliases}
 _OTHER_WORDS = {
     **dict.fromkeys(("gpu", "gpus", "num-gpus", "n-gpu", "world-size", "processes", "nproc"), "devices"),
     **dict.fromkeys(("n", "rows", "num-rows", "samples", "num-samples", "size", "dataset-size"), "examples"),
@@ -29,15 +32,15 @@ class InvalidFactError(ValueError):
 def known_name(written: str, names: Iterable[str] = FACTS) -> str:
     """The name in its one spelling. Libraries are known by their import names too."""
     names = tuple(names)
-    name = written.lower().replace("_", "-").replace("llama-factory", "llamafactory")
-    if name in names:
+    name = written.lower().replace("_", "-")
+    if (name := _ALIASES.get(name, name)) in names:
         return name
     if meant := _OTHER_WORDS.get(name) or closest(name, names, 0.7):
         raise InvalidFactError(f"{shortened(written)!r} is not known. Did you mean {meant!r}?", meant)
     raise InvalidFactError(f"{shortened(written)!r} is not known. Use {listed(names, 'or')}.")
 
 
-def read_fact(name: str, written: object, origin: str, span: Span | None = None) -> Supplied:
+def read_fact(name: str, written: object, origin: Origin, span: Span | None = None) -> Supplied:
     if name == "examples":
         return Supplied(examples=exact(_count(name, written), origin, span))
     if name == "devices":

@@ -1,37 +1,43 @@
-"""Quick looks at a file's text, which spare most files any parsing."""
+"""Could this be a run? Quick looks at a file's text, which spare most files any parsing."""
 
 import re
 
+from steplint.frameworks.manifests import MANIFESTS
 from steplint.text.source import Document, Language, Source
 
 MAX_SEARCHED_LENGTH = 1_000_000  # in longer code the word alone counts, as the patterns are slow
 
 _LENGTH_WORDS = ("per_device_train_batch_size", "gradient_accumulation_steps", "num_train_epochs")
-_COMMAND_WORDS = (
-    *("python", "PYTHON", ".py", ".sh", "torchrun", "accelerate", "deepspeed"),
-    *("swift", "megatron", "axolotl", "llamafactory", "lmf", "trl"),
-)
+_LAUNCHER_WORDS = ("python", "PYTHON", ".py", ".sh", "torchrun", "accelerate", "deepspeed")
+_COMMAND_WORDS = (*_LAUNCHER_WORDS, *MANIFESTS.command_words)
+_RECIPE_WORDS = ("batch_size", "epochs", "max_steps", "accumulation", "learning_rate", "output_dir")
 _WORDS = {
-    Language.YAML: (
-        *("batch_size", "epochs", "max_steps", "accumulation", "learning_rate", "output_dir"),
-        *("base_model", "finetuning_type", "model_name_or_path"),
-    ),
+    Language.YAML: (*_RECIPE_WORDS, *MANIFESTS.recipe_keys),
     Language.JSON: (*_LENGTH_WORDS, "max_steps", "micro_batch_size"),
     Language.SHELL: _COMMAND_WORDS,
 }
+
+_CLASSES = MANIFESTS.classes.values()
+_PARSERS = tuple(name for each in _CLASSES for name in each.parsers)
 
 # Code is worth evaluating where it has a word on the left, and uses it as on the right. Much code
 # only imports these classes, annotates with them or speaks of them.
 _CODE_SIGNS = (
     ("TrainingArguments", r"TrainingArguments(?:\s*\(|\s+(?:as|if|else)\b)"),
     ("TrainingArguments", r"[=(] *[\w.]*TrainingArguments\b"),
-    ("swift", r"(?:Train|Sft|RLHF|Pretrain)Arguments\("),
     ("Trainer", r"Trainer(?:\(|\s+as\s)"),
-    ("Parser(", r"(?:HfArgument|Trl|H4Argument)Parser\("),
-    ("trl", r"\b(?:from|import) trl\b"),
     ("SentenceTransformer", r"\.fit\("),
     ("per_device_train_batch_size", r"per_device_train_batch_size['\"]?\s*[=:]"),
     ("num_train_epochs", r"num_train_epochs\s*="),
+    *((f"{name}(", "") for name in (*_PARSERS, "H4ArgumentParser")),
+    *((each.package, rf"{name}\(") for each in _CLASSES for name in each.arguments),
+    # An ending such as `Config` says nothing, so there it is the import that counts.
+    *((each.package, rf"\b(?:from|import) {each.package}\b") for each in _CLASSES if each.suffix == "Config"),
+)
+
+# An alias or subclass of an arguments class, or a statement at the margin that is a call or a loop.
+_STARTS_SOMETHING = (
+    r"(?m)(?:Arguments|Config|Trainer)(?: +as |\):)|= *[\w.]*(?:Arguments|Config)$|^(?:[\w.]+\(|for |with )"
 )
 
 
@@ -44,6 +50,20 @@ def may_start_run(document: Document) -> bool:
     if document.language is Language.PYTHON:
         return _code_may_train(text)
     return _has_any(text, _WORDS.get(document.language, ()))
+
+
+def only_defines(document: Document) -> bool:
+    """Whether it is a module that makes no arguments or Trainer, and that starts nothing when it is run."""
+    if document.language is not Language.PYTHON:
+        return False
+    text = document.source().text
+    if "per_device_train_batch_size" in text or "__main__" in text or re.search(_STARTS_SOMETHING, text):
+        return False
+    return not any(map(MANIFESTS.may_start_run, re.findall(r"\b[A-Z_]\w*(?=\s*\()", text)))
+
+
+def names_trainer(code: str) -> bool:
+    return _has_any(code, ("TrainingArguments", "Trainer", *_PARSERS))
 
 
 def import_lines(document: Document) -> str:
