@@ -1,5 +1,8 @@
 import json
 import os
+import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -54,9 +57,27 @@ def test_fix_leaves_what_would_change_the_run(workspace):
 def test_diff_previews_and_writes_nothing(workspace):
     status, out, _ = workspace.save("train.py", OLD_NAME).cli("check", "--diff")
     assert status == 1
-    assert out.startswith("--- train.py\n+++ train.py\n")
+    assert out.startswith("--- ./train.py\n+++ ./train.py\n")
     assert out.endswith("+args = TrainingArguments('é🙂', eval_strategy = 'no')  # keep me\r\n")
     assert workspace.text() == OLD_NAME
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_git_makes_of_the_diff_what_fix_does(workspace):
+    workspace.write("#- runs/a b.ipynb\n# %%\n" + OLD_NAME.replace("\r", ""))
+    workspace.save("marked.py", OLD_NAME.encode("utf-8-sig")).save("runs/open é.py", OLD_NAME.rstrip())
+    workspace.save("latin.py", ("# coding: latin-1\n" + OLD_NAME.replace("🙂", "")).encode("latin-1"))
+    paths = [path for path in workspace.root.rglob("*") if path.suffix in (".py", ".ipynb")]
+    before = [path.read_bytes() for path in paths]
+    diff = subprocess.run([sys.executable, "-m", "steplint", "check", "--diff"], capture_output=True).stdout
+
+    subprocess.run(["git", "-c", "core.autocrlf=false", "apply"], input=diff, check=True)
+    patched = [path.read_bytes() for path in paths]
+    for path, data in zip(paths, before, strict=True):
+        path.write_bytes(data)
+
+    assert "Applied 4 fixes" in workspace.cli("check", "--fix").out
+    assert [path.read_bytes() for path in paths] == patched
 
 
 def test_a_file_that_cannot_be_replaced_stays_whole(workspace, monkeypatch):

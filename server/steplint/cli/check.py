@@ -39,7 +39,8 @@ def run(options: argparse.Namespace) -> int:
     if options.diff or options.fix:
         changes = list(fixing.safe_changes(found.findings, found.disk))
         if options.diff:
-            fixing.print_diff(changes, sys.stdout if options.format == "text" else sys.stderr)
+            stream = sys.stdout if options.format == "text" else sys.stderr
+            failed |= sum(fixing.print_diff(change, stream) for change in changes) < len(changes)
         elif changes:
             written = [change for change in changes if fixing.write(change)]
             fixed, failed = sum(change.fixes for change in written), failed or len(written) < len(changes)

@@ -6,6 +6,7 @@ from functools import partial, reduce
 from steplint.frameworks.manifests import MANIFESTS
 from steplint.model.facts import Supplied
 from steplint.runs.facts.supplied import FACTS, InvalidFactError, read_fact
+from steplint.runs.origins import RunOrigin
 
 _HELP = {
     "examples": ("N", "the length of the dataset that the Trainer iterates"),
@@ -28,6 +29,6 @@ def supplied_by(options: argparse.Namespace) -> Supplied:
 
 def _read(name: str, text: str) -> Supplied:
     try:
-        return read_fact(name, text, f"--{name} flag")
+        return read_fact(name, text, RunOrigin.FLAG(name))
     except InvalidFactError as error:
         raise argparse.ArgumentTypeError(str(error)) from None

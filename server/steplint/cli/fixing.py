@@ -2,12 +2,14 @@
 
 import difflib
 import io
-from collections.abc import Iterable, Iterator, Sequence
+import os
+import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TextIO
 
 from steplint.cli.report import shown_path
 from steplint.cli.terminal import print_error
-from steplint.host.files.writing import rewrite
+from steplint.host.files.writing import before_and_after, rewrite
 from steplint.model.files import Files
 from steplint.model.finding import Finding
 from steplint.rules.fixes import automatic_fixes
@@ -37,20 +39,27 @@ def write(change: Change) -> bool:
     return True
 
 
-def print_diff(changes: Iterable[Change], stream: TextIO) -> None:
-    for document, edits, _ in changes:
-        for source in document.sources:
-            name = printable(shown_path(source.path)) + (
-                "" if source.cell is None else f":cell {source.cell}"
-            )
-            fixed = source.edited(edit for edit in edits if edit.span.cell == source.cell)
-            for line in difflib.unified_diff(_lines(source.text), _lines(fixed), name, name):
-                # A patch must stay exact, but a terminal must not be sent a file's escape codes.
-                text = line.rstrip("\r\n")
-                print(printable(text.expandtabs()) + "\n" if stream.isatty() else line, end="", file=stream)
-                if text == line and not stream.isatty():
-                    print("\n\\ No newline at end of file", file=stream)
+def print_diff(change: Change, stream: TextIO) -> bool:
+    """Of the file's bytes, so that `git apply` and `patch -p0` both take it."""
+    try:
+        old, new = (io.BytesIO(data).readlines() for data in before_and_after(change.document, change.edits))
+    except OSError as error:
+        print_error(f"{shown_path(change.document.path)} cannot be fixed: {error.strerror or error}")
+        return False
+    if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+        stream.reconfigure(encoding="utf-8", errors="surrogateescape", newline="")
+    name = _patch_name(change.document.path)
+    for data in difflib.diff_bytes(difflib.unified_diff, old, new, name, name):
+        line = data.decode("utf-8", "surrogateescape")
+        if stream.isatty():  # a terminal must not be sent a file's escape codes
+            print(printable(line.rstrip("\r\n").expandtabs()), file=stream)
+        else:
+            stream.write(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n")
+    return True
 
 
-def _lines(text: str) -> list[str]:
-    return io.StringIO(text, newline="").readlines()
+def _patch_name(path: str) -> bytes:
+    """Quoted as git quotes it. git drops its first component."""
+    name = os.fsencode(os.path.join(".", shown_path(path)).replace(os.sep, "/"))
+    escaped = re.sub(rb'[\0-\x1f"\\]', lambda found: b"\\%03o" % ord(found[0]), name)
+    return b'"%s"' % escaped if escaped != name else name + b"\t" * (b" " in name)

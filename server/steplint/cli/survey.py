@@ -10,7 +10,7 @@ from steplint.cli.report import shown_path
 from steplint.cli.terminal import Progress, print_error
 from steplint.host.files.disk import Disk
 from steplint.host.files.walk import walk
-from steplint.model.files import Unreadable
+from steplint.model.files import Files, Unreadable
 from steplint.model.finding import Finding
 from steplint.model.run import Analysis, Run
 from steplint.model.settings import Settings
@@ -57,8 +57,8 @@ def survey(options: argparse.Namespace, flags: Settings) -> Survey:
         analyses = _analyses(files, set(named), project, disk, progress)
         runs = [listed for analysis in analyses for listed in _listed(analysis)]
         runs += _reached_only(analyses, set(named), project)
-        analyses += map(project.analyse, _followed(analyses, disk))
-        findings = [finding for analysis in analyses for finding in check(analysis, disk)]
+        analyses += map(project.analyse, _followed(analyses, project.files))
+        findings = [finding for analysis in analyses for finding in check(analysis, project.files)]
     findings = list(dict.fromkeys(findings))
     failures = [finding for finding in findings if finding.is_failure]
     for failure in failures:
@@ -80,13 +80,13 @@ def _analyses(
     return [project.analyse(path) for path in progress.over(wanted, "Checking")]
 
 
-def _followed(analyses: Sequence[Analysis], disk: Disk) -> list[str]:
+def _followed(analyses: Sequence[Analysis], files: Files) -> list[str]:
     """The settings, configs and scripts that were not given, but may have findings for the given runs."""
     given = {analysis.document.path for analysis in analyses}
     found = {analysis.settings_file for analysis in analyses if analysis.settings_file}
     for analysis in analyses:
-        if any(files_used(run.declaration, disk) - given for run in analysis.runs):
-            found |= files_at_fault(analysis, disk)
+        if any(files_used(run.declaration, files) - given for run in analysis.runs):
+            found |= files_at_fault(analysis, files)
     return sorted(found - given)
 
 

@@ -36,7 +36,8 @@ RULES = {
 def check(analysis: Analysis, files: Files) -> list[Finding]:
     """What is to be said of this file, in reading order. Nothing silences a failure inside steplint."""
     path, names = analysis.document.path, enabled(analysis.settings)
-    found = _merged([*analysis.problems, *mistyped_names(analysis, RULES), *_of_runs(analysis, files)])
+    while_reading = [*analysis.failures, *analysis.findings, *mistyped_names(analysis, RULES)]
+    found = _merged([*while_reading, *_of_runs(analysis, files)])
     failures = [finding for finding in found if finding.is_failure]
     here = (each for each in found if each.span.path == path and each.rule in names and not each.is_failure)
     return failures + sorted(unsuppressed(here, analysis), key=lambda each: (each.span.order, each.severity))
