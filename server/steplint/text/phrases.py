@@ -12,7 +12,7 @@ def number(value: float) -> str:
 
 def counted(value: float, noun: str, plural: str = "") -> str:
     """1 step, 2 steps, 3 batches."""
-    plural = plural or noun + ("es" if noun.endswith("tch") else "s")
+    plural = plural or noun + ("es" if noun.endswith(("tch", "ss")) else "s")
     return f"{number(value)} {noun if value == 1 else plural}"
 
 
