@@ -51,8 +51,8 @@ def environment(cache):
 
 
 @asynccontextmanager
-async def started(profile, cache, folder=None, **variables):
-    config = ClientServerConfig(SERVER, make_test_lsp_client, environment(cache) | variables)
+async def started(profile, cache, folder=None, server=SERVER, **variables):
+    config = ClientServerConfig(server, make_test_lsp_client, environment(cache) | variables)
     editor = Editor(await config.start(), "utf-8" if profile is MINIMAL else "utf-16-le")
     params = {"processId": None, "rootUri": folder and folder.as_uri(), **profile}
     await editor.client.initialize_session(

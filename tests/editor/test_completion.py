@@ -2,6 +2,7 @@
 
 import pytest
 
+from steplint.host.files.disk import Disk
 from steplint.ide.completion.items import completions
 from steplint.project.project import Project
 from steplint.text.span import Span
@@ -20,12 +21,13 @@ def complete(workspace, name, text):
     at = marked.position(marked.text.index("¦"))
     analysis, files = workspace.write(f"#- {name}\n{text.replace('¦', '')}").analyse(name)
 
-    def suppose(document):
-        files.open(document)
-        return Project(files).analyse(document.path)
+    def analyse_as(document):
+        disk = Disk()
+        disk.open(document)
+        return Project(disk).analyse(document.path)
 
     source = analysis.document.source(marked.cell)
-    found = completions(analysis, Span(source.path, source.cell, *at, *at), files, suppose)
+    found = completions(analysis, Span(source.path, source.cell, *at, *at), files, analyse_as)
     return {each.label: source.edited([each.edit]).split("\n")[at.line] for each in found}
 
 

@@ -4,6 +4,8 @@ import os
 import re
 from textwrap import dedent
 
+from steplint.host.files.disk import Disk
+from steplint.host.files.writing import rewrite
 from steplint.ide.actions.available import RunActions, fixes
 from steplint.ide.hints.layout import hints
 from steplint.ide.hover.content import Hovers
@@ -17,8 +19,8 @@ class PlainLinks:
     def to_place(self, span):
         return f"{os.path.basename(span.path)}#L{span.line + 1}"
 
-    def to_offer(self, offer):
-        return f"command:{offer.task.value}"
+    def to_command(self, command):
+        return f"command:{command.task.value}"
 
 
 def block(text):
@@ -31,7 +33,7 @@ def hinted(workspace, name="train.py", chosen=None):
     lines = []
     for hint in hints(analysis, files, chosen):
         assert len(hint.text) <= 43, hint.text
-        label = "".join(f"[{part.text}]" if part.offer else part.text for part in hint.parts)
+        label = "".join(f"[{part.text}]" if part.command else part.text for part in hint.parts)
         lines.append(f"{analysis.document.source(hint.cell).line(hint.line).strip()}  « {label}")
     return "\n".join(lines)
 
@@ -62,8 +64,5 @@ def actions(workspace, word, name="train.py", prompts=()):
 
 
 def apply(workspace, action):
-    from steplint.host.files.disk import Disk
-    from steplint.host.files.writing import rewrite
-
     for path in {edit.span.path for edit in action.edits}:
         rewrite(Disk().read(path), [edit for edit in action.edits if edit.span.path == path])

@@ -16,7 +16,7 @@ from packaging.utils import canonicalize_name
 from pytest_lsp import make_test_lsp_client
 
 from steplint import __version__
-from steplint.model.facts import LIBRARIES
+from steplint.frameworks.manifests import MANIFESTS
 
 ROOT = Path(__file__).parent.parent.parent
 VSIX = ROOT / "dist" / f"steplint-{__version__}.vsix"
@@ -73,7 +73,7 @@ def test_the_manifest_describes_every_setting_and_names_only_files_that_are_ther
     settings = {
         key: entry for part in contributes["configuration"] for key, entry in part["properties"].items()
     }
-    assert {f"steplint.{library}" for library in LIBRARIES} <= set(settings)
+    assert {f"steplint.{library}" for library in MANIFESTS.libraries} <= set(settings)
     assert all(entry["markdownDescription"] for entry in settings.values())
     steps = [step["media"]["markdown"] for step in contributes["walkthroughs"][0]["steps"]]
     for name in [manifest["main"], manifest["icon"], "readme.md", "LICENSE.txt", *steps]:

@@ -25,6 +25,9 @@ class Command(NamedTuple):
     subject: str | None = None  # the fact to set, or the id of the launch to use
 
 
+# Written where the editor cannot ask for the value. A made-up number would be believed.
+PLACEHOLDER = "?"
+
 _ANY_SIZE = 1_000_000
 _FACT_TITLES = {"examples": "Set the dataset size", "devices": "Set the number of GPUs"}
 

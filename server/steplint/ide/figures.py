@@ -1,15 +1,27 @@
 """Numbers that show how certain they are: 545, ~545, ≤545 and ?."""
 
+from collections.abc import Iterable
+
 from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.value import Certainty, Value, derived
-from steplint.text.phrases import counted, number
+from steplint.text.phrases import counted, listed, number
+
+USUAL_DEVICES = (1, 2, 4, 8)
 
 _MARKS = {Certainty.ASSUMED: "~", Certainty.AT_MOST: "≤"}
+_MEANINGS = {"~": "rests on an assumption", "≤": "is an upper bound"}
 
 
 def mark(value: Value[object]) -> str:
     return _MARKS.get(value.certainty, "")
+
+
+def legend(values: Iterable[Value[object]], quote: str = "") -> str:
+    """Explains the marks that these values have."""
+    marks = set(map(mark, values))
+    shown = [f"{quote}{sign}{quote} {meaning}" for sign, meaning in _MEANINGS.items() if sign in marks]
+    return f"{listed(shown)}." if shown else ""
 
 
 def release_figure(release: Value[Release]) -> str:
@@ -41,12 +53,16 @@ def is_answer(run: Run, value: Value[object]) -> bool:
     return value.value is not None and not needs_devices(run, value)
 
 
+def answer(run: Run, value: Value[float]) -> str:
+    return figure(value) if is_answer(run, value) else "?"
+
+
 def per_device_share(run: Run) -> Value[int] | None:
     """What each device adds to the effective batch, unless that depends on how many there are."""
     size, accumulation = run.plan.per_device_batch_size, run.plan.gradient_accumulation_steps
     if size.value is None or accumulation.value is None or needs_devices(run, accumulation):
         return None
-    return derived(size.value * accumulation.value, "", size, accumulation)
+    return derived(size.value * accumulation.value, size.origin, size, accumulation)
 
 
 def is_default(run: Run, name: str, value: Value[object]) -> bool:

@@ -16,12 +16,11 @@ MAX_REFERENCE_LENGTH = 1500
 class Links(Protocol):
     """What the editor can show and follow. Addresses are percent-encoded."""
 
-    @property
-    def shows_pictures(self) -> bool: ...
+    shows_pictures: bool
 
     def to_place(self, span: Span) -> str: ...
 
-    def to_offer(self, offer: Command) -> str | None: ...
+    def to_command(self, command: Command) -> str | None: ...
 
 
 def code(text: str) -> str:
@@ -42,15 +41,13 @@ def place_link(span: Span, links: Links) -> str:
 
 
 def origin(value: Value[object], links: Links) -> str:
-    if not value.span:
-        return markdown(value.origin)
-    text = markdown(value.origin.removesuffix(f" in {os.path.basename(value.span.path)}"))
-    link = place_link(value.span, links)
-    return f"{text} ({link})" if text else link
+    """With a link to the place that it speaks of: for an unknown, the cause."""
+    text = markdown(str(value.origin))
+    return f"{text} ({place_link(value.span, links)})" if value.span else text
 
 
-def offer_links(offers: Iterable[Command], links: Links) -> str:
-    addresses = ((offer.title, links.to_offer(offer)) for offer in offers)
+def command_links(commands: Iterable[Command], links: Links) -> str:
+    addresses = ((command.title, links.to_command(command)) for command in commands)
     return " · ".join(f"[{markdown(title)}]({address})" for title, address in addresses if address)
 
 

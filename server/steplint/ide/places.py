@@ -8,6 +8,7 @@ from steplint.text.source import Language
 from steplint.text.span import Span
 
 BATCH = ("per_device_train_batch_size", "per_gpu_train_batch_size", "gradient_accumulation_steps")
+SCHEDULE = ("learning_rate", "lr_scheduler_type", "lr_scheduler_kwargs")
 WARMUP = ("warmup_steps", "warmup_ratio")
 EVALUATION = ("eval_steps", "evals_per_epoch", "eval_strategy", "evaluation_strategy")
 SAVING = ("save_steps", "saves_per_epoch", "save_strategy")

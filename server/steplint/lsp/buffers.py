@@ -11,7 +11,7 @@ from pygls import uris
 from steplint.lsp.outputs import saved_outputs
 from steplint.model.files import Files
 from steplint.text.columns import Encoding, from_units, to_units
-from steplint.text.source import Document, Language, Source
+from steplint.text.source import Document, Edit, Language, Source
 from steplint.text.span import Position, Span
 
 _LANGUAGE_BY_ID = {
@@ -40,24 +40,6 @@ class Buffer:
         self.uri, self.version, self.language_id = item.uri, item.version, item.language_id
         self.source = Source(path, item.text, language)
 
-    def change(
-        self, version: int, changes: Iterable[types.TextDocumentContentChangeEvent], encoding: Encoding
-    ) -> None:
-        self.version = version
-        for change in changes:
-            old, text = self.source, change.text
-            if isinstance(change, types.TextDocumentContentChangePartial):
-                start, end = (
-                    old.offset(read_position(old, at, encoding))
-                    for at in (change.range.start, change.range.end)
-                )
-                text = old.text[:start] + text + old.text[end:]
-            self.source = Source(old.path, text, old.language)
-
-
-def read_position(source: Source, position: types.Position, encoding: Encoding) -> Position:
-    return Position(position.line, from_units(source.line(position.line), position.character, encoding))
-
 
 class Buffers:
     """Unsaved buffers get a path in `home`, so that they can name the project's files."""
@@ -76,9 +58,6 @@ class Buffers:
     def paths(self) -> list[str]:
         return list(self._by_path)
 
-    def of(self, path: str) -> list[Buffer]:
-        return self._by_path.get(path, [])
-
     def is_notebook(self, path: str) -> bool:
         return path in self._notebooks
 
@@ -94,7 +73,7 @@ class Buffers:
     def locate(self, uri: str) -> tuple[str, int | None]:
         """The path and cell that a URI stands for."""
         if cell := self._cells.get(uri):
-            return cell.source.path, self.of(cell.source.path).index(cell)
+            return cell.source.path, self._by_path[cell.source.path].index(cell)
         return self.path(uri), None
 
     def open_file(self, item: types.TextDocumentItem) -> str | None:
@@ -117,7 +96,12 @@ class Buffers:
         path, cell = self.locate(document.uri)
         if not (buffer := self._buffer(path, cell)):
             return None
-        buffer.change(document.version, changes, self.encoding)
+        buffer.version = document.version
+        for change in changes:
+            old, text = buffer.source, change.text
+            if isinstance(change, types.TextDocumentContentChangePartial):
+                text = old.edited([Edit(self.span(document.uri, change.range.start, change.range.end), text)])
+            buffer.source = Source(old.path, text, old.language)
         return path
 
     def open_notebook(self, uri: str) -> str:
@@ -172,8 +156,8 @@ class Buffers:
 
     def addresses(self, path: str) -> list[tuple[str, int | None]]:
         """The URI and cell number of each of a file's open texts."""
-        notebook = self.is_notebook(path)
-        return [(buffer.uri, index if notebook else None) for index, buffer in enumerate(self.of(path))]
+        numbered = enumerate(self._by_path.get(path, []))
+        return [(buffer.uri, index if self.is_notebook(path) else None) for index, buffer in numbered]
 
     def uri(self, path: str, cell: int | None) -> str:
         buffer = self._buffer(path, cell)
@@ -186,6 +170,9 @@ class Buffers:
     def is_addressable(self, span: Span) -> bool:
         """The cells of a closed notebook have no address."""
         return span.cell is None or self._buffer(span.path, span.cell) is not None
+
+    def location(self, span: Span) -> types.Location:
+        return types.Location(self.uri(span.path, span.cell), self.range(span))
 
     def range(self, span: Span) -> types.Range:
         if not self.is_addressable(span):
@@ -200,11 +187,11 @@ class Buffers:
     def span(self, uri: str, start: types.Position, end: types.Position) -> Span:
         path, cell = self.locate(uri)
         source = self.source(path, cell)
-        first, last = (read_position(source, position, self.encoding) for position in (start, end))
-        return Span(path, cell, *first, *last)
+        first, last = (from_units(source.line(at.line), at.character, self.encoding) for at in (start, end))
+        return Span(path, cell, start.line, first, end.line, last)
 
     def _buffer(self, path: str, cell: int | None) -> Buffer | None:
-        buffers, index = self.of(path), cell or 0
+        buffers, index = self._by_path.get(path, []), cell or 0
         if index >= len(buffers) or (cell is None) == self.is_notebook(path):
             return None
         return buffers[index]

@@ -1,13 +1,13 @@
-"""What the editor at the other end can do, and steplint's offers and links in its terms."""
+"""What the editor at the other end can do, and steplint's commands and links in its terms."""
 
 import json
 from typing import Any
 from urllib.parse import quote
 
 from lsprotocol import types
+from pygls.capabilities import get_capability
 
-from steplint.ide.actions.facts import PLACEHOLDER
-from steplint.ide.commands import Command, Task
+from steplint.ide.commands import PLACEHOLDER, Command, Task
 from steplint.ide.markup import plain_text
 from steplint.lsp.buffers import Buffers
 from steplint.text.span import Span
@@ -28,20 +28,12 @@ class Client:
         self.prompts = frozenset(task for task in Task if f"steplint.{task.value}" in commands)
         self.is_own = bool(self.prompts)  # steplint's extension for VS Code
         name = params.client_info.name.lower() if params.client_info else ""
-        self._in_terminal = any(editor in name for editor in _TERMINAL_EDITORS)
         formats = self.capability("text_document.hover.content_format")
         self._renders_hovers = not formats or types.MarkupKind.Markdown in formats
+        self.shows_pictures = self._renders_hovers and not any(editor in name for editor in _TERMINAL_EDITORS)
 
     def capability(self, path: str) -> Any:
-        """None where the editor does not state it."""
-        found: object = self._capabilities
-        for name in path.split("."):
-            found = getattr(found, name, None)
-        return found
-
-    @property
-    def shows_pictures(self) -> bool:
-        return self._renders_hovers and not self._in_terminal
+        return get_capability(self._capabilities, path)
 
     def hover_text(self, markdown: str) -> types.MarkupContent:
         if self._renders_hovers:
@@ -58,22 +50,20 @@ class Client:
         # A cell's own fragment names the cell.
         return uri if span.cell is not None or "#" in uri else f"{uri}#L{span.line + 1}"
 
-    def to_offer(self, offer: Command) -> str | None:
+    def to_command(self, command: Command) -> str | None:
         """Only steplint's own client follows links to commands."""
-        command = self.command(offer) if self.is_own else None
-        if command is None:
-            return None
-        return f"command:{command.command}?{quote(json.dumps(command.arguments), safe='')}"
+        sent = self.command(command) if self.is_own else None
+        return f"command:{sent.command}?{quote(json.dumps(sent.arguments), safe='')}" if sent else None
 
-    def command(self, offer: Command) -> types.Command | None:
-        place = {"uri": self._buffers.uri(offer.place.path, offer.place.cell), "line": offer.place.line}
-        argument: dict[str, object] = {"place": place}
-        if offer.subject:
-            argument["id" if offer.task is Task.USE_LAUNCH else "name"] = offer.subject
-        if offer.task in self.prompts or offer.task in _SERVER_TASKS:
-            return types.Command(offer.title, f"steplint.{offer.task.value}", arguments=[argument])
-        if offer.task is Task.SET_FACT:
-            return types.Command(
-                offer.title, "steplint.writeFact", arguments=[{**argument, "value": PLACEHOLDER}]
-            )
+    def command(self, command: Command) -> types.Command | None:
+        task, title, span, subject = command
+        argument: dict[str, object] = {
+            "place": {"uri": self._buffers.uri(span.path, span.cell), "line": span.line}
+        }
+        if subject:
+            argument["id" if task is Task.USE_LAUNCH else "name"] = subject
+        if task in self.prompts or task in _SERVER_TASKS:
+            return types.Command(title, f"steplint.{task.value}", arguments=[argument])
+        if task is Task.SET_FACT:
+            return types.Command(title, "steplint.writeFact", arguments=[{**argument, "value": PLACEHOLDER}])
         return None

@@ -12,9 +12,9 @@ from steplint.lsp.connection import Connection
 from steplint.lsp.workspace import Workspace
 from steplint.model.settings import Settings
 from steplint.runs.facts.settings import read_settings
+from steplint.runs.origins import RunOrigin
 
 SECTION = "steplint"
-ORIGIN = "editor settings"
 
 _LOOK_UP = "lookUpHubDatasets"
 _CLIENTS_OWN = (_LOOK_UP, "trace", "serverPython")
@@ -26,10 +26,9 @@ class Configuration:
     ) -> None:
         self._connection, self._client, self._workspace = connection, client, workspace
         self._on_change = on_change
-        self.folders: dict[str, str] = {}  # URIs by path
         self._sent = _table(client.options.get("settings"))  # counts where the editor answers with nothing
         self._in_force: tuple[Settings, dict[str, Settings], bool] = (Settings(), {}, False)
-        self._complaints: set[str] = set()
+        self._mistakes: set[str] = set()
 
     def start(self) -> None:
         self._apply(self._sent, {})
@@ -46,7 +45,7 @@ class Configuration:
     def fetch(self) -> None:
         if not self._client.capability("workspace.configuration"):
             return
-        folders = dict(self.folders)
+        folders = dict(self._workspace.folders)
         items = [types.ConfigurationItem(uri, SECTION) for uri in (None, *folders.values())]
 
         def received(tables: Sequence[object]) -> None:
@@ -57,13 +56,13 @@ class Configuration:
         self._connection.ask(types.WORKSPACE_CONFIGURATION, types.ConfigurationParams(items), received)
 
     def _apply(self, unscoped: Mapping[str, Any], by_folder: Mapping[str, Mapping[str, Any]]) -> None:
-        complaints: set[str] = set()
-        general = self._read(unscoped, next(iter(self.folders), ""), complaints)
-        folders = {path: self._read(table, path, complaints) for path, table in by_folder.items()}
+        mistakes: set[str] = set()
+        general = self._read(unscoped, next(iter(self._workspace.folders), ""), mistakes)
+        folders = {path: self._read(table, path, mistakes) for path, table in by_folder.items()}
         differing = folders if any(settings != general for settings in folders.values()) else {}
-        for complaint in sorted(complaints - self._complaints):
-            self._connection.tell(complaint)
-        self._complaints = complaints
+        for mistake in sorted(mistakes - self._mistakes):
+            self._connection.tell(mistake)
+        self._mistakes = mistakes
         wanted = (general, differing, unscoped.get(_LOOK_UP) is True)
         if wanted != self._in_force:
             self._in_force = wanted
@@ -71,9 +70,10 @@ class Configuration:
             self._workspace.project.configure(general, differing)
             self._on_change()
 
-    def _read(self, table: Mapping[str, Any], folder: str, complaints: set[str]) -> Settings:
-        settings, found = read_settings({k: v for k, v in table.items() if k not in _CLIENTS_OWN}, ORIGIN)
-        complaints.update(found)
+    def _read(self, table: Mapping[str, Any], folder: str, mistakes: set[str]) -> Settings:
+        own = {name: value for name, value in table.items() if name not in _CLIENTS_OWN}
+        settings, found = read_settings(own, RunOrigin.EDITOR())
+        mistakes.update(found)
         if not settings.python:
             return settings
         python = os.path.expanduser(settings.python.replace("${workspaceFolder}", folder))

@@ -1,11 +1,13 @@
 """The protocol's language features, from the plain data of `ide`."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from lsprotocol import types
 
+from steplint.ide.actions.available import Action, Kind, RunActions, fix_all, fixes
+from steplint.ide.completion.items import Completion, completions
 from steplint.ide.hints.layout import Hint
+from steplint.ide.hover.content import Hovers
 from steplint.lsp.client import Client
 from steplint.lsp.loop import logging_failure
 from steplint.lsp.publishing import Publisher
@@ -13,12 +15,7 @@ from steplint.lsp.workspace import Workspace
 from steplint.text.source import Edit, Source
 from steplint.text.span import Position, Span
 
-# Each feature but the hints is imported when it is first used, so that the first hints come sooner.
-if TYPE_CHECKING:
-    from steplint.ide.actions.available import Action
-    from steplint.ide.completion.items import Completion
-
-ACTION_KINDS = ("quickfix", "refactor.rewrite", "source.fixAll.steplint")
+ACTION_OPTIONS = types.CodeActionOptions([kind.value for kind in Kind])
 
 
 class Features:
@@ -41,53 +38,44 @@ class Features:
         if self._client.is_own:
             hint = hint.set_apart()
         label: str | list[types.InlayHintLabelPart] = hint.text
-        if any(part.offer for part in hint.parts):
+        if any(part.command for part in hint.parts):
             label = [
-                types.InlayHintLabelPart(text, command=offer and self._client.command(offer))
-                for text, offer in hint.parts
+                types.InlayHintLabelPart(text, command=command and self._client.command(command))
+                for text, command in hint.parts
             ]
         end = self._buffers.position(source, Position(hint.line, len(source.line(hint.line))))
         return types.InlayHint(end, label, padding_left=True, data=uri)
 
     def resolve_hint(self, hint: types.InlayHint) -> types.InlayHint:
-        from steplint.ide.hover.content import Hovers
-
         path, cell = self._buffers.locate(str(hint.data))
-        if path in self._buffers:
-            hovers = Hovers(self._workspace.analysis(path), self._workspace.disk, self._client)
-            if markdown := hovers.for_line(cell, hint.position.line):
-                hint.tooltip = self._client.hover_text(markdown)
+        if path in self._buffers and (markdown := self._hovers(path).for_line(cell, hint.position.line)):
+            hint.tooltip = self._client.hover_text(markdown)
         return hint
 
     def hover(self, params: types.HoverParams) -> types.Hover | None:
-        from steplint.ide.hover.content import Hovers
-
         cursor = self._buffers.span(params.text_document.uri, params.position, params.position)
         hover = None
         with logging_failure(f"write a hover in {cursor.path!r}"):
-            hover = Hovers(self._workspace.analysis(cursor.path), self._workspace.disk, self._client).at(
-                cursor
-            )
+            hover = self._hovers(cursor.path).at(cursor)
         self._workspace.release(cursor.path)
         return hover and types.Hover(self._client.hover_text(hover.markdown), self._buffers.range(hover.span))
 
-    def completion(self, params: types.CompletionParams) -> list[types.CompletionItem]:
-        from steplint.ide.completion.items import completions
+    def _hovers(self, path: str) -> Hovers:
+        return Hovers(self._workspace.analysis(path), self._workspace.files, self._client)
 
+    def completion(self, params: types.CompletionParams) -> list[types.CompletionItem]:
         workspace = self._workspace
         cursor = self._buffers.span(params.text_document.uri, params.position, params.position)
         if cursor.path not in self._buffers:
             return []
-        found = completions(workspace.analysis(cursor.path), cursor, workspace.disk, workspace.suppose)
+        found = completions(workspace.analysis(cursor.path), cursor, workspace.files, workspace.analyse_as)
         return [self._completion_item(completion) for completion in found]
 
-    def _completion_item(self, completion: "Completion") -> types.CompletionItem:
-        label, (span, text) = completion.label, completion.edit
+    def _completion_item(self, completion: Completion) -> types.CompletionItem:
+        label, (span, text), kinds = completion.label, completion.edit, types.CompletionItemKind
         return types.CompletionItem(
             label,
-            kind=types.CompletionItemKind.EnumMember
-            if completion.is_value
-            else types.CompletionItemKind.Property,
+            kind=kinds.EnumMember if completion.is_value else kinds.Property,
             tags=[types.CompletionItemTag.Deprecated] if completion.deprecated else None,
             detail=completion.detail or None,
             documentation=self._client.documentation(completion.documentation),
@@ -106,16 +94,14 @@ class Features:
         self._workspace.release(selection.path)
         return list(actions.values())
 
-    def _actions(self, selection: Span, only: Iterable[str] | None) -> Iterator[Iterator["Action"]]:
-        from steplint.ide.actions.available import Kind, RunActions, fix_all, fixes
-
+    def _actions(self, selection: Span, only: Iterable[str] | None) -> Iterator[Iterator[Action]]:
         def wanted(kind: Kind) -> bool:
             prefixes = (getattr(prefix, "value", prefix) for prefix in only or ())
             return any(f"{kind.value}.".startswith(f"{prefix}.") or not prefix for prefix in prefixes)
 
         workspace, path = self._workspace, selection.path
         analysis, findings = workspace.analysis(path), workspace.findings(path)
-        for_run = RunActions(analysis, selection, workspace.disk, self._client.prompts)
+        for_run = RunActions(analysis, selection, workspace.files, self._client.prompts)
         if not only or wanted(Kind.QUICK_FIX):
             yield fixes(analysis, findings, selection)
             yield for_run.facts()
@@ -124,7 +110,7 @@ class Features:
         if wanted(Kind.FIX_ALL):
             yield fix_all(findings, path)
 
-    def _code_action(self, action: "Action") -> types.CodeAction:
+    def _code_action(self, action: Action) -> types.CodeAction:
         return types.CodeAction(
             action.title,
             action.kind.value,
@@ -142,12 +128,9 @@ class Features:
             by_text.setdefault((span.path, span.cell), []).append(types.TextEdit(buffers.range(span), text))
         if not self._client.capability("workspace.workspace_edit.document_changes"):
             return types.WorkspaceEdit({buffers.uri(*text): changes for text, changes in by_text.items()})
-        return types.WorkspaceEdit(
-            document_changes=[
-                types.TextDocumentEdit(
-                    types.OptionalVersionedTextDocumentIdentifier(buffers.uri(*text), buffers.version(*text)),
-                    changes,
-                )
-                for text, changes in by_text.items()
-            ]
+        named = types.OptionalVersionedTextDocumentIdentifier
+        versioned = (
+            types.TextDocumentEdit(named(buffers.uri(*text), buffers.version(*text)), changes)
+            for text, changes in by_text.items()
         )
+        return types.WorkspaceEdit(document_changes=list(versioned))

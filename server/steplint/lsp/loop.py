@@ -1,12 +1,13 @@
-"""The server's one working thread. Messages come first; everything else fills the pauses."""
+"""The server's one working thread. Messages come first; timers and jobs fill the pauses."""
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from enum import Enum, auto
 from queue import Empty, SimpleQueue
 
-Task = Callable[[], object]
+from steplint.lsp.events import Event, Signal
 
 # A keystroke is followed at once by requests, which background work must not get in between.
 PAUSE_SECONDS = 0.004
@@ -14,83 +15,77 @@ PAUSE_SECONDS = 0.004
 _log = logging.getLogger(__name__)
 
 
+class Job(Enum):
+    INDEX = auto()
+    CATCH_UP = auto()
+    PUBLISH = auto()
+    POLL = auto()
+
+
 class Loop:
     def __init__(self) -> None:
-        self._tasks: SimpleQueue[Task] = SimpleQueue()
-        self._timers: dict[str, tuple[float, Task]] = {}
-        self._jobs: dict[str, Iterator[object]] = {}
-        self._held: dict[str, Iterator[object]] = {}
-        self._busy_until = 0.0
-        self._pausing = False
-        self._running = True
+        self._queue: SimpleQueue[Event] = SimpleQueue()
+        self._timers: dict[Signal, float] = {}
+        self._jobs: dict[Job, Iterator[object]] = {}
+        self._not_before = dict.fromkeys(Job, 0.0)
+        self._in_job = False
 
-    def post(self, task: Task) -> None:
+    def post(self, event: Event) -> None:
         """The only method that other threads may call."""
-        self._tasks.put(task)
+        self._queue.put(event)
 
-    def later(self, name: str, seconds: float, task: Task) -> None:
-        """Runs `task` after a while, in place of any that waits under the same name."""
-        self._timers[name] = (time.monotonic() + seconds, task)
+    def later(self, signal: Signal, seconds: float) -> None:
+        """Takes the place of an earlier timer for the same signal."""
+        self._timers[signal] = time.monotonic() + seconds
 
-    def in_pauses(self, name: str, job: Iterator[object]) -> None:
-        """Advances `job` a step at a time while nothing else waits. The newest job goes first."""
-        self._jobs.pop(name, None)
-        self._jobs[name] = job
+    def start(self, job: Job, steps: Iterator[object]) -> None:
+        """Takes a step at a time while nothing else waits. The newest job goes first."""
+        self._jobs.pop(job, None)
+        self._jobs[job] = steps
 
-    def debounce(self, name: str, seconds: float) -> None:
-        """Sets a job aside, if there is one, until `seconds` after the last such call."""
-        if job := self._jobs.pop(name, None):
-            self._held[name] = job
-        if name in self._held:
-            self.later(f"resume {name}", seconds, lambda: self.in_pauses(name, self._held.pop(name)))
+    def debounce(self, job: Job, seconds: float) -> None:
+        self._not_before[job] = time.monotonic() + seconds
 
-    def run_now(self, name: str, seconds: float) -> None:
-        """Advances a job now, without waiting for a pause."""
+    def run_now(self, job: Job, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        for _ in self._jobs.get(name, ()):
-            if time.monotonic() > deadline:
-                break
+        while job in self._jobs and time.monotonic() < deadline:
+            self._step(job)
 
     def keeps_a_message_waiting(self) -> bool:
         """For a step of a job to ask."""
-        return self._pausing and not self._tasks.empty()
+        return self._in_job and not self._queue.empty()
 
     def drop_background_work(self) -> None:
         self._timers.clear()
         self._jobs.clear()
 
-    def stop(self) -> None:
-        self._running = False
+    def events(self) -> Iterator[Event]:
+        busy_until = 0.0
+        while (event := self._next(busy_until)) is not Signal.STOP:
+            if event:
+                yield event
+                busy_until = time.monotonic() + PAUSE_SECONDS
 
-    def run(self) -> None:
-        while self._running:
-            task = self._next_task()
-            self._pausing = task is None
-            if task:
-                with logging_failure("handle a message"):
-                    task()
-                self._busy_until = time.monotonic() + PAUSE_SECONDS
-            else:
-                with logging_failure("do background work"):
-                    self._use_pause()
-
-    def _next_task(self) -> Task | None:
-        """None when background work is due."""
-        moments = [moment for moment, _ in self._timers.values()] + [0.0] * bool(self._jobs)
-        wait = max(max(min(moments), self._busy_until) - time.monotonic(), 0) if moments else None
+    def _next(self, busy_until: float) -> Event | None:
+        moments = [*self._timers.values(), *(self._not_before[job] for job in self._jobs)]
+        wait = max(max(min(moments), busy_until) - time.monotonic(), 0) if moments else None
         try:
-            return self._tasks.get(timeout=wait)
+            return self._queue.get(timeout=wait)
         except Empty:
-            return None
+            now = time.monotonic()
+        if due := next((signal for signal, moment in self._timers.items() if moment <= now), None):
+            del self._timers[due]
+        elif job := next((job for job in reversed(self._jobs) if self._not_before[job] <= now), None):
+            self._in_job = True
+            self._step(job)
+            self._in_job = False
+        return due
 
-    def _use_pause(self) -> None:
-        now = time.monotonic()
-        if due := next((name for name, (moment, _) in self._timers.items() if moment <= now), None):
-            self._timers.pop(due)[1]()
-        elif self._jobs:
-            name, job = self._jobs.popitem()
-            for _ in job:
-                self._jobs.setdefault(name, job)
+    def _step(self, job: Job) -> None:
+        steps = self._jobs.pop(job)
+        with logging_failure("do background work"):
+            for _ in steps:
+                self._jobs.setdefault(job, steps)
                 break
 
 

@@ -1,31 +1,72 @@
 """One editor's session: joins the parts, and keeps them in step with its documents and folders."""
 
+import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
-from typing import get_args
+from typing import Any, BinaryIO, get_args
 
 from lsprotocol import types
 
-from steplint.host.files.stamps import StampedDisk
+from steplint.host.files.disk import Disk
 from steplint.host.process import is_alive
 from steplint.lsp.buffers import Buffers, file_path, file_uri
 from steplint.lsp.client import Client
 from steplint.lsp.commands import Commands
 from steplint.lsp.configuration import Configuration
 from steplint.lsp.connection import Connection
-from steplint.lsp.counting import Counting
-from steplint.lsp.features import ACTION_KINDS, Features
-from steplint.lsp.loop import Loop
-from steplint.lsp.publishing import Publisher
-from steplint.lsp.watching import INDEX, Watcher
+from steplint.lsp.events import CountProgress, DataReady, Event, LookedUp, Received, Signal
+from steplint.lsp.features import ACTION_OPTIONS, Features
+from steplint.lsp.loop import Job, Loop, logging_failure
+from steplint.lsp.progress import Progress
+from steplint.lsp.publishing import DIAGNOSTIC_OPTIONS, Publisher
+from steplint.lsp.watching import Watcher
 from steplint.lsp.workspace import Workspace
 from steplint.text.columns import Encoding
 
 CLIENT_CHECK_SECONDS = 1.0
 TYPING_SECONDS = 0.3  # longer than the gap between two keystrokes
+FAILURE = "Something failed inside steplint, so some results may be missing. The log has the traceback."
 
-_CATCH_UP = "catch up"
+
+def run(incoming: int, outgoing: BinaryIO) -> bool:
+    """The main loop. True if the editor asked for the shutdown."""
+    loop = Loop()
+    connection, sessions = Connection(loop), list[Session]()
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.getLogger("pygls").setLevel(logging.CRITICAL)  # it logs a traceback for every refused request
+    logging.getLogger().addHandler(_Reports(loop))
+
+    @connection.feature(types.INITIALIZE)
+    def initialize(params: types.InitializeParams) -> None:
+        sessions.append(Session(connection, loop, params))
+
+    connection.listen(incoming, outgoing)
+    for event in loop.events():
+        with logging_failure("handle an event"):
+            if isinstance(event, Received):
+                connection.dispatch(event.message)
+            elif sessions:
+                sessions[0].handle(event)
+    return connection.shut_down
+
+
+class _Reports(logging.Handler):
+    """Turns what any thread reports into events: counts, look-ups and the first logged failure."""
+
+    def __init__(self, loop: Loop) -> None:
+        super().__init__(logging.ERROR)
+        self._post = loop.post
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.setLevel(logging.CRITICAL)
+        self._post(Signal.FAILED)
+
+    def progress(self, path: str, done: int, total: int) -> None:
+        self._post(CountProgress(path, min(100 * done // max(total, 1), 100)))
+
+    def finished(self, key: str) -> None:
+        self._post(DataReady(key))
 
 
 class Session:
@@ -33,29 +74,27 @@ class Session:
         self._connection, self._loop = connection, loop
         folders = _folders(folder.uri for folder in params.workspace_folders or ())
         folders = folders or _folders([params.root_uri or file_uri(params.root_path or "")])
-        window = params.capabilities.window
-        self._counting = Counting(connection, loop, bool(window and window.work_done_progress))
-        disk = StampedDisk(self._counting)
+        self._progress = Progress(connection)
+        disk = Disk(_Reports(loop))
         encoding = next(each for each in get_args(Encoding) if each == connection.workspace.position_encoding)
         self._buffers = Buffers(disk, encoding, next(iter(folders), os.getcwd()))
         self._client = client = Client(params, self._buffers)
-        self._workspace = workspace = Workspace(disk, self._buffers)
-        self._publisher = Publisher(connection, loop, client, workspace)
+        self._workspace = workspace = Workspace(disk, self._buffers, loop)
+        self._publisher = Publisher(connection, client, workspace)
         self._watches = bool(client.capability("workspace.did_change_watched_files.dynamic_registration"))
         self._configuration = Configuration(connection, client, workspace, self._reconfigured)
-        self._configuration.folders = folders
-        self._watcher = Watcher(workspace, loop, folders, self._watches)
-        workspace.on_stale = self._publisher.stale
-        workspace.on_postponed = partial(loop.in_pauses, _CATCH_UP)
-        self._counting.on_finished = workspace.changed_on_disk
+        self._watcher = Watcher(workspace, loop, self._watches)
+        workspace.folders = folders
+        self._register(Features(client, workspace, self._publisher))
+        self._client_process = params.process_id or 0
         # In a container, the client's process is not one that the server can see.
-        if params.process_id and is_alive(params.process_id):
-            self._exit_with(params.process_id)
+        if is_alive(self._client_process):
+            loop.later(Signal.CHECK_CLIENT, CLIENT_CHECK_SECONDS)
 
-    def register(self) -> None:
-        on = self._connection.on
-        features = Features(self._client, self._workspace, self._publisher)
-        commands = Commands(self._connection, self._loop, self._workspace, features)
+    def _register(self, features: Features) -> None:
+        def on(method: str, handler: Callable[[Any], object], options: object = None) -> None:
+            self._connection.feature(method, options)(partial(handler))  # it cannot mark a bound method
+
         on(types.INITIALIZED, self._initialized)
         on(types.SHUTDOWN, lambda _: self._loop.drop_background_work())
         on(types.TEXT_DOCUMENT_DID_OPEN, self._opened)
@@ -69,24 +108,38 @@ class Session:
         on(types.WORKSPACE_DID_CHANGE_CONFIGURATION, self._configuration.changed)
         on(types.WORKSPACE_DID_CHANGE_WATCHED_FILES, self._watcher.files_changed)
         on(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, self._folders_changed)
-        on(types.WINDOW_WORK_DONE_PROGRESS_CANCEL, self._cancel_count)
+        on(types.WINDOW_WORK_DONE_PROGRESS_CANCEL, self._cancel)
         on(types.TEXT_DOCUMENT_INLAY_HINT, features.inlay_hints)
         on(types.INLAY_HINT_RESOLVE, features.resolve_hint)
         on(types.TEXT_DOCUMENT_HOVER, features.hover)
         on(types.TEXT_DOCUMENT_COMPLETION, features.completion, types.CompletionOptions(["-", "="]))
-        on(
-            types.TEXT_DOCUMENT_CODE_ACTION,
-            features.code_actions,
-            types.CodeActionOptions(list(ACTION_KINDS)),
-        )
-        on(
-            types.TEXT_DOCUMENT_DIAGNOSTIC,
-            self._publisher.pull,
-            types.DiagnosticOptions(True, False, "steplint"),
-        )
-        for method, handler in commands.requests.items():
-            on(method, handler)
-        self._connection.on_commands(commands.commands)
+        on(types.TEXT_DOCUMENT_CODE_ACTION, features.code_actions, ACTION_OPTIONS)
+        on(types.TEXT_DOCUMENT_DIAGNOSTIC, self._publisher.pull, DIAGNOSTIC_OPTIONS)
+        Commands(self._connection, self._loop, self._workspace, features).register()
+
+    def handle(self, event: Event) -> None:
+        match event:
+            case Signal.PUBLISH:
+                self._loop.start(Job.PUBLISH, self._publisher.update())
+            case Signal.POLL:
+                self._watcher.poll()
+            case Signal.WALK:
+                self._watcher.walk()
+            case Signal.CHECK_CLIENT if is_alive(self._client_process):
+                self._loop.later(event, CLIENT_CHECK_SECONDS)
+            case Signal.CHECK_CLIENT:
+                self._loop.post(Signal.STOP)
+            case Signal.FAILED:
+                self._connection.tell(FAILURE)
+            case CountProgress(path, percentage):
+                self._progress.report(path, f"Counting the rows of {os.path.basename(path)}", percentage)
+            case DataReady(key):
+                self._progress.end(key)
+                self._workspace.changed_on_disk(key)
+            case LookedUp(split, rows):
+                self._workspace.changed_on_disk(split.key)
+                if not rows.known:
+                    self._connection.tell(str(rows.origin))
 
     def _initialized(self, params: types.InitializedParams) -> None:
         self._configuration.start()
@@ -100,26 +153,20 @@ class Session:
         if wanted:
             self._connection.ask(types.CLIENT_REGISTER_CAPABILITY, types.RegistrationParams(wanted))
 
-    def _exit_with(self, process: int) -> None:
-        if is_alive(process):
-            self._loop.later("client", CLIENT_CHECK_SECONDS, partial(self._exit_with, process))
-        else:
-            self._loop.stop()
-
     def _reconfigured(self) -> None:
         self._publisher.refresh_all()
         self._watcher.walk_soon()
 
     def _folders_changed(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
-        folders = self._configuration.folders
+        folders = self._workspace.folders
         for path in _folders(folder.uri for folder in params.event.removed):
             folders.pop(path, None)
         folders.update(_folders(folder.uri for folder in params.event.added))
         self._configuration.fetch()
         self._watcher.walk_soon()
 
-    def _cancel_count(self, params: types.WorkDoneProgressCancelParams) -> None:
-        if path := self._counting.path_of(params.token):
+    def _cancel(self, params: types.WorkDoneProgressCancelParams) -> None:
+        if path := self._progress.key_of(params.token):
             self._workspace.disk.cancel(path)
 
     def _opened(self, params: types.DidOpenTextDocumentParams) -> None:
@@ -136,7 +183,7 @@ class Session:
     def _typed(self, path: str) -> None:
         """One step of these jobs evaluates a whole script, which the next keystroke would wait for."""
         self._workspace.synchronise(path)
-        for job in (INDEX, _CATCH_UP):
+        for job in (Job.INDEX, Job.CATCH_UP):
             self._loop.debounce(job, TYPING_SECONDS)
 
     def _closed(self, params: types.DidCloseTextDocumentParams) -> None:
@@ -148,7 +195,6 @@ class Session:
         for address, _ in self._buffers.addresses(path):
             self._publisher.closed(address)
         self._workspace.close(path)
-        self._publisher.stale([path])
 
     def _notebook_opened(self, params: types.DidOpenNotebookDocumentParams) -> None:
         path = self._buffers.open_notebook(params.notebook_document.uri)

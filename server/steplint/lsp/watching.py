@@ -3,16 +3,18 @@
 import os
 import threading
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from itertools import chain
 
 from lsprotocol import types
 
 from steplint.host.files.walk import walk
 from steplint.lsp.buffers import file_path
-from steplint.lsp.loop import Loop, logging_failure
+from steplint.lsp.events import Signal
+from steplint.lsp.loop import Job, Loop, logging_failure
 from steplint.lsp.workspace import Workspace
+from steplint.model.cancellation import CancellationToken
 
-INDEX = "index"  # the name of the job
 POLL_SECONDS = 2.0
 REWALK_SECONDS = 5.0  # for an editor with no watcher
 WALKING_SHARE = 0.02  # of the time that listing may take, however large the workspace
@@ -25,69 +27,61 @@ _DECIDE_THE_WALK = (".gitignore", ".ignore", "pyproject.toml")
 
 
 class Watcher:
-    def __init__(
-        self, workspace: Workspace, loop: Loop, folders: Collection[str], editor_watches: bool
-    ) -> None:
+    def __init__(self, workspace: Workspace, loop: Loop, editor_watches: bool) -> None:
         self._workspace, self._loop, self._editor_watches = workspace, loop, editor_watches
-        self._folders = folders  # the session keeps it up to date
-        self._walking = False
-        self._walk_wanted = False
-        self._had_head_start = False
+        self._walking = self._walk_wanted = self._had_head_start = False
         self._rested_at = 0.0
 
     def walk_soon(self) -> None:
         """Files may have come or gone."""
         self._walk_wanted = True
         if not self._walking:
-            self._loop.later("walk", self._rested_at - time.monotonic(), self._walk)
+            self._loop.later(Signal.WALK, self._rested_at - time.monotonic())
 
     def opened(self) -> None:
         """A small workspace is indexed before the first hints, which then need no correcting."""
         if not self._had_head_start:
             self._had_head_start = True
-            self._walk()
-            self._loop.run_now(INDEX, HEAD_START_SECONDS)
+            self.walk()
+            self._loop.run_now(Job.INDEX, HEAD_START_SECONDS)
         self.check_soon()
 
     def check_soon(self) -> None:
-        self._loop.later("poll", SETTLE_SECONDS, self._poll)
+        self._loop.later(Signal.POLL, SETTLE_SECONDS)
 
     def files_changed(self, params: types.DidChangeWatchedFilesParams) -> None:
         workspace = self._workspace
         for event in params.changes:
             if not (path := file_path(event.uri)) or f"{os.sep}.git{os.sep}" in path:
                 continue
-            if workspace.disk.consulted(path):
-                workspace.disk.changed_among([path])
+            if workspace.files.has_consulted(path):
                 workspace.changed_on_disk(path)
             if event.type != types.FileChangeType.Changed or os.path.basename(path) in _DECIDE_THE_WALK:
                 self.walk_soon()
         # A folder that is deleted or renamed is reported without its files.
         self.check_soon()
 
-    def _poll(self) -> None:
+    def poll(self) -> None:
         """No watcher sees the data, caches and libraries that lie outside the workspace."""
-        self._loop.later("poll", POLL_SECONDS, self._poll)
-        self._loop.in_pauses("poll", self._check_dependencies())
-
-    def _check_dependencies(self) -> Iterator[None]:
+        self._loop.later(Signal.POLL, POLL_SECONDS)
         workspace = self._workspace
-        for path in set[str]().union(*map(workspace.project.dependencies, workspace.buffers.paths)):
-            self._check(path)
-            yield
+        consulted = chain.from_iterable(map(workspace.project.dependencies, workspace.buffers.paths))
+        self._loop.start(Job.POLL, map(self._check, consulted))
 
     def _check(self, path: str) -> None:
-        if self._workspace.disk.changed_among([path]):
+        if self._workspace.files.has_changed(path):
             self._workspace.changed_on_disk(path)
 
-    def _walk(self) -> None:
+    def walk(self) -> None:
         if not self._walking:
             self._walking, self._walk_wanted = True, False
-            self._loop.in_pauses(INDEX, self._index())
+            self._loop.start(Job.INDEX, self._index())
 
     def _index(self) -> Iterator[None]:
         workspace = self._workspace
-        listing = _Listing({folder: workspace.project.settings(folder).exclude for folder in self._folders})
+        listing = _Listing(
+            {folder: workspace.project.settings(folder).exclude for folder in workspace.folders}
+        )
         while not listing.advance():
             yield
         for path in workspace.indexed.difference(listing.paths):
@@ -104,12 +98,12 @@ class Watcher:
         if self._walk_wanted:
             self.walk_soon()
         elif not self._editor_watches:
-            self._loop.later("walk", max(REWALK_SECONDS, rest), self._walk)
+            self._loop.later(Signal.WALK, max(REWALK_SECONDS, rest))
 
     def _index_file(self, path: str) -> Iterator[None]:
         """In the end it insists, or an editor that keeps asking would never get the file's runs."""
         for _ in range(MAX_INTERRUPTIONS):
-            if self._workspace.index(path, self._loop.keeps_a_message_waiting):
+            if self._workspace.index(path, CancellationToken(self._loop.keeps_a_message_waiting)):
                 return
             yield
         self._workspace.index(path)

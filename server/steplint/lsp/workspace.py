@@ -1,20 +1,25 @@
 """The project as the editor has it, unsaved edits included."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Collection
 
 from steplint.host.files.disk import Disk
-from steplint.host.files.stamps import StampedDisk
+from steplint.host.files.documents import Stamp
 from steplint.ide.hints.layout import Hint, hints
 from steplint.lsp.buffers import Buffers
-from steplint.lsp.loop import logging_failure
+from steplint.lsp.events import Signal
+from steplint.lsp.loop import Job, Loop, logging_failure
+from steplint.model.cancellation import NEVER, CancellationToken, Cancelled
 from steplint.model.finding import Finding
-from steplint.model.interruption import Interrupted
 from steplint.model.run import Analysis
 from steplint.project.project import Project
+from steplint.rules.registry import check
 from steplint.text.source import Document
 
+# Lets the hints go first and a burst of changes end, and still feels immediate.
+PUBLISH_SECONDS = 0.05
 
-class _Answers:
+
+class _Results:
     """Worked out once for each analysis: a notebook's are asked for cell by cell."""
 
     def __init__(self, analysis: Analysis) -> None:
@@ -24,20 +29,21 @@ class _Answers:
 
 
 class Workspace:
-    def __init__(self, disk: StampedDisk, buffers: Buffers) -> None:
-        self.disk, self.buffers = disk, buffers
-        self.project = Project(disk)
+    def __init__(self, disk: Disk, buffers: Buffers, loop: Loop) -> None:
+        self.disk, self.buffers, self._loop = disk, buffers, loop
+        self.project = Project(disk, stamp=Stamp.find)
+        self.files = self.project.files
+        self.folders: dict[str, str] = {}  # URIs by path
         self.indexed: set[str] = set()
+        self.stale: set[str] = set()  # what the editor shows of these may be out of date
         self.chosen: dict[str, str] = {}  # by script: the launch that the user chose
-        self.on_stale: Callable[[Iterable[str]], None] = lambda paths: None
-        self.on_postponed: Callable[[Iterator[object]], None] = lambda work: None
         self._saved = Disk()  # notebooks' outputs are not sent by the editor
-        self._answers: dict[str, _Answers] = {}
+        self._results: dict[str, _Results] = {}
 
     def analysis(self, path: str) -> Analysis:
         return self.project.analyse(path, self.chosen.get(path))
 
-    def suppose(self, document: Document) -> Analysis:
+    def analyse_as(self, document: Document) -> Analysis:
         """What an open file would come to with another text."""
         self.disk.open(document)
         self._changed(self.project.changed(document.path))
@@ -47,37 +53,35 @@ class Workspace:
             self.synchronise(document.path)
 
     def hints(self, path: str) -> list[Hint]:
-        answers = self._answers_for(path)
-        if answers.hints is None:
-            answers.hints = []
-            lacking = any(not run.facts.examples.known for run in answers.analysis.runs)
+        results = self._results_for(path)
+        if results.hints is None:
+            results.hints = []
+            lacking = any(not run.facts.examples.known for run in results.analysis.runs)
             counting = lacking and any(map(self.disk.is_counting, self.project.dependencies(path)))
             with logging_failure(f"write the hints of {path!r}"):
-                answers.hints = hints(answers.analysis, self.disk, self.chosen.get(path), counting)
-        return answers.hints
+                results.hints = hints(results.analysis, self.files, self.chosen.get(path), counting)
+        return results.hints
 
     def findings(self, path: str) -> list[Finding]:
-        from steplint.rules.registry import check  # the first hints do not wait for the rules to load
-
-        answers = self._answers_for(path)
-        if answers.findings is None:
-            answers.findings = []
+        results = self._results_for(path)
+        if results.findings is None:
+            results.findings = []
             with logging_failure(f"check {path!r}"):
-                answers.findings = check(answers.analysis, self.disk)
-        return answers.findings
+                results.findings = check(results.analysis, self.files)
+        return results.findings
 
-    def _answers_for(self, path: str) -> _Answers:
+    def _results_for(self, path: str) -> _Results:
         analysis = self.analysis(path)
-        if path not in self._answers or self._answers[path].analysis is not analysis:
-            self._answers[path] = _Answers(analysis)
-        return self._answers[path]
+        if path not in self._results or self._results[path].analysis is not analysis:
+            self._results[path] = _Results(analysis)
+        return self._results[path]
 
-    def index(self, path: str, *reasons_to_stop: Callable[[], bool]) -> bool:
-        """False if it was stopped."""
+    def index(self, path: str, token: CancellationToken = NEVER) -> bool:
+        """False if it was cancelled."""
         if path not in self.indexed and path not in self.buffers:
             try:
-                self.on_stale(self.project.index(path, *reasons_to_stop))
-            except Interrupted:
+                self.outdate(self.project.index(path, token))
+            except Cancelled:
                 return False
         self.indexed.add(path)
         return True
@@ -98,7 +102,7 @@ class Workspace:
         """Keeps nothing for a file that is not open."""
         if path not in self.buffers:
             self.project.close(path)
-            self._answers.pop(path, None)
+            self._results.pop(path, None)
 
     def changed_on_disk(self, path: str) -> None:
         if path in self.buffers:
@@ -106,7 +110,12 @@ class Workspace:
         else:
             self._changed(self.project.changed(path) if path in self.indexed else self.project.forget(path))
 
+    def outdate(self, paths: Collection[str]) -> None:
+        if paths:
+            self.stale.update(paths)
+            self._loop.later(Signal.PUBLISH, PUBLISH_SECONDS)
+
     def _changed(self, stale: set[str]) -> None:
-        self.on_stale(stale)
+        self.outdate(stale)
         if self.project.postpone():
-            self.on_postponed(map(self.on_stale, self.project.catch_up()))
+            self._loop.start(Job.CATCH_UP, map(self.outdate, self.project.catch_up()))

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from steplint.ide.glossary import MEANINGS
 from steplint.ide.markup import paragraphs
-from steplint.ide.places import on_line
 from steplint.ide.vocabulary import Term, terms
 from steplint.model.arguments import Syntax
 from steplint.model.files import Files
@@ -37,9 +36,9 @@ class Completion(NamedTuple):
 
 
 def completions(
-    analysis: Analysis, cursor: Span, files: Files, suppose: Callable[[Document], Analysis]
+    analysis: Analysis, cursor: Span, files: Files, analyse_as: Callable[[Document], Analysis]
 ) -> list[Completion]:
-    """`suppose` analyses another text for the file, for when the half-typed line hides the run."""
+    """`analyse_as` analyses another text for the file, for when the half-typed line hides the run."""
     source = analysis.document.source(cursor.cell)
     before = source.line(cursor.line)[: cursor.column]
     if source.language is Language.YAML:
@@ -47,11 +46,10 @@ def completions(
         if not found:
             return []
         run = _recipe_at(analysis, cursor, found) or _recipe_at(
-            suppose(_without_line(analysis.document, cursor.line)), cursor, found
+            analyse_as(_without_line(analysis.document, cursor.line)), cursor, found
         )
-        return (
-            list(_in_recipe(run, terms(run, analysis.settings, files), source, cursor, found)) if run else []
-        )
+        known = terms(run, analysis.settings, files) if run else {}
+        return list(_in_recipe(run, known, source, cursor, found)) if run else []
     run = next((run for run in analysis.runs if _in_command(run, source, cursor)), None)
     if not run or re.search(r"(?:^|\s)#", before):
         return []
@@ -102,10 +100,9 @@ def _in_recipe(
             quoted = choice.lower() in _NEEDS_QUOTES and bool(term.choices) and not typed["quote"]
             yield _value(term, choice, Edit(word, f'"{choice}"' if quoted else choice))
     else:
+        ending = "" if rest.lstrip().startswith(":") else ": "
         for term in _unused(run, known, cursor):
-            yield _name(
-                term, term.name, Edit(word, term.name + ("" if rest.lstrip().startswith(":") else ": "))
-            )
+            yield _name(term, term.name, Edit(word, term.name + ending))
 
 
 def _in_command(run: Run, source: Source, cursor: Span) -> bool:
@@ -117,12 +114,9 @@ def _in_command(run: Run, source: Source, cursor: Span) -> bool:
     if own_flags or cursor.start < launch.span.start:
         return False
     if cursor.start > launch.span.end:
-        return re.fullmatch(r"(?:[ \t]|\\\r?\n)*", source.slice(_between(launch.span, cursor))) is not None
+        between = cursor._replace(line=launch.span.end_line, column=launch.span.end_column)
+        return re.fullmatch(r"(?:[ \t]|\\\r?\n)*", source.slice(between)) is not None
     return not launch.words or cursor.start >= launch.words[0].span.start
-
-
-def _between(command: Span, cursor: Span) -> Span:
-    return cursor._replace(line=command.end_line, column=command.end_column)
 
 
 def _in_flags(run: Run, known: dict[str, Term], source: Source, cursor: Span) -> Iterator[Completion]:
@@ -133,7 +127,8 @@ def _in_flags(run: Run, known: dict[str, Term], source: Source, cursor: Span) ->
         yield from (_value(term, choice, Edit(word, choice)) for choice in _choices(term))
     elif typed := re.search(_FLAG_NAME, before) or re.search(_OVERRIDE_NAME, before):
         word, rest = _word(source, cursor, typed)
-        overrides = _takes_overrides(run) and not typed["word"].startswith("-")
+        # OmegaConf reads `name=value` after a recipe.
+        overrides = run.declaration.loader == "omegaconf" and not typed["word"].startswith("-")
         if overrides or not typed["word"][:1].isidentifier():
             for term in _unused(run, known, cursor):
                 label = term.name if overrides else f"--{term.name}"
@@ -142,29 +137,19 @@ def _in_flags(run: Run, known: dict[str, Term], source: Source, cursor: Span) ->
                 yield _name(term, label, Edit(word, label + ending))
 
 
-def _takes_overrides(run: Run) -> bool:
-    """Whether its command takes `name=value` after a recipe, as OmegaConf reads them."""
-    return run.declaration.loader == "omegaconf"
-
-
 def _word(source: Source, cursor: Span, typed: re.Match[str]) -> tuple[Span, str]:
     """The whole word that the cursor is in, and what follows it on the line."""
     after = source.line(cursor.line)[cursor.column :]
     rest = re.sub(r"^[\w.-]*", "", after)
-    return cursor._replace(
-        column=typed.start("word"), end_column=cursor.column + len(after) - len(rest)
-    ), rest
+    end = cursor.column + len(after) - len(rest)
+    return cursor._replace(column=typed.start("word"), end_column=end), rest
 
 
 def _unused(run: Run, known: dict[str, Term], cursor: Span) -> Iterator[Term]:
     """All but the names that this file already gives elsewhere."""
     for name, term in known.items():
         key = given.key if (given := run.declaration.arguments.given.get(name)) else None
-        elsewhere = (
-            key
-            and key.path == cursor.path
-            and not (on_line(key, cursor.cell, cursor.line) and key.covers(cursor))
-        )
+        elsewhere = key and key.path == cursor.path and not key.covers(cursor)
         if not elsewhere and not name.startswith("_"):
             yield term
 

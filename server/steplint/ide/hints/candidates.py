@@ -5,18 +5,9 @@ from enum import IntEnum
 from math import prod
 from typing import NamedTuple
 
-from steplint.ide import commands as offers
+from steplint.ide import commands, figures
 from steplint.ide.commands import Command
-from steplint.ide.figures import (
-    devices_in_doubt,
-    figure,
-    is_answer,
-    is_capped,
-    is_default,
-    mark,
-    per_device_share,
-    percentage,
-)
+from steplint.ide.figures import devices_in_doubt, figure, is_answer, is_capped, is_default, mark, percentage
 from steplint.ide.places import BATCH, EVALUATION, SAVING, WARMUP, anchor_of, place_of
 from steplint.model.run import Run
 from steplint.model.value import Certainty, Value
@@ -42,7 +33,7 @@ class Topic(IntEnum):
 
 class Wording(NamedTuple):
     text: str
-    link: str = ""  # follows the text, and takes up the note's offer when clicked
+    link: str = ""  # follows the text, and runs the command when clicked
 
 
 class HintCandidate(NamedTuple):
@@ -50,15 +41,18 @@ class HintCandidate(NamedTuple):
     place: Span
     alone: Sequence[Wording]  # beside its own argument
     shared: Sequence[Wording]  # on a line with others, where it has to name its subject
-    offer: Command | None = None
+    command: Command | None = None
+
+
+_Wordings = tuple[list[Wording], list[Wording], Command | None]  # alone, shared, and their command
 
 
 def plain(*texts: str) -> list[Wording]:
     return [Wording(text) for text in texts]
 
 
-class RunNotes:
-    """The notes on one run in one file. Offers lead back to `home`."""
+class RunHints:
+    """The hint candidates of one run in one file. Commands lead back to `home`."""
 
     def __init__(self, run: Run, path: str, home: Span, counting: bool = False) -> None:
         self._run, self._plan, self._path = run, run.plan, path
@@ -68,7 +62,7 @@ class RunNotes:
         yield self._batch()
         yield self._steps()
         others = (self._contents, self._warmup, self._evaluation, self._saving, self._kept)
-        yield from filter(None, (note() for note in (*others, self._logging, self._unused_epochs)))
+        yield from filter(None, (candidate() for candidate in (*others, self._logging, self._unused_epochs)))
 
     def _place(self, *names: str) -> Span | None:
         return place_of(self._run, self._path, *names)
@@ -76,8 +70,10 @@ class RunNotes:
     def _batch(self) -> HintCandidate:
         run, batch = self._run, self._plan.effective_batch_size
         place = self._place(*BATCH) or self._anchor
-        set_devices = offers.set_fact("devices", self._home)
-        if devices_in_doubt(run) and not is_answer(run, batch) and (wordings := self._per_device()):
+        set_devices = self._set("devices")
+        if devices_in_doubt(run) and not is_answer(run, batch) and self._plan.per_device_batch_size.known:
+            share = figures.per_device_share(run)
+            wordings = [Wording(f"{figure(share)} per GPU · " if share else "batch ? · ", "set GPUs")]
             return HintCandidate(Topic.BATCH, place, wordings, wordings, set_devices)
         factors = self._factors()
         if self._plan.prompts_per_step and batch.known:
@@ -93,12 +89,6 @@ class RunNotes:
             return HintCandidate(Topic.BATCH, place, [*alone, Wording(short)], plain(short), set_devices)
         return HintCandidate(Topic.BATCH, place, plain(*(head + gpus for head in heads), short), plain(short))
 
-    def _per_device(self) -> list[Wording]:
-        if self._plan.per_device_batch_size.value is None:
-            return []
-        share = per_device_share(self._run)
-        return [Wording(f"{figure(share)} per GPU · " if share else "batch ? · ", "set GPUs")]
-
     def _factors(self) -> str:
         """`4 × 16`, unless nothing is known or the batch is not their product with the devices."""
         plan = self._plan
@@ -112,15 +102,15 @@ class RunNotes:
         return f"{_factor(size)}{' (default)' * unwritten} × {_factor(accumulation)}"
 
     def _steps(self) -> HintCandidate:
-        run, total = self._run, self._plan.total_steps
+        run = self._run
         names = ("max_steps", "num_train_epochs") if is_capped(run) else ("num_train_epochs", "max_steps")
-        place = self._place(*names) or self._anchor
-        if not is_answer(run, total):
-            return self._missing_steps(place)
-        if is_capped(run):
-            return self._capped_steps(place)
-        steps = figure(total, "step")
-        epochs = figure(self._plan.epochs, "epoch")
+        word = self._capped_steps if is_capped(run) else self._epoch_steps
+        wordings = word() if is_answer(run, run.plan.total_steps) else self._missing_steps()
+        return HintCandidate(Topic.STEPS, self._place(*names) or self._anchor, *wordings)
+
+    def _epoch_steps(self) -> _Wordings:
+        run, total = self._run, self._plan.total_steps
+        steps, epochs = figure(total, "step"), figure(self._plan.epochs, "epoch")
         formula = f"{steps} {self._epoch_formula()} {epochs}"
         alone, shared = plain(formula, steps), plain(steps)
         if self._default_epochs():
@@ -129,16 +119,13 @@ class RunNotes:
         elif early := self._early_end():
             alone = plain(f"{formula}, {early}", f"{steps}, {early}", steps)
         elif total.certainty is Certainty.AT_MOST and run.facts.examples.certainty is Certainty.AT_MOST:
-            offer = offers.set_fact("examples", self._home)
-            return HintCandidate(
-                Topic.STEPS, place, [Wording(f"{formula} · ", "set size"), *alone], shared, offer
-            )
-        elif fact := next(iter(sorted(total.assumes & run.facts.versions.keys())), None):
-            asking = Wording(f"{formula} · ", "set version")
-            return HintCandidate(
-                Topic.STEPS, place, [asking, *alone], shared, offers.set_fact(fact, self._home)
-            )
-        return HintCandidate(Topic.STEPS, place, alone, shared)
+            return [Wording(f"{formula} · ", "set size"), *alone], shared, self._set("examples")
+        elif fact := min(total.assumes & run.facts.versions.keys(), default=None):
+            return [Wording(f"{formula} · ", "set version"), *alone], shared, self._set(fact)
+        return alone, shared, None
+
+    def _set(self, fact: str) -> Command:
+        return commands.set_fact(fact, self._home)
 
     def _default_epochs(self) -> bool:
         epochs = self._plan.epochs
@@ -157,50 +144,44 @@ class RunNotes:
             return ""
         return f"only {figure(taken)} run"
 
-    def _capped_steps(self, place: Span) -> HintCandidate:
+    def _capped_steps(self) -> _Wordings:
         run, plan = self._run, self._plan
         steps = figure(plan.total_steps, "step")
-        if not plan.total_steps.value:
-            return HintCandidate(Topic.STEPS, place, plain(steps), plain(steps))
         if early := self._early_end():
-            return HintCandidate(Topic.STEPS, place, plain(f"{steps}, {early}", steps), plain(steps))
-        if is_answer(run, plan.final_epoch):
-            epochs = f"{steps} = {_epochs_reached(plan.final_epoch)}"
-            return HintCandidate(Topic.STEPS, place, plain(epochs, steps), plain(epochs, steps))
-        if not offers.lacks_examples(run):
-            return HintCandidate(Topic.STEPS, place, plain(steps), plain(steps))
-        links, offer = self._asking_for_examples()
-        alone = [Wording(f"{steps} = ? epochs · ", link) for link in links]
-        return HintCandidate(Topic.STEPS, place, [*alone, Wording(steps)], plain(steps), offer)
+            return plain(f"{steps}, {early}", steps), plain(steps), None
+        if plan.total_steps.value and is_answer(run, plan.final_epoch):
+            wordings = plain(f"{steps} = {_epochs_reached(plan.final_epoch)}", steps)
+            return wordings, wordings, None
+        links, command = self._asking_for_examples()
+        asks = plan.total_steps.value and commands.lacks_examples(run)
+        alone = [Wording(f"{steps} = ? epochs · ", link) for link in links if asks]
+        return [*alone, Wording(steps)], plain(steps), command
 
-    def _missing_steps(self, place: Span) -> HintCandidate:
+    def _missing_steps(self) -> _Wordings:
         run, plan = self._run, self._plan
-        heads = ["? steps"]
+        heads, bare = ["? steps"], plain("? steps")
         if self._default_epochs() and plan.max_steps.known:
             epochs = figure(plan.epochs, "epoch")
             heads = [f"? steps × {epochs} (default)", f"{epochs} (default)", *heads]
         if run.spec.stream and plan.max_steps.known:
             wordings = plain("? steps: a stream needs max_steps", "? steps")
-            return HintCandidate(Topic.STEPS, place, wordings, wordings)
-        if offers.total_awaits_examples(run):
+            return wordings, wordings, None
+        if commands.total_awaits_examples(run):
             if plan.tokens_per_step:
                 heads = ["? steps (packed)", *heads]
-            links, offer = self._asking_for_examples()
+            links, command = self._asking_for_examples()
             wordings = [Wording(f"{head} · ", link) for head in heads for link in links]
-            return HintCandidate(Topic.STEPS, place, wordings, [*wordings, Wording("? steps")], offer)
+            return wordings, wordings + bare, command
         if devices_in_doubt(run) and run.facts.examples.known:
-            alone = [Wording(f"{head} · ", "set GPUs") for head in heads]
-            return HintCandidate(
-                Topic.STEPS, place, alone, plain("? steps"), offers.set_fact("devices", self._home)
-            )
-        return HintCandidate(Topic.STEPS, place, plain("? steps"), plain("? steps"))
+            return [Wording(f"{head} · ", "set GPUs") for head in heads], bare, self._set("devices")
+        return bare, bare, None
 
     def _asking_for_examples(self) -> tuple[tuple[str, ...], Command | None]:
         if self._counting:
             return ("counting rows…",), None
-        if offers.can_look_up(self._run):
-            return ("look up dataset size", "look up size"), offers.look_up(self._home)
-        return ("set dataset size", "set size"), offers.set_fact("examples", self._home)
+        if commands.can_look_up(self._run):
+            return ("look up dataset size", "look up size"), commands.look_up(self._home)
+        return ("set dataset size", "set size"), self._set("examples")
 
     def _contents(self) -> HintCandidate | None:
         """Prompts under GRPO, tokens under packing."""
@@ -242,9 +223,8 @@ class RunNotes:
         text = figure(count, "evaluation")
         if strategy == "no":
             unused = self._place(*EVALUATION[:2])
-            return unused and HintCandidate(
-                Topic.EVALUATION, unused, plain(f"{text}: evaluation is off", text), []
-            )
+            wordings = plain(f"{text}: evaluation is off", text)
+            return unused and HintCandidate(Topic.EVALUATION, unused, wordings, [])
         alone = self._with_interval(text, self._plan.eval_every, EVALUATION[0])
         return HintCandidate(Topic.EVALUATION, place, alone, plain(text, figure(count, "eval")))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from steplint.frameworks.deepspeed import Link, links
-from steplint.ide import commands as offers
+from steplint.ide import commands
 from steplint.ide.figures import figure, needs_devices
 from steplint.ide.hints.candidates import HintCandidate, Topic, Wording, plain
 from steplint.ide.markup import Links, code, origin, paragraphs, place_link
@@ -26,7 +26,7 @@ def entries(analysis: Analysis, files: Files) -> dict[Span, list[tuple[Run, Link
     return found
 
 
-def auto_notes(analysis: Analysis, files: Files) -> Iterator[HintCandidate]:
+def auto_hints(analysis: Analysis, files: Files) -> Iterator[HintCandidate]:
     """What each "auto" becomes."""
     lines: dict[tuple[int | None, int], list[tuple[Span, Link, str]]] = {}
     for span, uses in entries(analysis, files).items():
@@ -36,7 +36,7 @@ def auto_notes(analysis: Analysis, files: Files) -> Iterator[HintCandidate]:
             lines.setdefault((span.cell, span.line), []).append((span, link, values))
         elif link.auto and needs_devices(run, link.expected):
             yield HintCandidate(
-                Topic.DETAIL, span, [Wording("? · ", "set GPUs")], [], offers.set_fact("devices", span)
+                Topic.DETAIL, span, [Wording("? · ", "set GPUs")], [], commands.set_fact("devices", span)
             )
     for autos in lines.values():
         span, link, values = autos[0]

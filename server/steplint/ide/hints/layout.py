@@ -1,13 +1,13 @@
-"""Inlay hints: the notes on each line, fitted into the room that an editor gives them."""
+"""Inlay hints: the candidates for each line, fitted into the room that an editor gives them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from steplint.ide import commands as offers
+from steplint.ide import commands
 from steplint.ide.commands import Command
-from steplint.ide.hints.candidates import HintCandidate, RunNotes, Topic, Wording
-from steplint.ide.hints.deepspeed import auto_notes
+from steplint.ide.hints.candidates import HintCandidate, RunHints, Topic, Wording, plain
+from steplint.ide.hints.deepspeed import auto_hints
 from steplint.ide.places import anchor_of, choice_of, home_of, lends_constants
 from steplint.model.files import Files
 from steplint.model.run import Analysis, Run
@@ -23,7 +23,7 @@ _ESSENTIAL = (Topic.BATCH, Topic.STEPS, Topic.CHOICE)
 
 class Part(NamedTuple):
     text: str
-    offer: Command | None = None
+    command: Command | None = None
 
 
 class Hint(NamedTuple):
@@ -46,36 +46,30 @@ class Hint(NamedTuple):
 def hints(analysis: Analysis, files: Files, chosen: str | None = None, counting: bool = False) -> list[Hint]:
     """`chosen` is the launch that the user chose; `counting` says that the file's data is being counted."""
     lines: dict[tuple[int | None, int], dict[Topic, HintCandidate]] = defaultdict(dict)
-    for note in (*_notes(analysis, chosen, counting), *auto_notes(analysis, files)):
-        lines[note.place.cell, note.place.line].setdefault(note.topic, note)
-    fitted = [Hint(*line, _fit(sorted(notes.values(), key=_topic))) for line, notes in lines.items()]
+    for candidate in (*_candidates(analysis, chosen, counting), *auto_hints(analysis, files)):
+        lines[candidate.place.cell, candidate.place.line].setdefault(candidate.topic, candidate)
+    fitted = [
+        Hint(*line, _fit([by_topic[topic] for topic in sorted(by_topic)])) for line, by_topic in lines.items()
+    ]
     return sorted((hint for hint in fitted if hint.parts), key=lambda hint: (hint.cell or 0, hint.line))
 
 
-def _topic(note: HintCandidate) -> Topic:
-    return note.topic
-
-
-def _notes(analysis: Analysis, chosen: str | None, counting: bool) -> list[HintCandidate]:
+def _candidates(analysis: Analysis, chosen: str | None, counting: bool) -> list[HintCandidate]:
     if lends_constants(analysis):
         return _constants(analysis, counting)
-    path = analysis.document.path
     sharing: dict[Span, list[Run]] = defaultdict(list)
     for run in analysis.runs:
-        sharing[anchor_of(run, path)].append(run)
-    notes: list[HintCandidate] = []
-    for anchor, runs in sharing.items():
-        notes += _shared_site(analysis, anchor, runs, chosen, counting)
-    return notes
+        sharing[anchor_of(run, analysis.document.path)].append(run)
+    return [each for site in sharing.items() for each in _shared_site(analysis, *site, chosen, counting)]
 
 
 def _constants(analysis: Analysis, counting: bool) -> list[HintCandidate]:
     """The runs have no first line here, so nothing is said of what the module does not give."""
     start = Span.start_of(analysis.document.path)
-    notes = _shared_site(analysis, start, list(analysis.related), None, counting)
-    placed = [note for note in notes if note.place != start]
-    marks = [note for note in notes if note.topic is Topic.CHOICE]
-    return placed + [mark._replace(place=note.place) for mark in marks for note in placed]
+    candidates = _shared_site(analysis, start, list(analysis.related), None, counting)
+    placed = [candidate for candidate in candidates if candidate.place != start]
+    marks = [candidate for candidate in candidates if candidate.topic is Topic.CHOICE]
+    return placed + [mark._replace(place=candidate.place) for mark in marks for candidate in placed]
 
 
 def _shared_site(
@@ -83,61 +77,67 @@ def _shared_site(
 ) -> list[HintCandidate]:
     """The first run has the site's lines; another speaks beside its own changes and Trainer."""
     path = analysis.document.path
-    notes = [*RunNotes(runs[0], path, anchor, counting)]
-    taken = {(note.topic, note.place): note.alone[0] for note in notes}
+    candidates = [*RunHints(runs[0], path, anchor, counting)]
+    taken = {(candidate.topic, candidate.place): candidate.alone[0] for candidate in candidates}
     unseen = False
     for run in runs[1:]:
         home = home_of(analysis, run)
-        for note in RunNotes(run, path, home, counting):
-            wording = taken.setdefault((note.topic, note.place), note.alone[0])
-            if wording == note.alone[0]:
-                notes.append(note)
+        for candidate in RunHints(run, path, home, counting):
+            wording = taken.setdefault((candidate.topic, candidate.place), candidate.alone[0])
+            if wording == candidate.alone[0]:
+                candidates.append(candidate)
             elif home == anchor:
                 unseen = True
-            elif note.topic in _ESSENTIAL:
-                notes.append(note._replace(place=home, alone=note.shared))
+            elif candidate.topic in _ESSENTIAL:
+                candidates.append(candidate._replace(place=home, alone=candidate.shared))
     if choice := _launch_choice(analysis, anchor, runs[0], chosen):
-        notes.append(choice)
+        candidates.append(choice)
     elif unseen:
-        wordings = [Wording(f"run 1 of {len(runs)}"), Wording(f"run 1/{len(runs)}")]
-        notes.append(HintCandidate(Topic.CHOICE, anchor, wordings, wordings))
-    return notes
+        wordings = plain(f"run 1 of {len(runs)}", f"run 1/{len(runs)}")
+        candidates.append(HintCandidate(Topic.CHOICE, anchor, wordings, wordings))
+    return candidates
 
 
 def _launch_choice(analysis: Analysis, anchor: Span, run: Run, chosen: str | None) -> HintCandidate | None:
     choices = analysis.choices
-    if not offers.has_choice(analysis):
+    if not commands.has_choice(analysis):
         return None
     if current := choice_of(analysis, run, chosen):
         ordinal = choices.index(current) + 1
         texts = [f"launch {ordinal} of {len(choices)}", f"launch {ordinal}/{len(choices)}"]
     else:
-        commands = counted(len(choices), "launch", "launches")
-        texts = [f"{commands} to choose from" if len(choices) > 1 else "use the documented launch", commands]
+        launches = counted(len(choices), "launch", "launches")
+        texts = [f"{launches} to choose from" if len(choices) > 1 else "use the documented launch", launches]
     wordings = [Wording("", text) for text in texts]
-    return HintCandidate(Topic.CHOICE, anchor, wordings, wordings, offers.choose_launch(anchor))
+    return HintCandidate(Topic.CHOICE, anchor, wordings, wordings, commands.choose_launch(anchor))
 
 
-def _fit(notes: list[HintCandidate]) -> tuple[Part, ...]:
-    shown = _share_line([note for note in notes if note.shared]) if len(notes) > 1 else []
+def _fit(candidates: list[HintCandidate]) -> tuple[Part, ...]:
+    shown = (
+        _share_line([candidate for candidate in candidates if candidate.shared])
+        if len(candidates) > 1
+        else []
+    )
     if len(shown) < 2:
-        note = shown[0][0] if shown else notes[0]
-        shown = [(note, _longest(note.alone, WIDTH) or note.alone[-1])]
+        candidate = shown[0][0] if shown else candidates[0]
+        shown = [(candidate, _longest(candidate.alone, WIDTH) or candidate.alone[-1])]
     parts: list[Part] = []
-    for note, (text, link) in shown:
-        parts += [Part(SEPARATOR * bool(parts) + text), Part(link, note.offer)]
+    for candidate, (text, link) in shown:
+        parts += [Part(SEPARATOR * bool(parts) + text), Part(link, candidate.command)]
     return _joined(parts)
 
 
-def _share_line(notes: list[HintCandidate]) -> list[tuple[HintCandidate, Wording]]:
-    """Each note takes its longest wording that leaves room for the essential ones after it."""
+def _share_line(candidates: list[HintCandidate]) -> list[tuple[HintCandidate, Wording]]:
+    """Each candidate takes its longest wording that leaves room for the essential ones after it."""
     shown: list[tuple[HintCandidate, Wording]] = []
     room = WIDTH
-    for index, note in enumerate(notes):
-        later = [other for other in notes[index + 1 :] if other.topic in _ESSENTIAL]
+    for index, candidate in enumerate(candidates):
+        later = [other for other in candidates[index + 1 :] if other.topic in _ESSENTIAL]
         reserved = sum(len(SEPARATOR) + _length(other.shared[-1]) for other in later)
-        if wording := _longest(note.shared, room - reserved) or (None if shown else note.shared[-1]):
-            shown.append((note, wording))
+        if wording := _longest(candidate.shared, room - reserved) or (
+            None if shown else candidate.shared[-1]
+        ):
+            shown.append((candidate, wording))
             room -= _length(wording) + len(SEPARATOR)
     return shown
 
@@ -153,7 +153,7 @@ def _length(wording: Wording) -> int:
 def _joined(parts: list[Part]) -> tuple[Part, ...]:
     joined: list[Part] = []
     for part in parts:
-        if joined and not part.offer and not joined[-1].offer:
+        if joined and not part.command and not joined[-1].command:
             joined[-1] = Part(joined[-1].text + part.text)
         elif part.text:
             joined.append(part)

@@ -5,23 +5,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from steplint.frameworks.deepspeed import Link
 from steplint.frameworks.registry import framework_for
-from steplint.ide import commands as offers
+from steplint.ide import commands, places
 from steplint.ide.commands import Command, Task
-from steplint.ide.figures import figure, is_answer
+from steplint.ide.figures import answer
 from steplint.ide.glossary import FACTS, MEANINGS, meaning
 from steplint.ide.hints import deepspeed
 from steplint.ide.hover.derivation import candidates, derivation, headline
 from steplint.ide.hover.effects import effect
-from steplint.ide.markup import Links, code, offer_links, origin, paragraphs, place_link, table
-from steplint.ide.places import BATCH, EVALUATION, SAVING, WARMUP, anchor_of, home_of, run_at, spans_of
+from steplint.ide.markup import Links, code, command_links, origin, paragraphs, place_link, table
+from steplint.ide.places import BATCH, anchor_of, home_of, run_at, spans_of
 from steplint.ide.plan.picture import schedule_image
 from steplint.ide.vocabulary import Term, terms, trainer_name
 from steplint.model.arguments import Argument
 from steplint.model.files import Files
 from steplint.model.run import Analysis, Run
-from steplint.model.value import Value
 from steplint.text.escape import markdown
 from steplint.text.phrases import number
 from steplint.text.span import Span
@@ -37,9 +35,7 @@ _DERIVED_FROM = frozenset(
         *("val_set_size", "split_dataset_ratio", "dataset", "datasets", "dataset_name", "train_file"),
     )
 )
-_PLOTTED = frozenset(
-    ("learning_rate", "lr_scheduler_type", "lr_scheduler_kwargs", *WARMUP, *EVALUATION, *SAVING)
-)
+_PLOTTED = frozenset((*places.SCHEDULE, *places.WARMUP, *places.EVALUATION, *places.SAVING))
 _SECRET_NAME = r"token$|key|secret|passw|credential"
 
 
@@ -51,7 +47,8 @@ class Hover(NamedTuple):
 class Hovers:
     def __init__(self, analysis: Analysis, files: Files, links: Links) -> None:
         self._analysis, self._files, self._links = analysis, files, links
-        self._path = analysis.document.path
+        self._path, self._runs = analysis.document.path, (*analysis.runs, *analysis.related)
+        self._deepspeed_keys = deepspeed.entries(analysis, files)
 
     def at(self, cursor: Span) -> Hover | None:
         return next((hover for hover in self._candidates(cursor) if hover.markdown), None)
@@ -59,14 +56,14 @@ class Hovers:
     def for_line(self, cell: int | None, line: int) -> str | None:
         """For the hint at the line's end: the hover of the argument that it stands beside."""
         spans = [span for span, _, _ in self._arguments() if (span.cell, span.line) == (cell, line)]
-        spans += [span for span in self._deepspeed_keys() if (span.cell, span.line) == (cell, line)]
+        spans += [span for span in self._deepspeed_keys if (span.cell, span.line) == (cell, line)]
         run = run_at(self._analysis, cell, line)
         if len(set(spans)) == 1 and (hover := self.at(spans[0])):
             return hover.markdown
         return self._summary(self._sharing(run)) if run else None
 
     def _candidates(self, cursor: Span) -> Iterator[Hover]:
-        for span, uses in self._deepspeed_keys().items():
+        for span, uses in self._deepspeed_keys.items():
             if span.covers(cursor):
                 yield Hover(deepspeed.describe(uses, self._links), span)
         matches = [match for match in self._arguments() if match[0].covers(cursor)]
@@ -74,7 +71,7 @@ class Hovers:
             others = [other for _, other, its in matches if other is not run and its.name == argument.name]
             yield Hover(self._argument(argument, span, [run, *{id(o): o for o in others}.values()]), span)
         yield from self._facts(cursor)
-        for run in (*self._analysis.runs, *self._analysis.related):
+        for run in self._runs:
             stated = run.facts.devices.span
             if stated and stated.line == stated.end_line and stated.covers(cursor):
                 yield Hover(self._summary([run]), stated)
@@ -86,11 +83,8 @@ class Hovers:
             if (anchor := anchor_of(run, self._path)).covers(cursor):
                 yield Hover(self._summary(self._sharing(run)), anchor)
 
-    def _deepspeed_keys(self) -> dict[Span, list[tuple[Run, Link]]]:
-        return deepspeed.entries(self._analysis, self._files)
-
     def _arguments(self) -> Iterator[tuple[Span, Run, Argument]]:
-        for run in (*self._analysis.runs, *self._analysis.related):
+        for run in self._runs:
             for argument in run.declaration.arguments.given.values():
                 spans = list(spans_of(run, argument, self._path))
                 for span in spans:
@@ -108,11 +102,7 @@ class Hovers:
             if not comment.span.covers(cursor):
                 continue
             after = [name for name, span in comment.written.items() if span.end >= cursor.start]
-            runs = [
-                run
-                for run in (*self._analysis.runs, *self._analysis.related)
-                if any(comment.span.covers(span) for span in run.comments.values())
-            ]
+            runs = [run for run in self._runs if any(map(comment.span.covers, run.comments.values()))]
             if after:
                 what = FACTS.get(after[0], f"The release of {markdown(after[0])} that the run uses.")
                 use = self._summary(runs) if runs else "No run in this file takes a fact from this comment."
@@ -124,10 +114,8 @@ class Hovers:
         return [run, *(other for other in others if anchor_of(other, self._path) == anchor)]
 
     def _summary(self, runs: Sequence[Run]) -> str:
-        run = runs[0]
-        return paragraphs(
-            self._with_offers(headline(run), run), derivation(run, self._links), self._other_runs(runs)
-        )
+        title = self._with_commands(headline(runs[0]), runs[0])
+        return paragraphs(title, derivation(runs[0], self._links), self._other_runs(runs))
 
     def _argument(self, argument: Argument, span: Span, runs: Sequence[Run]) -> str:
         run = runs[0]
@@ -137,15 +125,13 @@ class Hovers:
             return ""
         term = term or Term(argument.name, meaning=meaning(run, name))
         remarks = framework_for(run).adjustments(run)
-        in_this_run = [
-            effect(run, name),
-            *(markdown(r.message) for r in remarks if argument.name in r.arguments),
-        ]
+        adjusted = [markdown(remark.message) for remark in remarks if argument.name in remark.arguments]
+        in_this_run = [effect(run, name), *adjusted]
         if name in _DERIVED_FROM:
             in_this_run.append(self._summary(runs))
         elif name in _PLOTTED:
             picture = schedule_image(run) if self._links.shows_pictures else None
-            in_this_run[0] = self._with_offers(in_this_run[0], run)
+            in_this_run[0] = self._with_commands(in_this_run[0], run)
             in_this_run += [picture, self._other_runs(runs)]
         # The derivation gives the origins of its own inputs.
         tabled = name in (*BATCH, "num_train_epochs")
@@ -159,8 +145,8 @@ class Hovers:
 
     def _override(self, run: Run, argument: Argument, span: Span) -> str:
         """Says so when the text under the cursor is not what the run gets."""
-        places = spans_of(run, replace(argument, replaces=None), self._path)
-        in_force = any(place.covers(span) or span.covers(place) for place in places)
+        spans = spans_of(run, replace(argument, replaces=None), self._path)
+        in_force = any(place.covers(span) or span.covers(place) for place in spans)
         if in_force or not argument.span:
             return ""
         return f"What is written here is overridden at {place_link(argument.span, self._links)}."
@@ -175,14 +161,14 @@ class Hovers:
             return f"From: {origin(value, self._links)}"
         return ""
 
-    def _with_offers(self, text: str | None, run: Run) -> str:
+    def _with_commands(self, text: str | None, run: Run) -> str:
         """On one line, as VS Code shows only the top of a hover."""
         home = home_of(self._analysis, run)
-        found = [offers.look_up(home)] if offers.can_look_up(run) else []
-        found += [offers.set_fact(fact, home) for fact in offers.missing_facts(run)]
-        if offers.has_choice(self._analysis):
-            found.append(offers.choose_launch(home))
-        links = offer_links([*found, Command(Task.SHOW_PLAN, "Show run plan", home)], self._links)
+        found = [commands.look_up(home)] if commands.can_look_up(run) else []
+        found += [commands.set_fact(fact, home) for fact in commands.missing_facts(run)]
+        if commands.has_choice(self._analysis):
+            found.append(commands.choose_launch(home))
+        links = command_links([*found, Command(Task.SHOW_PLAN, "Show run plan", home)], self._links)
         return " · ".join(filter(None, (text, links)))
 
     def _other_runs(self, runs: Sequence[Run]) -> str | None:
@@ -193,15 +179,11 @@ class Hovers:
             launch, trainer = run.declaration.launch, run.declaration.trainer
             place = launch.span if launch else trainer.span if trainer else run.declaration.sites[0].anchor
             figures = (run.plan.effective_batch_size, run.plan.total_steps)
-            rows.append((place_link(place, self._links), *(_answer(run, value) for value in figures)))
+            rows.append((place_link(place, self._links), *(answer(run, value) for value in figures)))
         return paragraphs(
             f"{len(runs)} runs share this. The figures above are for the first.",
             table(("Started at", "Effective batch", "Total steps"), (":--", "--:", "--:"), rows),
         )
-
-
-def _answer(run: Run, value: Value[int]) -> str:
-    return figure(value) if is_answer(run, value) else "?"
 
 
 def _heading(term: Term, argument: Argument) -> str:

@@ -2,26 +2,17 @@
 
 from collections.abc import Iterator
 
+from steplint.ide import figures
 from steplint.ide.commands import total_awaits_examples
-from steplint.ide.figures import (
-    batch_unit,
-    devices_in_doubt,
-    figure,
-    is_answer,
-    is_capped,
-    is_default,
-    needs_devices,
-    per_device_share,
-    release_figure,
-)
+from steplint.ide.figures import batch_unit, devices_in_doubt, figure, is_answer, is_capped, needs_devices
 from steplint.ide.markup import Links, origin, paragraphs, table
 from steplint.model.plan import Leftover
 from steplint.model.release import Release
 from steplint.model.run import Run
-from steplint.model.value import Certainty, Value
+from steplint.model.value import Value
 from steplint.runs.planning import replan
 from steplint.text.escape import markdown
-from steplint.text.phrases import counted, listed, number
+from steplint.text.phrases import counted, number
 from steplint.trainer.releases import ROUNDS_UP
 
 LAST_TO_ROUND_DOWN = Release(ROUNDS_UP.major, ROUNDS_UP.minor - 1)
@@ -41,13 +32,14 @@ def headline(run: Run) -> str:
     if is_answer(run, batch):
         size = figure(batch, batch_unit(run) if run.plan.prompts_per_step else "")
     else:
-        share = per_device_share(run) if devices_in_doubt(run) else None
+        share = figures.per_device_share(run) if devices_in_doubt(run) else None
         size = f"{figure(share)} per GPU" if share else "unknown"
     steps = figure(total, "optimizer step") if is_answer(run, total) else "total steps unknown"
     return f"**Effective batch {size}, {steps}**"
 
 
 def derivation(run: Run, links: Links) -> str:
+    shown = [value for _, value, _ in lines_of(run) if not needs_devices(run, value)]
     return paragraphs(
         _default_epochs(run),
         _rounding(run),
@@ -57,27 +49,28 @@ def derivation(run: Run, links: Links) -> str:
         _on_several_devices(run),
         _batch_and_step(run),
         *_candidates(run, links),
-        _legend(run),
+        figures.legend([*shown, *run.facts.versions.values()], "`"),
     )
 
 
 def _rows(run: Run, links: Links) -> Iterator[tuple[str, str, str]]:
     first_with: dict[str, str] = {}  # by reason: the line that gives it
-    for label, value, is_result in _lines(run):
-        shown = "?" if needs_devices(run, value) else figure(value)
+    for label, value, is_result in lines_of(run):
+        shown = figure(value)
         if needs_devices(run, value):
-            is_count = label == "Devices"
+            shown, is_count = "?", label == "Devices"
             source = "not stated, and probably several" if is_count else "needs the number of devices"
-        elif value.known or first_with.setdefault(value.origin, label) == label:
+        elif value.known or first_with.setdefault(str(value.origin), label) == label:
             source = origin(value, links)
         else:
-            source = f"see {first_with[value.origin]}"
+            source = f"see {first_with[str(value.origin)]}"
         yield (f"**{label}**", f"**{shown}**", source) if is_result else (label, shown, source)
     for library, release in run.facts.versions.items():
-        yield markdown(library), release_figure(release), origin(release, links)
+        yield markdown(library), figures.release_figure(release), origin(release, links)
 
 
-def _lines(run: Run) -> Iterator[tuple[str, Value[float], bool]]:
+def lines_of(run: Run) -> Iterator[tuple[str, Value[float], bool]]:
+    """Each line's label and value, and whether it is a result."""
     plan = run.plan
     yield "Batch per device", plan.per_device_batch_size, False
     yield "Accumulation", plan.gradient_accumulation_steps, False
@@ -104,7 +97,7 @@ def _default_epochs(run: Run) -> str | None:
     plan = run.plan
     if is_capped(run) or not plan.max_steps.known or run.spec.stream or plan.epochs.value == 1:
         return None
-    if not is_default(run, "num_train_epochs", plan.epochs):
+    if not figures.is_default(run, "num_train_epochs", plan.epochs):
         return None
     return f"Nothing sets the epochs, so the default of **{figure(plan.epochs, 'epoch')}** applies."
 
@@ -150,13 +143,11 @@ def _epoch(run: Run) -> str:
     if remainder and remainder.dropped:
         sentences.append(f"The loader leaves out {counted(remainder.dropped, 'example')} each epoch.")
     elif remainder and remainder.repeated:
-        sentences.append(
-            f"The epoch's last batch is filled by repeating {counted(remainder.repeated, 'example')}."
-        )
+        repeated = counted(remainder.repeated, "example")
+        sentences.append(f"The epoch's last batch is filled by repeating {repeated}.")
     elif remainder and not left:
-        sentences.append(
-            f"The last batch holds only {counted(remainder.last_batch, 'example')}, and still counts."
-        )
+        held = counted(remainder.last_batch, "example")
+        sentences.append(f"The last batch holds only {held}, and still counts.")
     return " ".join(sentences)
 
 
@@ -193,7 +184,7 @@ def _on_several_devices(run: Run) -> str | None:
     if not devices_in_doubt(run) or not run.plan.per_device_batch_size.known:
         return None
     rows = []
-    for devices in (1, 2, 4, 8):
+    for devices in figures.USUAL_DEVICES:
         plan = replan(run, devices=devices).plan
         rows.append((str(devices), figure(plan.effective_batch_size), figure(plan.total_steps)))
     width = 3 if any(row[2] != "?" for row in rows) else 2
@@ -214,7 +205,7 @@ def _batch_and_step(run: Run) -> str | None:
 
 
 def _candidates(run: Run, links: Links) -> Iterator[str]:
-    for label, value, is_result in _lines(run):
+    for label, value, is_result in lines_of(run):
         if not is_result and not label.endswith("per epoch") and (options := candidates(value, links)):
             yield f"{label} may be:\n\n{options}"
 
@@ -231,11 +222,3 @@ def candidates(value: Value[object], links: Links) -> str:
     if len(value.candidates) > MAX_CANDIDATES:
         lines.append(f"- {len(value.candidates) - MAX_CANDIDATES} more")
     return "\n".join(lines)
-
-
-def _legend(run: Run) -> str | None:
-    values = [value for _, value, _ in _lines(run) if not needs_devices(run, value)]
-    kinds = {value.certainty for value in (*values, *run.facts.versions.values())}
-    meanings = {Certainty.ASSUMED: "`~` rests on an assumption", Certainty.AT_MOST: "`≤` is an upper bound"}
-    shown = [meaning for kind, meaning in meanings.items() if kind in kinds]
-    return f"{listed(shown)}." if shown else None

@@ -1,9 +1,7 @@
 """What one argument does to this run, in a sentence or two."""
 
-from collections.abc import Callable, Sequence
-
 from steplint.ide.figures import batch_unit, figure, is_answer, is_capped, percentage
-from steplint.ide.places import EVALUATION, SAVING, WARMUP
+from steplint.ide.places import EVALUATION, SAVING, SCHEDULE, WARMUP
 from steplint.model.run import Run
 from steplint.model.spec import Interval
 from steplint.model.value import Value, derived
@@ -16,8 +14,19 @@ MAX_LISTED_STEPS = 6
 
 def effect(run: Run, name: str) -> str | None:
     """`name` is the Trainer's for the argument."""
-    describe = _EFFECTS.get(name)
-    return describe(run) if describe else None
+    if name in WARMUP:
+        return _warmup(run)
+    if name in SCHEDULE:
+        return _schedule(run)
+    if name in (*EVALUATION, "eval_delay", "eval_on_start"):
+        return _evaluation(run)
+    if name in (*SAVING, "save_total_limit", "load_best_model_at_end"):
+        return _saving(run)
+    if name in ("logging_steps", "logging_strategy"):
+        return _logging(run)
+    if name == "num_train_epochs" and is_capped(run):
+        return "`max_steps` is set, so this has no effect."
+    return _drop_last(run) if name == "dataloader_drop_last" else None
 
 
 def _warmup(run: Run) -> str | None:
@@ -50,57 +59,48 @@ def _schedule(run: Run) -> str | None:
     return f"The learning rate reaches {rate:g} at step **{figure(warmup)}** of {figure(total)}."
 
 
-def _evaluation(run: Run) -> str | None:
+def _evaluation(run: Run) -> str:
     plan = run.plan
     if run.spec.evaluation.strategy.value == "no":
         return "The evaluation strategy is `no`, so the run does not evaluate while it trains."
-    if not is_answer(run, plan.evaluations):
-        return _pace("It evaluates", plan.eval_every, run) + _depends("The number of evaluations", run)
-    events = timeline(run.spec, plan)
-    when = _when(run.spec.evaluation, plan.eval_every, events.evaluations if events else (), plan.evaluations)
-    return f"**{figure(plan.evaluations, 'evaluation')}**{when}."
+    return _events(run, "evaluation", "evaluates", run.spec.evaluation, plan.eval_every, plan.evaluations)
 
 
-def _saving(run: Run) -> str | None:
+def _saving(run: Run) -> str:
     plan = run.plan
     if run.spec.saving.strategy.value == "no":
         return "The save strategy is `no`, so the run writes no checkpoint."
-    if not is_answer(run, plan.checkpoints):
-        return _pace("It saves", plan.save_every, run) + _depends("The number of checkpoints", run)
-    events = timeline(run.spec, plan)
-    when = _when(run.spec.saving, plan.save_every, events.checkpoints if events else (), plan.checkpoints)
-    text = f"**{figure(plan.checkpoints, 'checkpoint')}**{when}."
-    if plan.checkpoints_kept.value not in (None, plan.checkpoints.value):
+    text = _events(run, "checkpoint", "saves", run.spec.saving, plan.save_every, plan.checkpoints)
+    if is_answer(run, plan.checkpoints) and plan.checkpoints_kept.value not in (None, plan.checkpoints.value):
         text += f" `save_total_limit` keeps **{figure(plan.checkpoints_kept)}** of them."
     return text
 
 
-def _pace(subject: str, every: Value[int], run: Run) -> str:
-    """What can be said of an interval without the total."""
-    if not (examples := _examples_in(every, run)):
-        return ""
-    return f"{subject} every **{figure(every, 'step')}**, which is {examples}. "
+def _events(run: Run, noun: str, verb: str, interval: Interval, every: Value[int], count: Value[int]) -> str:
+    if not is_answer(run, count):
+        examples = _examples_in(every, run)
+        pace = f"It {verb} every **{figure(every, 'step')}**, which is {examples}. " if examples else ""
+        return pace + _depends(f"The number of {noun}s", run)
+    text = f"**{figure(count, noun)}**"
+    if every.value:
+        text += f", every {figure(every, 'step')}"
+    elif interval.strategy.value == "epoch":
+        text += ", after each epoch"
+    line = timeline(run.spec, run.plan)
+    steps = line and (line.evaluations if noun == "evaluation" else line.checkpoints)
+    if steps and len(steps) == count.value:
+        shown = [number(step) for step in steps]
+        if len(shown) > MAX_LISTED_STEPS:
+            shown[3:-1] = ["…"]
+        text += f": at step{'s' * (len(shown) > 1)} {listed(shown)}"
+    return f"{text}."
 
 
 def _examples_in(steps: Value[int], run: Run) -> str | None:
     batch = run.plan.effective_batch_size
     if not (steps.value and batch.value and is_answer(run, steps) and is_answer(run, batch)):
         return None
-    return figure(derived(steps.value * batch.value, "", steps, batch), batch_unit(run))
-
-
-def _when(interval: Interval, every: Value[int], steps: Sequence[int], count: Value[int]) -> str:
-    text = ""
-    if every.value:
-        text = f", every {figure(every, 'step')}"
-    elif interval.strategy.value == "epoch":
-        text = ", after each epoch"
-    if steps and len(steps) == count.value:
-        shown = [number(step) for step in steps]
-        if len(shown) > MAX_LISTED_STEPS:
-            shown[3:-1] = ["…"]
-        text += f": at step{'s' * (len(shown) > 1)} {listed(shown)}"
-    return text
+    return figure(derived(steps.value * batch.value, steps.origin, steps, batch), batch_unit(run))
 
 
 def _logging(run: Run) -> str | None:
@@ -111,10 +111,6 @@ def _logging(run: Run) -> str | None:
     if examples := _examples_in(every, run):
         text += f", averaged over {examples}"
     return f"{text}."
-
-
-def _epochs(run: Run) -> str | None:
-    return "`max_steps` is set, so this has no effect." if is_capped(run) else None
 
 
 def _drop_last(run: Run) -> str | None:
@@ -129,14 +125,3 @@ def _depends(subject: str, run: Run) -> str:
     if is_answer(run, run.plan.total_steps):
         return f"{subject} is not known."
     return f"{subject} depends on the total steps, which are not known."
-
-
-_EFFECTS: dict[str, Callable[[Run], str | None]] = {
-    **dict.fromkeys(WARMUP, _warmup),
-    **dict.fromkeys(("learning_rate", "lr_scheduler_type", "lr_scheduler_kwargs"), _schedule),
-    **dict.fromkeys((*EVALUATION, "eval_delay", "eval_on_start"), _evaluation),
-    **dict.fromkeys((*SAVING, "save_total_limit", "load_best_model_at_end"), _saving),
-    **dict.fromkeys(("logging_steps", "logging_strategy"), _logging),
-    "num_train_epochs": _epochs,
-    "dataloader_drop_last": _drop_last,
-}

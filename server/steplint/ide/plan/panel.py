@@ -3,16 +3,15 @@
 import html
 from collections.abc import Sequence
 
-from steplint.ide.figures import devices_in_doubt, figure, is_answer, is_capped
+from steplint.ide.figures import USUAL_DEVICES, devices_in_doubt, figure, is_answer, legend, release_figure
+from steplint.ide.hover.derivation import lines_of
 from steplint.ide.markup import place_name
 from steplint.ide.plan.picture import PANEL, schedule_svg
 from steplint.model.run import Run
-from steplint.model.value import Certainty, Value
+from steplint.model.value import Value
 from steplint.runs.planning import replan
 from steplint.text.escape import printable
 from steplint.text.phrases import counted
-
-DEVICE_COUNTS = (1, 2, 4, 8)
 
 _RESULTS = {
     "effective_batch_size": "Effective batch",
@@ -27,11 +26,6 @@ _RESULTS = {
     "warmup_steps": "Warmup steps",
     "evaluations": "Evaluations",
     "checkpoints": "Checkpoints",
-}
-_MARKS = {
-    Certainty.ASSUMED: "~ rests on an assumption",
-    Certainty.AT_MOST: "≤ is an upper bound",
-    Certainty.UNKNOWN: "? is unknown",
 }
 
 
@@ -62,38 +56,27 @@ def _headline(run: Run) -> str:
 
 def _device_table(run: Run) -> str:
     own = None if devices_in_doubt(run) else run.facts.devices.value
-    counts = sorted({*DEVICE_COUNTS, own or 1})
+    counts = sorted({*USUAL_DEVICES, own or 1})
     plans = [replan(run, devices=count).plan for count in counts]
     styles = [' class="current"' if count == own else "" for count in counts]
     heads = (
         f"<th{style}>{counted(count, 'device')}</th>" for count, style in zip(counts, styles, strict=True)
     )
     rows = [f"<tr><td></td>{''.join(heads)}</tr>"]
-    certainties: set[Certainty] = set()
+    shown: list[Value[float]] = []
     for field, label in _RESULTS.items():
         values = [getattr(plan, field) for plan in plans]
         if None not in values:
-            certainties.update(value.certainty for value in values)
-            rows.append(
-                _row(label, [_cell(value, style) for value, style in zip(values, styles, strict=True)])
-            )
-    marks = "; ".join(text for certainty, text in _MARKS.items() if certainty in certainties)
-    legend = _note(f"{marks}. Hover a number for its origin.") if marks else ""
-    return f'<table id="devices">{"".join(rows)}</table>{legend}'
+            shown += values
+            rows.append(_row(label, list(map(_cell, values, styles))))
+    note = _note(f"{legend(shown)} Hover a number for its origin.".lstrip())
+    return f'<table id="devices">{"".join(rows)}</table>{note}'
 
 
 def _input_table(run: Run) -> str:
-    plan = run.plan
-    numbers: dict[str, Value[float]] = {
-        "Batch per device": plan.per_device_batch_size,
-        "Accumulation": plan.gradient_accumulation_steps,
-        "Devices": plan.devices,
-        "Examples": plan.examples,
-        **({"max_steps": plan.max_steps} if is_capped(run) else {"Epochs": plan.epochs}),
-    }
     inputs: list[tuple[str, str, Value[object]]] = [
-        *((label, figure(value), value) for label, value in numbers.items()),
-        *((library, str(value.value or "?"), value) for library, value in run.facts.versions.items()),
+        *((label, figure(value), value) for label, value, is_result in lines_of(run) if not is_result),
+        *((library, release_figure(value), value) for library, value in run.facts.versions.items()),
     ]
     rows = (
         _row(label, [f"<td>{_escaped(shown)}</td>", f'<td class="note">{_escaped(_origin(value))}</td>'])
@@ -103,7 +86,7 @@ def _input_table(run: Run) -> str:
 
 
 def _origin(value: Value[object]) -> str:
-    return f"{value.origin} ({place_name(value.span)})" if value.span else value.origin
+    return f"{value.origin} ({place_name(value.span)})" if value.span else str(value.origin)
 
 
 def _row(label: str, cells: Sequence[str]) -> str:
@@ -111,7 +94,7 @@ def _row(label: str, cells: Sequence[str]) -> str:
 
 
 def _cell(value: Value[float], style: str) -> str:
-    return f'<td{style} title="{_escaped(value.origin)}">{figure(value)}</td>'
+    return f'<td{style} title="{_escaped(str(value.origin))}">{figure(value)}</td>'
 
 
 def _note(text: str) -> str:

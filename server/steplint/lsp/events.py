@@ -1,0 +1,37 @@
+"""Everything that can happen to the server. Other threads reach it through these alone."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from steplint.model.dataset import HubSplit
+from steplint.model.value import Value
+
+
+class Signal(Enum):
+    STOP = auto()
+    FAILED = auto()  # a failure inside steplint has been logged
+    PUBLISH = auto()
+    POLL = auto()
+    WALK = auto()
+    CHECK_CLIENT = auto()
+
+
+class Received(NamedTuple):
+    message: object  # any JSON value, or the error met in parsing it
+
+
+class CountProgress(NamedTuple):
+    path: str
+    percentage: int
+
+
+class DataReady(NamedTuple):
+    key: str  # a path, or a `HubSplit.key`
+
+
+class LookedUp(NamedTuple):
+    split: HubSplit
+    rows: Value[int]
+
+
+Event = Signal | Received | CountProgress | DataReady | LookedUp
