@@ -6,6 +6,7 @@ WHEELS is a folder that keeps the downloads (about 2 GB), so a later run fetches
 """
 
 import argparse
+import json
 import re
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from zipfile import ZipFile
 
 from steplint.environment.package_source import Package
 from steplint.model.release import Release
-from steplint.trainer.catalog import TABLES, describe
+from steplint.trainer.catalog import COMPUTED, TABLES, Parameter
 
 OLDEST = {"transformers": Release(4, 17, 0), "trl": Release(0, 7, 0)}
 TRL_METHODS = ("SFT", "DPO", "KTO", "ORPO", "CPO", "Reward", "GRPO", "RLOO", "GKD", "OnlineDPO")
@@ -44,6 +45,19 @@ class Row:
 
     def __str__(self) -> str:
         return f"{self.name}\t{self.since}\t{self.until or '-'}\t{self.details}"
+
+
+def describe(parameter: Parameter) -> str:
+    """The last column of a parameter's row: what differs from a plain optional argument."""
+    details = {
+        key: value
+        for key, value in parameter._asdict().items()
+        if key not in ("name", "doc") and value is not None and (value or key == "default")
+    }
+    if parameter.default == COMPUTED:
+        del details["default"]
+        details["computed"] = True
+    return json.dumps(details)
 
 
 def pip(*words: str) -> str:

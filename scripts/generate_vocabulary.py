@@ -2,20 +2,21 @@
 
     python scripts/generate_vocabulary.py
 
-Each table is that of the newest release in `steplint.trainer.releases`.
+Each table is that of the newest release in the framework's manifest. Its last column, a key's meaning,
+is written in the table and is kept.
 """
 
 import ast
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from zipfile import ZipFile
 
 from steplint.environment import parameters as syntax
-from steplint.frameworks.vocabulary import TABLES
-from steplint.trainer.releases import newest
+from steplint.frameworks.manifests import MANIFESTS
+from steplint.frameworks.vocabulary import Option, options, table_of
 
 # For each library: the classes that its parser is given, and the folders that define them and their bases.
 ROOTS = {
@@ -87,22 +88,33 @@ def row(field: ast.AnnAssign, classes: Classes) -> str | None:
     )
 
 
-def table(library: str, folder: str) -> str:
-    options = ("--quiet", "--no-deps", "--only-binary=:all:", "--ignore-requires-python", f"--dest={folder}")
+def table(library: str, folder: str, old: Mapping[str, Option]) -> str:
+    flags = ("--quiet", "--no-deps", "--only-binary=:all:", "--ignore-requires-python", f"--dest={folder}")
     subprocess.run(
-        [sys.executable, "-m", "pip", "download", *options, f"{library}=={newest(library)}"], check=True
+        [
+            sys.executable,
+            "-m",
+            "pip",
+            "download",
+            *flags,
+            f"{library}=={MANIFESTS.libraries[library].newest}",
+        ],
+        check=True,
     )
     roots, folders = ROOTS[library]
     classes = classes_in(next(Path(folder).glob("*.whl")), folders)
     last = {syntax.last_name(field.target): field for root in roots for field in fields(root, classes)}
     rows = [*filter(None, (row(field, classes) for field in last.values())), *BESIDES.get(library, [])]
-    return "".join(f"{line}\n" for line in sorted(rows))
+    meanings = {name: option.meaning for name, option in old.items()}
+    return "".join("\t".join([line, meanings.get(line.split("\t")[0], "")]) + "\n" for line in sorted(rows))
 
 
 def main() -> None:
-    for library in ROOTS:
-        with tempfile.TemporaryDirectory() as folder:
-            Path(TABLES, f"{library}.tsv").write_text(table(library, folder), encoding="utf-8")
+    for manifest in MANIFESTS:
+        for library in {library.name for library in manifest.libraries} & set(ROOTS):
+            with tempfile.TemporaryDirectory() as folder:
+                text = table(library, folder, options(manifest.folder))
+                table_of(manifest.folder).write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":

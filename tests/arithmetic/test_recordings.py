@@ -7,7 +7,7 @@ import pytest
 from steplint.model.release import Release
 from steplint.trainer.behaviour import ERAS
 from steplint.trainer.planner import plan_run
-from steplint.trainer.releases import newest
+from steplint.trainer.releases import TRANSFORMERS
 from steplint.trainer.timeline import timeline
 from tests.arithmetic.playback import can_play, play
 from tests.arithmetic.recorded import RELEASES, ROWS, completed, fields_of, spec_of
@@ -64,7 +64,7 @@ def test_every_change_of_behaviour_is_recorded_from_both_sides():
         before, after = next(pair for pair in pairwise(recorded) if pair[0] < since <= pair[1])
         assert after[:2] == since[:2]
         assert before[:2] in (since[:2], (since.major, since.minor - 1), (4, 57))
-    assert recorded[-1] == newest("transformers")
+    assert recorded[-1] == TRANSFORMERS.newest
 
 
 @each_release

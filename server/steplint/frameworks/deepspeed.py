@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from steplint.configs.loading import load_config
+from steplint.frameworks.origins import Devices, FrameworkOrigin
 from steplint.model.arguments import Argument, Arguments
 from steplint.model.declaration import Declaration
 from steplint.model.files import Files
+from steplint.model.paths import locate
 from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.value import Certainty, Value, derived, unknown
-from steplint.text.phrases import counted, number
+from steplint.trainer.releases import at_least
+from steplint.trainer.values import blamed
 
 AUTO = "auto"
 WARMS_UP_AT_LEAST_ONCE = Release(5, 18, 0)
@@ -55,9 +59,6 @@ def config(declaration: Declaration, files: Files) -> Arguments:
     path = holder.get(name).value
     if not isinstance(path, str):
         return holder.section(name)
-    from steplint.configs.loading import load_config
-    from steplint.model.paths import locate
-
     return load_config(locate(path, declaration.directory, files), files, "json").nested or Arguments()
 
 
@@ -85,7 +86,7 @@ def _sizes(run: Run, found: Arguments) -> Iterator[_Expectation]:
     yield "train_micro_batch_size_per_gpu", "per_device_train_batch_size", batch
     processes = _processes(run, found)
     factors = (batch.value or 0, accumulation.value or 0, processes.value or 0)
-    origin = f"{number(factors[0])} × {number(factors[1])} × {counted(factors[2], 'process', 'processes')}"
+    origin = FrameworkOrigin.DEEPSPEED_BATCH(*factors)
     whole = derived(factors[0] * factors[1] * factors[2], origin, batch, accumulation, processes)
     yield "train_batch_size", "per_device_train_batch_size × gradient_accumulation_steps × processes", whole
 
@@ -97,7 +98,7 @@ def _processes(run: Run, found: Arguments) -> Value[int]:
     if shared or any(
         "parallel" in name and arguments.get(name).value not in (None, 1) for name in arguments.given
     ):
-        return unknown("some processes share a batch")
+        return unknown(Devices.SHARED())
     tensor = found.section("tensor_parallel").integer("autotp_size", 1)
     return derived((devices.value or 1) * (tensor.value or 1), devices.origin, devices, tensor)
 
@@ -105,8 +106,8 @@ def _processes(run: Run, found: Arguments) -> Value[int]:
 def _schedule(run: Run) -> Iterator[_Expectation]:
     warmup, release = run.plan.warmup_steps, run.spec.transformers
     if warmup.value == 0:
-        least = int(release.value is not None and release.value >= WARMS_UP_AT_LEAST_ONCE)
-        warmup = derived(least, "the least that this transformers gives DeepSpeed", warmup, release)
+        least = int(at_least(release, WARMS_UP_AT_LEAST_ONCE))
+        warmup = derived(least, FrameworkOrigin.DEEPSPEED_WARMUP(), warmup, release)
     yield "scheduler.params.warmup_num_steps", "warmup_steps or warmup_ratio", warmup
     yield "scheduler.params.total_num_steps", "max_steps or num_train_epochs", run.plan.total_steps
     yield "scheduler.params.warmup_max_lr", "learning_rate", _number(run, "learning_rate", 5e-5)
@@ -118,7 +119,7 @@ def _optimizer(run: Run) -> Iterator[_Expectation]:
     yield "optimizer.params.eps", "adam_epsilon", _number(run, "adam_epsilon", 1e-8)
     yield "optimizer.params.weight_decay", "weight_decay", _number(run, "weight_decay", 0.0)
     betas = _number(run, "adam_beta1", 0.9), _number(run, "adam_beta2", 0.999)
-    both = derived([beta.value for beta in betas], "adam_beta1 and adam_beta2", *betas)
+    both = derived([beta.value for beta in betas], betas[0].origin, *betas)
     yield "optimizer.params.betas", "adam_beta1 and adam_beta2", both
     for precision in ("fp16", "bf16"):
         yield f"{precision}.enabled", precision, _precision(run, precision)
@@ -134,17 +135,17 @@ def _number(run: Run, name: str, default: float) -> Value[float]:
     arguments = run.declaration.arguments
     if name in arguments or _has_usual_defaults(run):
         value = arguments.number(name, default)
-        return unknown(f"{name} is not set", value.span) if value.known and value.value is None else value
-    return unknown(f"{name} is left to a default that steplint does not know")
+        return value if value.value is not None else blamed(FrameworkOrigin.NOT_SET(name), value)
+    return unknown(FrameworkOrigin.UNKNOWN_DEFAULT(name))
 
 
 def _precision(run: Run, name: str) -> Value[bool]:
     arguments = run.declaration.arguments
     if arguments.get("half_precision_backend").value == "apex":
-        return unknown("apex has a section of its own")
+        return unknown(FrameworkOrigin.APEX())
     flags = arguments.flag(name, False), arguments.flag(f"{name}_full_eval", False)
     if on := next((flag for flag in flags if flag.value), None):
         return on
     if run.framework != "axolotl" and (name in arguments or _has_usual_defaults(run)):
         return derived(False, flags[0].origin, *flags, span=flags[0].span)
-    return unknown(f"{name} is left to a default that steplint does not know")
+    return unknown(FrameworkOrigin.UNKNOWN_DEFAULT(name))

@@ -5,8 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from steplint.frameworks.framework import Remark
-from steplint.frameworks.remarks import remark
+from steplint.frameworks.framework import (
+    NOT_SET,
+)
+from steplint.frameworks.origins import FrameworkOrigin, Sampled
+from steplint.frameworks.recognition import ACCUMULATION, BATCH
+from steplint.frameworks.violations import Violation, violation
 from steplint.frameworks.workers import processes_of
 from steplint.model.arguments import Arguments
 from steplint.model.plan import Plan
@@ -14,6 +18,9 @@ from steplint.model.release import Release
 from steplint.model.spec import Loader, RunSpec
 from steplint.model.value import Value, derived, unknown
 from steplint.text.phrases import counted, listed, number
+from steplint.trainer.origins import Derived
+from steplint.trainer.releases import at_least
+from steplint.trainer.values import blamed
 
 # The releases of TRL from which each of these holds.
 BATCH_COUNTS_COMPLETIONS = Release(0, 15, 0)
@@ -22,7 +29,6 @@ GENERATES_A_STEP_AT_ONCE = Release(0, 17, 0)
 GENERATION_BATCH_IS_SETTABLE = Release(0, 18, 0)
 LENGTH_DROPS_LEFTOVERS = Release(0, 20, 0)
 
-BATCH, ACCUMULATION = "per_device_train_batch_size", "gradient_accumulation_steps"
 GENERATIONS, STEPS, SIZE = "num_generations", "steps_per_generation", "generation_batch_size"
 EVAL_BATCH = "per_device_eval_batch_size"
 
@@ -42,15 +48,14 @@ class Generation(NamedTuple):
     fewest: int = 2  # generations of a prompt, which are compared with each other
 
     def since(self, release: Release) -> bool:
-        return self.trl.value is not None and self.trl.value >= release
+        return at_least(self.trl, release)
 
 
 def read_generation(
     arguments: Arguments, trl: Value[Release], generations: int = 8, eval_batch: int = 8
 ) -> Generation:
     def from_release(first: Release, name: str, default: int | None = None) -> Value[int]:
-        known_to_it = trl.value is not None and trl.value >= first
-        return (arguments if known_to_it else Arguments()).integer(name, default)
+        return (arguments if at_least(trl, first) else Arguments()).integer(name, default)
 
     return Generation(
         trl,
@@ -78,27 +83,26 @@ def with_prompts(plan: Plan, generation: Generation) -> Plan:
         return replace(plan, effective_batch_size=completions, prompts_per_step=batch)
     if batch.value is None or not each.value or each.value < 1:
         return replace(
-            plan, prompts_per_step=derived(0, "", batch, each, unknown(f"{GENERATIONS} is below 1"))
+            plan, prompts_per_step=blamed(FrameworkOrigin.NOT_POSITIVE((GENERATIONS,)), batch, each)
         )
     prompts = batch.value / each.value if batch.value % each.value else batch.value // each.value
-    origin = f"{counted(batch.value, 'completion')} ÷ {counted(each.value, 'generation')} of each prompt"
+    origin = Sampled.PROMPTS(batch.value, each.value)
     return replace(plan, prompts_per_step=derived(prompts, origin, batch, each, span=each.span))
 
 
-def generation_refusals(spec: RunSpec, generation: Generation, library: str = "TRL") -> Iterator[Remark]:
+def conflicts(generation: Generation, library: str = "TRL") -> Iterator[Violation]:
+    if generation.steps.value is not None and generation.size.value is not None:
+        message = f"{library} refuses {STEPS} together with {SIZE}: each decides the other."
+        yield violation(message, (SIZE, STEPS), generation.trl, remedies=[{SIZE: None}, {STEPS: None}])
+
+
+def indivisible(spec: RunSpec, generation: Generation, library: str = "TRL") -> Iterator[Violation]:
     each = generation.generations
-    if not generation.since(BATCH_COUNTS_COMPLETIONS) or each.value is None:
+    if not generation.since(BATCH_COUNTS_COMPLETIONS) or each.value is None or any(conflicts(generation)):
         return
     if each.value < generation.fewest:
         message = f"{library} needs at least {counted(generation.fewest, 'generation')} of each prompt."
-        yield remark(
-            "generations", message, (GENERATIONS,), each, generation.trl, remedies=[{GENERATIONS: 2}]
-        )
-    elif generation.steps.value is not None and generation.size.value is not None:
-        message = f"{library} refuses {STEPS} together with {SIZE}: each decides the other."
-        yield remark(
-            "conflict", message, (SIZE, STEPS), generation.trl, remedies=[{SIZE: None}, {STEPS: None}]
-        )
+        yield violation(message, (GENERATIONS,), each, generation.trl, remedies=[{GENERATIONS: 2}])
     else:
         yield from _indivisible_training(spec, generation, each.value, library)
         yield from _indivisible_evaluation(spec, generation, each.value, library)
@@ -106,8 +110,9 @@ def generation_refusals(spec: RunSpec, generation: Generation, library: str = "T
 
 def _completions(prompts: Value[int], generation: Generation) -> Value[int]:
     count, each = prompts.value or 0, generation.generations.value or 0
-    origin = f"{counted(count, 'prompt')} × {counted(each, 'generation')}"
-    return derived(count * each, origin, prompts, generation.generations, generation.trl)
+    return derived(
+        count * each, Sampled.COMPLETIONS(count, each), prompts, generation.generations, generation.trl
+    )
 
 
 def _generation_batch(spec: RunSpec, generation: Generation) -> Value[int]:
@@ -118,12 +123,12 @@ def _generation_batch(spec: RunSpec, generation: Generation) -> Value[int]:
     if steps.known and steps.value is None:
         steps = spec.gradient_accumulation_steps
     batch, processes = spec.per_device_batch_size, processes_of(spec)
-    origin = f"{number(batch.value or 0)} × {counted(processes.value or 0, 'device')}"
-    origin += " (assumed)" * bool(processes.assumes)
+    origin = Sampled.WIDTH(batch.value or 0, processes.value or 0)
+    origin = Derived.ASSUMED(origin) if processes.assumes else origin
     size = (batch.value or 0) * (processes.value or 0)
     if not generation.since(GENERATES_A_STEP_AT_ONCE):
         return derived(size, origin, batch, processes)
-    origin += f" × {counted(steps.value or 0, 'batch')}"
+    origin = Sampled.OVER_BATCHES(origin, steps.value or 0)
     return derived(size * (steps.value or 0), origin, batch, processes, steps)
 
 
@@ -132,18 +137,16 @@ def _loader(spec: RunSpec, generation: Generation) -> Value[Loader]:
     factors = (generation.generations, generation.iterations, size, spec.per_device_batch_size, spec.devices)
     accumulation = spec.gradient_accumulation_steps
     inputs = (*factors, accumulation, spec.examples, spec.drop_last, generation.trl)
-    without_evaluation = generation._replace(eval_batch=unknown(""))
-    if refusal := next(generation_refusals(spec, without_evaluation), None):
-        return unknown(refusal.message, generation.generations.span)
-    if missing := next((given for given in inputs if not given.known), None):
-        return missing.carrying(None)
-    each, iterations, sampled, batch, devices = (factor.value or 0 for factor in factors)
-    if min(each, iterations, sampled, batch, devices, accumulation.value or 0) < 1:
-        return unknown("the sizes of batches and generations must be at least 1")
+    without_evaluation = generation._replace(eval_batch=NOT_SET)
+    for refusal in (*conflicts(generation), *indivisible(spec, without_evaluation)):
+        return unknown(Sampled.REFUSED(refusal.arguments[0]), generation.generations.span)
+    each, iterations, sampled, batch, devices = sizes = [factor.value or 0 for factor in factors]
+    if min(*sizes, accumulation.value or 0) < 1 or not all(given.known for given in inputs):
+        return blamed(FrameworkOrigin.NOT_POSITIVE(("the sizes of batches", "generations")), *inputs)
     prompts, width = spec.examples.value or 0, batch * devices
     if not generation.since(SAMPLES_WHOLE_STEPS):
         loader = _repeating_loader(spec, prompts, each, width)
-        return derived(loader, f"{counted(prompts, 'prompt')} × {counted(each, 'generation')}", *inputs)
+        return derived(loader, Sampled.COMPLETIONS(prompts, each), *inputs)
     if not generation.since(GENERATES_A_STEP_AT_ONCE):
         sampled *= accumulation.value or 1
     # Prompts are drawn in whole groups, and those left over are not trained on.
@@ -152,16 +155,11 @@ def _loader(spec: RunSpec, generation: Generation) -> Value[Loader]:
     yielded = _batches(used * each * iterations, width, spec)
     counted_prompts = used if generation.since(LENGTH_DROPS_LEFTOVERS) else prompts
     batches = _batches(counted_prompts * each * iterations, width, spec)
-    loader = Loader(
-        batches,
-        width,
-        prompts,
-        dropped=(prompts - used) * each * iterations,
-        yielded=yielded if yielded < batches else None,
-    )
-    origin = f"{counted(counted_prompts, 'prompt')} × {counted(each, 'generation')}"
-    origin += f" × {counted(iterations, 'iteration')}" * (iterations > 1) + f" in batches of {number(width)}"
-    return derived(loader, origin, *inputs)
+    dropped = (prompts - used) * each * iterations
+    loader = Loader(batches, width, prompts, dropped, yielded=yielded if yielded < batches else None)
+    origin = Sampled.COMPLETIONS(counted_prompts, each)
+    origin = Sampled.ITERATED(origin, iterations) if iterations > 1 else origin
+    return derived(loader, Sampled.BATCHED(origin, width), *inputs)
 
 
 def _repeating_loader(spec: RunSpec, prompts: int, each: int, width: int) -> Loader:
@@ -178,21 +176,18 @@ def _batches(completions: int, width: int, spec: RunSpec) -> int:
     return completions // width if spec.drop_last.value else -(-completions // width)
 
 
-def _indivisible_training(spec: RunSpec, generation: Generation, each: int, library: str) -> Iterator[Remark]:
-    size, batch, processes = (
-        _generation_batch(spec, generation),
-        spec.per_device_batch_size,
-        processes_of(spec),
-    )
+def _indivisible_training(
+    spec: RunSpec, generation: Generation, each: int, library: str
+) -> Iterator[Violation]:
+    size, processes = _generation_batch(spec, generation), processes_of(spec)
+    batch = spec.per_device_batch_size
     if not size.value or size.value < 1:
         return
     width = (batch.value or 0) * (processes.value or 0)
     if generation.size.value and width > 0 and size.value % width:
         message = f"{library} needs {SIZE} to be a multiple of {number(width)}, the batch over all devices."
         remedies = [{SIZE: valid} for valid in _multiples_around(size.value, math.lcm(width, each))]
-        yield remark(
-            "generations", message, (SIZE, BATCH), size, batch, processes, generation.trl, remedies=remedies
-        )
+        yield violation(message, (SIZE, BATCH), size, batch, processes, generation.trl, remedies=remedies)
     elif size.value % each:
         divisors = _divisors_around(each, size.value)
         derivation = SIZE if generation.size.value else size.origin
@@ -202,11 +197,10 @@ def _indivisible_training(spec: RunSpec, generation: Generation, each: int, libr
         )
         if divisors:
             message += f" The nearest that would: {listed(map(str, divisors), 'or')}."
-        remedies = [{GENERATIONS: valid} for valid in divisors] + _resizings(
-            spec, generation, size.value, each
-        )
+        remedies = [{GENERATIONS: valid} for valid in divisors]
+        remedies += _resizings(spec, generation, size.value, each)
         inputs = (size, generation.generations, generation.trl)
-        yield remark("generations", message, (GENERATIONS, SIZE, BATCH), *inputs, remedies=remedies)
+        yield violation(message, (GENERATIONS, SIZE, BATCH), *inputs, remedies=remedies)
 
 
 def _resizings(spec: RunSpec, generation: Generation, size: int, each: int) -> list[dict[str, int]]:
@@ -228,7 +222,7 @@ def _resizings(spec: RunSpec, generation: Generation, size: int, each: int) -> l
 
 def _indivisible_evaluation(
     spec: RunSpec, generation: Generation, each: int, library: str
-) -> Iterator[Remark]:
+) -> Iterator[Violation]:
     strategy, batch, processes = spec.evaluation.strategy, generation.eval_batch, processes_of(spec)
     each = generation.eval_generations.value or each
     size = (batch.value or 0) * (processes.value or 0)
@@ -240,9 +234,7 @@ def _indivisible_evaluation(
         step = each // math.gcd(each, processes.value or 1)
         remedies = [{EVAL_BATCH: valid} for valid in _multiples_around(batch.value or 0, step)]
         inputs = (strategy, batch, processes, generation.generations, generation.trl)
-        yield remark(
-            "generations", message, (EVAL_BATCH, GENERATIONS, "eval_strategy"), *inputs, remedies=remedies
-        )
+        yield violation(message, (EVAL_BATCH, GENERATIONS, "eval_strategy"), *inputs, remedies=remedies)
 
 
 def _multiples_around(value: int, step: int) -> list[int]:
@@ -254,7 +246,5 @@ def _multiples_around(value: int, step: int) -> list[int]:
 def _divisors_around(value: int, whole: int) -> list[int]:
     """The divisors of `whole` from 2 up on either side of `value`, the nearer first."""
     divisors = [each for each in range(2, min(whole, MAX_GENERATIONS_SUGGESTED) + 1) if whole % each == 0]
-    around = [each for each in divisors if each > value][:1] + [each for each in divisors if each < value][
-        -1:
-    ]
-    return sorted(around, key=lambda near: abs(near - value))
+    below, above = [each for each in divisors if each < value], [each for each in divisors if each > value]
+    return sorted(above[:1] + below[-1:], key=lambda near: abs(near - value))

@@ -5,51 +5,27 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
+from steplint.frameworks.origins import FrameworkOrigin
 from steplint.model.arguments import Argument, Arguments
 from steplint.model.declaration import Declaration
 from steplint.model.launch import Launch, Word
 from steplint.model.value import unknown
 from steplint.text.source import Language
 
-BATCH = "per_device_train_batch_size"
+BATCH, ACCUMULATION = "per_device_train_batch_size", "gradient_accumulation_steps"
 
 # Names that say how a Trainer trains, and that few other programs use.
 TRAINER_KEYS = frozenset(
-    {
-        "per_device_train_batch_size",
-        "per_gpu_train_batch_size",
-        "num_train_epochs",
-        "per_device_eval_batch_size",
-        "eval_strategy",
-        "evaluation_strategy",
-        "save_strategy",
-        "logging_strategy",
-        "lr_scheduler_type",
-        "save_total_limit",
-        "load_best_model_at_end",
-        "metric_for_best_model",
-        "overwrite_output_dir",
-        "do_train",
-        "dataloader_drop_last",
-    }
+    {BATCH, "per_gpu_train_batch_size", "num_train_epochs", "per_device_eval_batch_size", "do_train"}
+    | {"eval_strategy", "evaluation_strategy", "save_strategy", "logging_strategy", "lr_scheduler_type"}
+    | {"save_total_limit", "load_best_model_at_end", "metric_for_best_model"}
+    | {"overwrite_output_dir", "dataloader_drop_last"}
 )
 COMMON_KEYS = frozenset(
-    {
-        "gradient_accumulation_steps",
-        "max_steps",
-        "learning_rate",
-        "output_dir",
-        "warmup_steps",
-        "warmup_ratio",
-        "logging_steps",
-        "save_steps",
-        "eval_steps",
-        "report_to",
-        "model_name_or_path",
-        "optim",
-    }
+    {ACCUMULATION, "max_steps", "learning_rate", "optim", "warmup_steps", "warmup_ratio"}
+    | {"logging_steps", "save_steps", "eval_steps", "output_dir", "report_to", "model_name_or_path"}
 )
-LENGTH_KEYS = frozenset({BATCH, "num_train_epochs", "max_steps", "gradient_accumulation_steps"})
+LENGTH_KEYS = frozenset({BATCH, "num_train_epochs", "max_steps", ACCUMULATION})
 
 # The names of accelerate's and diffusers' example loops, which borrow the Trainer's others.
 OWN_LOOP_KEYS = frozenset(
@@ -67,7 +43,7 @@ OWN_LOOP_KEYS = frozenset(
 _OWN_NAMES = {
     BATCH: r"(?!.*(eval|val|test|generation|infer|preprocess|map)).*(batch_?size|batch|(^|_)bs|bsz)"
     r"(_per_(gpu|device)|_train\w*)?",
-    "gradient_accumulation_steps": r"(?!eval).*(accum|grad_acc).*|gas|(global|total|effective)_\w*batch\w*",
+    ACCUMULATION: r"(?!eval).*(accum|grad_acc).*|gas|(global|total|effective)_\w*batch\w*",
     "num_train_epochs": r"((n|num|max|total|train|training|number_of)_?)*epochs?(_num)?",
     "max_steps": r"((n|num|max|total|train|training)_)*(steps|iters|iterations)",
     "warmup_steps": r".*warm_?up.*",
@@ -101,7 +77,7 @@ def without_false_defaults(declaration: Declaration) -> Arguments:
         if name in given or (name == "warmup_steps" and "warmup_ratio" in given):
             continue
         if own := next((other for other in others if re.fullmatch(pattern, other.name.lower())), None):
-            why = f"{own.name} is not among the Trainer's arguments here, but may be passed as {name}"
+            why = FrameworkOrigin.OWN_NAME(own.name, name)
             given[name] = Argument(name, unknown(why, own.span), own.syntax)
     return replace(arguments, given=given)
 
@@ -122,10 +98,8 @@ def flag_word(launch: Launch, flag: str) -> Word | None:
 def recipe_operand(launch: Launch) -> Word | None:
     """The recipe that is given first, or after --config. A word that cannot be read may be one."""
     for word in launch.words[:2]:
-        if word in launch.operands and Language.of(word.value.value or "any.yaml") in (
-            Language.YAML,
-            Language.JSON,
-        ):
+        language = Language.of(word.value.value or "any.yaml")
+        if word in launch.operands and language in (Language.YAML, Language.JSON):
             return word
     return flag_word(launch, "--config")
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from steplint.datasets import operations
+from steplint.datasets.loaders import load_split
+from steplint.frameworks.origins import Rows
 from steplint.model.arguments import Arguments
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
@@ -22,6 +24,11 @@ def unless_unknown(dataset: Dataset, *settings: Value[object]) -> Dataset:
     return dataset
 
 
+def unnamed(key: str, listed: Value[object]) -> Dataset:
+    """For a recipe whose `key` gives no names of datasets."""
+    return operations.uncounted(Rows.UNNAMED(key) if listed.known else listed.origin, listed.span)
+
+
 def without_validation(dataset: Dataset, arguments: Arguments, name: str) -> Dataset:
     """`train_test_split`, where a size above 1 counts rows and any other is a share."""
     size = arguments.number(name)
@@ -34,26 +41,23 @@ def without_validation(dataset: Dataset, arguments: Arguments, name: str) -> Dat
 def streamed_if(dataset: Dataset, arguments: Arguments, name: str) -> Dataset:
     streaming = arguments.flag(name)
     if streaming.value:
-        return operations.streamed(dataset, f"{name} makes the data a stream", streaming.span)
+        return operations.streamed(dataset, Rows.STREAMED(name), streaming.span)
     return unless_unknown(dataset, streaming)
 
 
 def each_entry(listed: Value[object], load: Callable[[Entry], Dataset]) -> list[Dataset]:
     """A dataset for each mapping in a recipe's list."""
     if not isinstance(listed.value, list):
-        why = "datasets is not a list" if listed.known else listed.origin
-        return [operations.uncounted(why, listed.span)]
-    unreadable = operations.uncounted("an entry of datasets cannot be read", listed.span)
+        return [unnamed("datasets", listed)]
+    unreadable = operations.uncounted(Rows.UNREADABLE_ENTRY(), listed.span)
     return [load(entry) if _is_plain(entry) else unreadable for entry in listed.value]
 
 
 def loaded(entry: Entry, declaration: Declaration, files: Files, span: Span | None) -> Dataset:
     """`load_dataset`, given the entry's `path`, `name`, `split`, `data_files` and `data_dir`."""
-    from steplint.datasets.loaders import load_split
-
     path, name, split, folder = (entry.get(key) for key in ("path", "name", "split", "data_dir"))
     if not isinstance(path, str) or not all(isinstance(text, str | None) for text in (name, split, folder)):
-        return operations.uncounted("the dataset's path, name and split must be text", span)
+        return operations.uncounted(Rows.UNREADABLE_ENTRY(), span)
     return load_split(
         path,
         split or "train",
@@ -64,10 +68,6 @@ def loaded(entry: Entry, declaration: Declaration, files: Files, span: Span | No
         files=files,
         span=span,
     )
-
-
-def is_share(value: object) -> bool:
-    return isinstance(value, int | float) and 0 <= value < 1e15
 
 
 def _is_plain(entry: object) -> bool:

@@ -1,35 +1,48 @@
-"""The keys of frameworks, as `scripts/generate_vocabulary.py` read them from the newest known releases."""
+"""The keys of frameworks. `scripts/generate_vocabulary.py` writes each `keys.tsv` from the newest release."""
 
-import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
-from steplint.frameworks.framework import Option
-from steplint.model.release import Release
-from steplint.model.value import Certainty, Value
-from steplint.trainer.releases import newest
-
-TABLES = os.path.join(os.path.dirname(__file__), "vocabulary_data")
-
-
-def options(library: str, meanings: Mapping[str, str]) -> Mapping[str, Option]:
-    table = _table(library)
-    return {**table, **{name: table[name]._replace(meaning=meaning) for name, meaning in meanings.items()}}
+from steplint.model.manifest import Library
+from steplint.model.run import Run
+from steplint.model.value import Certainty
 
 
-def is_complete_for(library: str, release: Value[Release]) -> bool:
+class Option(NamedTuple):
+    """A key that a framework adds to the Trainer's, or gives another default."""
+
+    type: str  # as Python writes it
+    default: str | None  # as Python writes it; None when there is none
+    choices: tuple[str, ...] = ()
+    meaning: str = ""  # only for the keys that bear on batches and steps
+
+
+class Vocabulary(NamedTuple):
+    """The keys that a framework's recipes and commands accept."""
+
+    options: Mapping[str, Option]
+    inherits: str | None  # the class of transformers or TRL whose arguments count too
+    strict: bool = False  # it refuses a key that it does not know
+    closed: bool = False  # it is strict, and `options` is complete for this release
+
+
+def is_complete_for(library: Library, run: Run) -> bool:
     """Other releases have other keys."""
-    return release.certainty is Certainty.EXACT and release.value == newest(library)
+    release = run.facts.versions[library.name]
+    return release.certainty is Certainty.EXACT and release.value == library.newest
+
+
+def table_of(folder: str) -> Path:
+    return Path(__file__).with_name(folder) / "keys.tsv"
 
 
 @cache
-def _table(library: str) -> dict[str, Option]:
+def options(folder: str) -> Mapping[str, Option]:
     # The tables are part of the program, like its modules, so they do not go through `Files`.
-    with open(os.path.join(TABLES, f"{library}.tsv"), encoding="utf-8") as file:
-        return dict(_rows(file.read()))
-
-
-def _rows(text: str) -> Iterator[tuple[str, Option]]:
-    for line in text.splitlines():
-        name, kind, default, choices = line.split("\t")
-        yield name, Option(kind, default or None, tuple(choices.split()))
+    rows = (line.split("\t") for line in table_of(folder).read_text(encoding="utf-8").splitlines())
+    return {
+        name: Option(kind, default or None, tuple(choices.split()), meaning)
+        for name, kind, default, choices, meaning in rows
+    }

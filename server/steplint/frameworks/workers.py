@@ -5,13 +5,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from steplint.frameworks import deepspeed
-from steplint.model.arguments import Argument, Arguments, Syntax
+from steplint.frameworks.origins import Devices, FrameworkOrigin
+from steplint.launch.workers import visible_devices
+from steplint.model.arguments import Argument, ArgumentOrigin, Arguments, Syntax
 from steplint.model.declaration import Declaration
 from steplint.model.files import Files
 from steplint.model.launch import Workers
+from steplint.model.origin import DEFAULT, Origin
 from steplint.model.spec import RunSpec
 from steplint.model.value import Opaque, Value, derived, exact, unknown
-from steplint.text.phrases import counted
+from steplint.trainer.values import blamed
 
 SPREADING_MAPS = ("auto", "balanced", "balanced_low_0")
 FIRST_DEVICE = (0, "cuda", "cuda:0")
@@ -37,11 +40,7 @@ def visible_gpus(declaration: Declaration) -> Value[int] | None:
     """The code's own setting comes after the command's, and so wins."""
     launched = declaration.launch.environment if declaration.launch else {}
     environment = {**launched, **declaration.environment}
-    if "CUDA_VISIBLE_DEVICES" not in environment:
-        return None
-    from steplint.launch.workers import visible_devices
-
-    return visible_devices(environment)
+    return visible_devices(environment) if "CUDA_VISIBLE_DEVICES" in environment else None
 
 
 def every_gpu(declaration: Declaration) -> Workers:
@@ -59,13 +58,28 @@ def torchrun_workers(
     nodes, each = variables.integer("NNODES", 1), variables.integer("NPROC_PER_NODE", 1)
     if per_node and "NPROC_PER_NODE" not in environment:
         each = per_node
-    origin = f"NPROC_PER_NODE={each.value}" if "NPROC_PER_NODE" in environment else each.origin
-    origin += f" × NNODES={nodes.value}" * ("NNODES" in environment)
+    origin = (
+        Devices.VARIABLE("NPROC_PER_NODE", each.value) if "NPROC_PER_NODE" in environment else each.origin
+    )
+    if "NNODES" in environment:
+        origin = Devices.PRODUCT(origin, Devices.VARIABLE("NNODES", nodes.value))
     return Workers(product(each, nodes, origin=origin), "ddp", several_likely=True)
 
 
+def flagged_workers(flags: Arguments) -> Workers | None:
+    """For a command that hands its flags on to accelerate or torchrun; None if they give no count."""
+    if "num_processes" in flags:
+        return Workers(flags.integer("num_processes"), "ddp", several_likely=True)
+    if "nproc_per_node" not in flags and flags.get("launcher").value != "torchrun":
+        return None
+    sizes = flags.integer("nproc_per_node", 1), flags.integer("nnodes", 1)
+    return Workers(product(*sizes, origin=Devices.PRODUCT("--nproc_per_node", "--nnodes")), "ddp", True)
+
+
 def processes_of(spec: RunSpec) -> Value[int]:
-    return spec.devices if spec.parallel == "ddp" or spec.devices.value == 1 else exact(1, "one process")
+    return (
+        spec.devices if spec.parallel == "ddp" or spec.devices.value == 1 else exact(1, Devices.ONE_PROCESS())
+    )
 
 
 def shared_by(workers: Workers, size: Value[int] | None) -> Workers:
@@ -76,18 +90,17 @@ def shared_by(workers: Workers, size: Value[int] | None) -> Workers:
     if count is None:
         return Workers(None, "ddp", several_likely=True)
     if count.value is None or size.value is None:
-        return Workers(derived(0, "", count, size).carrying(None), "ddp", several_likely=True)
-    processes = counted(count.value, "process", "processes")
+        return Workers(blamed(count.origin, count, size), "ddp", several_likely=True)
     if size.value < 1 or count.value % size.value:
-        return Workers(unknown(f"{processes} do not split into groups of {size.value}", size.span), "ddp")
-    origin = f"{processes} ({count.origin}), of which {size.value} share each batch"
+        return Workers(unknown(Devices.UNEVEN_GROUPS(count.value, size.value), size.span), "ddp")
+    origin = Devices.GROUPS(count.value, count.origin, size.value)
     return Workers(derived(count.value // size.value, origin, count, size, span=count.span), "ddp")
 
 
-def product(*sizes: Value[int], origin: str = "parallelism") -> Value[int]:
+def product(*sizes: Value[int], origin: Origin = DEFAULT) -> Value[int]:
     span = next((size.span for size in sizes if size.span), None)
     if any(size.value is not None and size.value < 1 for size in sizes):
-        return unknown("a number of processes is below 1", span)
+        return unknown(FrameworkOrigin.NOT_POSITIVE(("a number of processes",)), span)
     return derived(math.prod(size.value or 1 for size in sizes), origin, *sizes, span=span)
 
 
@@ -95,8 +108,7 @@ def _one_process(declaration: Declaration, launched: Workers) -> Workers:
     """Without a distributed launch, the Trainer gives every visible GPU a batch."""
     device_map = _model_keyword(declaration, "device_map")
     if device_map and _is_spread(device_map.value):
-        origin = "device_map splits the model, so its GPUs share one batch"
-        return Workers(derived(1, origin, device_map, span=device_map.span))
+        return Workers(derived(1, Devices.SPLIT_MODEL(), device_map, span=device_map.span))
     if "CUDA_VISIBLE_DEVICES" in declaration.environment:
         return replace(launched, count=visible_gpus(declaration))
     return launched
@@ -119,7 +131,7 @@ def sequence_parallel_size(declaration: Declaration) -> Value[int]:
         return _whole(config.keywords["sp_size"])
     options = declaration.launch.launcher_options if declaration.launch else Arguments()
     name = "parallelism_config_sp_size"
-    return options.integer(name) if name in options else exact(1, "no sequence parallelism")
+    return options.integer(name) if name in options else exact(1, DEFAULT)
 
 
 def _model_keyword(declaration: Declaration, name: str) -> Value[object] | None:
@@ -153,4 +165,4 @@ def _whole(size: Value[object]) -> Value[int]:
         return size.carrying(size.value)
     if size.known and size.value is None:
         return exact(1, size.origin)
-    return unknown("the degree of parallelism is only known at run time", size.span)
+    return unknown(ArgumentOrigin.AT_RUN_TIME("the degree of parallelism"), size.span)

@@ -6,19 +6,27 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import TypeVar
 
-from steplint.model.origin import DEFAULT
+from steplint.model.origin import DEFAULT, OriginKind
 from steplint.model.value import Opaque, Value, exact, unknown
 from steplint.text.span import Span
 
 T = TypeVar("T")
 
 
-_MAX_QUOTE_LENGTH = 14  # anything longer could be a token
+MAX_QUOTE_LENGTH = 14  # anything longer could be a token
 
 _TRUTH = {
     **dict.fromkeys(("true", "yes", "t", "y", "1"), True),
     **dict.fromkeys(("false", "no", "f", "n", "0"), False),
 }
+
+
+class ArgumentOrigin(OriginKind):
+    """Why an argument that is given has no value of the type that is asked for."""
+
+    AT_RUN_TIME = "{0} is only known at run time"
+    OTHER_VALUE = "{0} is {1}, not {2}"
+    OTHER_TYPE = "{0} is not {1}"
 
 
 class Syntax(Enum):
@@ -81,6 +89,11 @@ class Arguments:
                 return why
         return self.hidden or exact(default, DEFAULT)
 
+    def is_unset(self, name: str) -> bool:
+        """Known to be absent, empty or zero."""
+        value = self.get(name)
+        return value.known and not value.value
+
     def integer(self, name: str, default: int | None = None) -> Value[int]:
         return self._typed(name, default, _integer, "a whole number")
 
@@ -106,7 +119,8 @@ class Arguments:
             return Arguments(entries)
         if whole.known and whole.value is None:
             return Arguments()
-        return Arguments(hidden=unknown(f"{name} cannot be read", whole.span) if whole.known else whole)
+        why = unknown(ArgumentOrigin.OTHER_TYPE(name, "a mapping"), whole.span)
+        return Arguments(hidden=why if whole.known else whole)
 
     def overridden_by(self, later: "Arguments") -> "Arguments":
         given = dict(self.given)
@@ -125,10 +139,10 @@ class Arguments:
         if (converted := convert(given.value)) is not None:
             return given.carrying(converted)
         if isinstance(given.value, Opaque):
-            return unknown(f"{name} is only known at run time", given.span)
-        shown = repr(given.value)
-        fault = f"{shown}, not {kind}" if len(shown) <= _MAX_QUOTE_LENGTH else f"not {kind}"
-        return unknown(f"{name} is {fault}", given.span)
+            return unknown(ArgumentOrigin.AT_RUN_TIME(name), given.span)
+        if len(shown := repr(given.value)) > MAX_QUOTE_LENGTH:
+            return unknown(ArgumentOrigin.OTHER_TYPE(name, kind), given.span)
+        return unknown(ArgumentOrigin.OTHER_VALUE(name, shown, kind), given.span)
 
 
 def _number(value: object) -> float | None:

@@ -2,9 +2,9 @@
 
 from steplint.model.spec import Loader
 from steplint.model.value import Value
-from steplint.text.phrases import counted, number
 from steplint.trainer.cadence import ceil_div
 from steplint.trainer.calculation import Calculation
+from steplint.trainer.origins import Doubt, Invalid
 
 
 def per_device_batch_size(run: Calculation) -> int:
@@ -21,7 +21,7 @@ def devices(run: Calculation) -> int:
 
 def examples(run: Calculation) -> int:
     if run.spec.stream:
-        run.give_up("a streamed dataset has no length", run.spec.examples)
+        run.give_up(Doubt.STREAM(), run.spec.examples)
     return _positive(run, run.spec.examples, "the dataset size")
 
 
@@ -39,8 +39,7 @@ def batch(run: Calculation) -> int:
     if not run(splits_batches):
         return size * run(devices)
     if (count := run.peek(devices)) and size % count:
-        shared = f"split_batches shares a batch of {number(size)} among {counted(count, 'device')}"
-        run.refuse(shared, run.spec.split_batches)
+        run.refuse(Invalid.UNSHARED_BATCH(size, count), run.spec.split_batches)
     return size
 
 
@@ -85,12 +84,12 @@ def _fills_last_batch(run: Calculation) -> bool:
     if run(processes) == 1 or not run.behaviour.fills_last_batch:
         return False
     if run.optional(run.spec.even_batches) is False:
-        run.give_up("without even_batches, the processes' last batches differ", run.spec.even_batches)
+        run.give_up(Doubt.UNEVEN_BATCHES(), run.spec.even_batches)
     return True
 
 
 def _positive(run: Calculation, given: Value[int], name: str) -> int:
     value = run.read(given, name)
     if value < 1:
-        run.refuse(f"{name} is {number(value)}", given)
+        run.refuse(Invalid.IS(name, value), given)
     return value

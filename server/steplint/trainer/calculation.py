@@ -7,10 +7,12 @@ how `max_steps` needs no dataset size, and how an assumed release leaves the bat
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, NoReturn, TypeVar, cast
 
+from steplint.model.origin import Origin
 from steplint.model.release import Release
 from steplint.model.spec import RunSpec
 from steplint.model.value import Certainty, Value, unknown
 from steplint.trainer.behaviour import ERAS, Behaviour, behaviour_of, era_of, eras_alike
+from steplint.trainer.origins import Invalid
 
 T = TypeVar("T")
 Formula = Callable[["Calculation"], T]
@@ -106,19 +108,19 @@ class Calculation:
     def read(self, given: Value[T], name: str) -> T:
         value = self.optional(given)
         if value is None:
-            self.refuse(f"{name} is None", given)
+            self.refuse(Invalid.IS_NONE(name), given)
         return value
 
-    def at_most(self, number: T, why: str) -> T:
+    def at_most(self, number: T, why: Origin) -> T:
         """`number`, as an upper bound on what only the run itself will tell."""
         self._doubt(UpperBound(None, Certainty.AT_MOST, why))
         return number
 
-    def give_up(self, why: str, about: Value[object] | None = None) -> NoReturn:
+    def give_up(self, why: Origin, about: Value[object] | None = None) -> NoReturn:
         raise _Stopped(Gap(unknown(why, about.span if about else None)))
 
-    def refuse(self, what: str, about: Value[object]) -> NoReturn:
-        raise _Stopped(Gap(unknown(f"{what}, which the Trainer refuses", about.span), refused=True))
+    def refuse(self, what: Origin, about: Value[object]) -> NoReturn:
+        raise _Stopped(Gap(unknown(Invalid.REFUSED(what), about.span), refused=True))
 
     def _work_out(self, formula: Formula[Any]) -> Result:
         outer = self._doubts, self._eras

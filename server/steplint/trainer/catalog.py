@@ -102,19 +102,6 @@ def releases(library: str) -> tuple[Release, ...]:
     return tuple(map(_release, _table(library)[0].split()))
 
 
-def describe(parameter: Parameter) -> str:
-    """The last column of a parameter's row: what differs from a plain optional argument."""
-    details = {
-        key: value
-        for key, value in parameter._asdict().items()
-        if key not in ("name", "doc") and value is not None and (value or key == "default")
-    }
-    if parameter.default == COMPUTED:
-        del details["default"]
-        details["computed"] = True
-    return json.dumps(details)
-
-
 def _parameter(row: _Row) -> Parameter:
     details = json.loads(row.details)
     if details.pop("computed", False):

@@ -4,9 +4,10 @@ import math
 from typing import NamedTuple
 
 from steplint.model.spec import Interval
-from steplint.text.phrases import number, shortened
+from steplint.text.phrases import shortened
 from steplint.trainer.cadence import ceil_div
 from steplint.trainer.calculation import Calculation
+from steplint.trainer.origins import Doubt, Invalid
 from steplint.trainer.steps import cadence, ending, epochs_begun, steps_run, total_steps
 
 _STRATEGIES = ("no", "steps", "epoch")
@@ -34,13 +35,13 @@ def size(numbers: range) -> int:
 
 
 def eval_strategy(run: Calculation) -> str:
-    return _strategy(run, run.spec.evaluation, "the evaluation strategy", _STRATEGIES)
+    return _strategy(run, run.spec.evaluation, "the evaluation strategy")
 
 
 def save_strategy(run: Calculation) -> str:
     if run.optional(run.spec.saving.strategy) == "best" and run.behaviour.can_save_best:
         return "best"
-    return _strategy(run, run.spec.saving, "save_strategy", _STRATEGIES)
+    return _strategy(run, run.spec.saving, "save_strategy")
 
 
 def eval_every(run: Calculation) -> int | None:
@@ -57,7 +58,7 @@ def save_every(run: Calculation) -> int | None:
 
 def log_every(run: Calculation) -> int | None:
     logging = run.spec.logging
-    by_steps = _strategy(run, logging, "logging_strategy", _STRATEGIES) == "steps"
+    by_steps = _strategy(run, logging, "logging_strategy") == "steps"
     return _interval(run, logging, "logging_steps") if by_steps else None
 
 
@@ -85,7 +86,7 @@ def save_occasions(run: Calculation) -> Occasions:
         return Occasions()
     if strategy == "best":
         possible = run(evaluation_occasions)._replace(at_start=False)
-        return run.at_most(possible, "only a new best result is saved") if possible.times else possible
+        return run.at_most(possible, Doubt.SAVES_BEST()) if possible.times else possible
     if strategy == "epoch":
         # In some releases the last step and the epoch's end each save the same checkpoint.
         twice = _saves_at_end(run, strategy) and _finishes(run)
@@ -120,7 +121,7 @@ def checkpoints_kept(run: Calculation) -> int:
     if limit is None or not 0 < limit < written:
         return written
     if limit == 1 and _tracks_best(run) and not run.behaviour.keeps_only_best:
-        return run.at_most(2, "the best checkpoint is kept beside the last")
+        return run.at_most(2, Doubt.KEEPS_BEST())
     return limit
 
 
@@ -162,10 +163,10 @@ def _first_epoch_past(run: Calculation, delay: float, begun: int) -> int:
     return low
 
 
-def _strategy(run: Calculation, interval: Interval, name: str, choices: tuple[str, ...]) -> str:
+def _strategy(run: Calculation, interval: Interval, name: str) -> str:
     strategy = run.read(interval.strategy, name)
-    if strategy not in choices:
-        run.refuse(f"{name} is {shortened(repr(strategy), 30)}", interval.strategy)
+    if strategy not in _STRATEGIES:
+        run.refuse(Invalid.NO_SUCH_CHOICE(name, shortened(repr(strategy), 30)), interval.strategy)
     return strategy
 
 
@@ -174,9 +175,9 @@ def _interval(run: Calculation, interval: Interval, name: str) -> int:
     if steps > 0 and steps % 1 == 0:
         return int(steps)
     if steps <= 0 or steps > 1:
-        run.refuse(f"{name} is {number(steps)}", interval.steps)
+        run.refuse(Invalid.IS(name, steps), interval.steps)
     if not run.behaviour.interval_ratios:
-        run.give_up(f"{name} is {number(steps)}, which this release does not read as a ratio", interval.steps)
+        run.give_up(Invalid.NO_RATIO(name, steps), interval.steps)
     if not (every := math.ceil(run(total_steps) * steps)):
-        run.give_up(f"{name} is a share of no steps", interval.steps)
+        run.give_up(Invalid.SHARE_OF_NOTHING(name), interval.steps)
     return every

@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from types import MappingProxyType
 
 from steplint.model.arguments import Argument, Arguments, Moment, Syntax
 from steplint.model.facts import Facts
 from steplint.model.origin import DEFAULT
 from steplint.model.release import Release
 from steplint.model.spec import Interval, Loader, RunSpec
-from steplint.model.value import Certainty, Value, derived, exact, unknown
+from steplint.model.value import Certainty, Value, exact, unknown
 from steplint.trainer.checks import EVERY_RELEASE, FROZEN_ARGUMENTS, Era
+from steplint.trainer.origins import Doubt, Invalid, Occasion
+from steplint.trainer.values import resting_on
 
 # Where an attribute that is assigned after the arguments are built still has an effect.
 _ASSIGNABLE = {
@@ -31,9 +32,7 @@ _NO = exact(False, DEFAULT)
 _YES = exact(True, DEFAULT)
 
 
-def read_spec(
-    arguments: Arguments, facts: Facts, defaults: Mapping[str, Value[object]] = MappingProxyType({})
-) -> RunSpec:
+def read_spec(arguments: Arguments, facts: Facts, defaults: Mapping[str, Value[object]] = {}) -> RunSpec:
     """`defaults` are a framework's own, by the Trainer's names."""
     release = facts.versions["transformers"]
     given = _with_defaults(_in_effect(arguments, release), defaults)
@@ -99,14 +98,13 @@ def _assigned(argument: Argument, hidden: Value[object] | None, release: Value[R
     kept = kept or replace(argument, value=hidden or _library_default(name))
     value = kept.value
     if FROZEN_ARGUMENTS.has(version):
-        value = unknown(f"transformers {version} raises when {name} is assigned", argument.key)
-    elif kept is not argument:
-        origin = f"{value.origin}; transformers {version} ignores the later assignment"
-        value = derived(value.value, origin, value, release, span=value.span)
+        value = unknown(Invalid.FROZEN(version, name), argument.key)
+    elif kept is not argument and value.known:
+        value = resting_on(replace(value, origin=Invalid.IGNORED_ASSIGNMENT(value.origin, version)), release)
     elif name.endswith("_strategy") and _STRATEGIES_ARE_NOT_TEXT.has(version):
-        value = unknown(f"transformers {version} ignores a strategy that is assigned as text", argument.key)
+        value = unknown(Invalid.STRATEGY_AS_TEXT(version), argument.key)
     elif name in _ASSIGNABLE or _is_late_batch_size(argument):
-        value = derived(value.value, value.origin, value, release, span=value.span)
+        value = resting_on(value, release)
     return replace(kept, value=value)
 
 
@@ -131,8 +129,7 @@ def _batch_size(given: Arguments) -> Value[int]:
     outdated = _is_set(given, "per_gpu_train_batch_size") and given.get("per_gpu_train_batch_size").value != 0
     size = given.integer("per_gpu_train_batch_size" if outdated else "per_device_train_batch_size", 8)
     if size.known and _is_set(given, "auto_find_batch_size") and given.flag("auto_find_batch_size").value:
-        origin = f"{size.origin}; auto_find_batch_size lowers it if memory runs out"
-        return replace(size, certainty=Certainty.AT_MOST, origin=origin)
+        return replace(size, certainty=Certainty.AT_MOST, origin=Doubt.BATCH_SEARCH(size.origin))
     return size
 
 
@@ -142,13 +139,9 @@ def _accumulation(given: Arguments, accelerator: Arguments, release: Value[Relea
     if "num_steps" not in options or not own.known:
         return own
     if own.value != 1:
-        why = (
-            "accelerator_config sets num_steps beside gradient_accumulation_steps, which the Trainer refuses"
-        )
-        return unknown(why, own.span)
+        return unknown(Invalid.REFUSED(Invalid.TWO_ACCUMULATIONS()), own.span)
     replaces = _NUM_STEPS_REPLACES_ACCUMULATION.has(release.value)
-    chosen = options.integer("num_steps") if replaces else own
-    return derived(chosen.value or 0, chosen.origin, chosen, release, span=chosen.span)
+    return resting_on(options.integer("num_steps") if replaces else own, release)
 
 
 def _accelerator_flag(name: str, given: Arguments, accelerator: Arguments) -> Value[bool] | None:
@@ -162,7 +155,7 @@ def _accelerator_flag(name: str, given: Arguments, accelerator: Arguments) -> Va
 def _even_batches(given: Arguments, accelerator: Arguments) -> Value[bool]:
     dispatch = _accelerator_flag("dispatch_batches", given, accelerator)
     if dispatch and dispatch.value:
-        return unknown("dispatch_batches pads the last batch in its own way", dispatch.span)
+        return unknown(Doubt.DISPATCHED(), dispatch.span)
     return _accelerator_flag("even_batches", given, accelerator) or _YES
 
 
@@ -183,8 +176,7 @@ def _eval_steps(given: Arguments) -> Value[float]:
     if _eval_strategy(constructed).value != "steps":
         return own
     logging = constructed.number("logging_steps", 500)
-    origin = f"logging_steps, as eval_steps is not set: {logging.origin}"
-    return replace(logging, origin=origin) if logging.known else logging
+    return replace(logging, origin=Occasion.AS_LOGGING(logging.origin)) if logging.known else logging
 
 
 def _as_constructed(given: Arguments) -> Arguments:
@@ -202,4 +194,4 @@ def _rebalanced(given: Arguments) -> Value[Loader] | None:
     strategy = given.text("train_sampling_strategy")
     if strategy.value != "batch_rebalance":
         return None
-    return unknown("batch_rebalance makes batches by the lengths of the examples", strategy.span)
+    return unknown(Doubt.REBALANCED(), strategy.span)

@@ -1,160 +1,92 @@
-"""A short account of each result, such as "109 × 5 epochs". Each is asked only once it is known."""
+"""How the Trainer's arithmetic came to a result, or why it has none."""
 
-from steplint.model.spec import Interval
-from steplint.model.value import Certainty
-from steplint.text.phrases import counted, listed, number
-from steplint.trainer import batches, events, steps
-from steplint.trainer.calculation import Calculation
+from steplint.model.origin import OriginKind
 
 
-def effective_batch_size(run: Calculation) -> str:
-    product = f"{number(run(batches.per_device_batch_size))} × {number(run(batches.accumulation))}"
-    if run(batches.splits_batches):
-        return f"{product}, split among the devices"
-    mark = " (assumed)" if run.spec.devices.certainty is Certainty.ASSUMED else ""
-    return f"{product} × {counted(run(batches.devices), 'device')}{mark}"
+class Derived(OriginKind):
+    NAMED = "{0}"
+    BOTH = "{0}; {1}"
+    ASSUMED = "{0} (assumed)"
+    ROUNDED_UP = "{0}, rounded up"
+    ROUNDED_DOWN = "{0}, rounded down"
+    BATCH = "{0:number} × {1:number} × {2:count device}"
+    SPLIT_BATCH = "{0:number} × {1:number}, split among the devices"
+    BATCHES = "{0:count example} ÷ {1:number}"
+    SHARED_BATCHES = "{0:count example} ÷ {1:number} on all devices together"
+    STEPS = "{0:count batch} ÷ {1:number}"
+    TOTAL = "{0:number} × {1:count epoch}"
+    SHARE = "{0:number} × {1:count step}"
+    AS_PLANNED = "all that are planned"
+    ONE_STEP_OVER = "the Trainer looks at its total only after a step"
+    ENDS_EARLY = "the epochs are spent {0:count step} before the planned {1:number}"
+    WHOLE_EPOCHS = "{0:count whole epoch}"
+    PART_OF_EPOCH = "{0:number} of {1:count batch}"
+    EPOCHS_AND_PART = "{0:count epoch} and {1}"
+    NO_STEP = "no step is taken"
+    FULL_STEP = "a full step"
+    LARGER_STEP = "{0:number} and the {1:number} left over from the epoch before"
+    SMALLER_STEP = "{0:number} short of a full step, at an epoch's end"
+    FULL_STEPS = "{0:count step} × {1:number}"
+    EVEN_STEPS = "{0:count step} of {1:number}"
+    UNEVEN_STEPS = "{0:count step} of {1:number} to {2:number}"
+    REMAINDER = "{0:count example} in steps of {1:number}"
+    NO_WARMUP = "no warmup"
 
 
-def batches_per_epoch(run: Calculation) -> str:
-    if run.spec.loader:
-        return run.spec.loader.origin
-    count, size = run(batches.examples), run(batches.batch)
-    together = " on all devices together" * (size != run(batches.per_device_batch_size))
-    return _division(counted(count, "example"), count, size, run(batches.batches_per_epoch), together)
+class Occasion(OriginKind):
+    """Of evaluations and checkpoints."""
+
+    SEVERAL = "{0:list and}"
+    ONLY = "only {0:list and}; {1}"
+    AT_START = "at the start"
+    AT_END = "at the last step"
+    BY_STEPS = "every {0:count step}"
+    BY_EPOCH = "at the end of each epoch"
+    NOT_BY_STEPS = "not by steps"
+    NEVER_COMES = "the interval of {0:count step} never comes"
+    STRATEGY = "the strategy is {0!r}"
+    DELAYED = "{0}, with eval_delay {1:number}"
+    AS_LOGGING = "logging_steps, as eval_steps is not set: {0}"
+    EACH_EVALUATION = "one for each evaluation"
+    ALL_KEPT = "all of them"
+    SOME_KEPT = "save_total_limit, of {0:number}"
+    SHARED_FOLDER = "saves at one step share a folder"
 
 
-def steps_per_epoch(run: Calculation) -> str:
-    length = run(batches.batches_per_epoch)
-    return _division(counted(length, "batch"), length, run(batches.accumulation), run(steps.steps_per_epoch))
+class Invalid(OriginKind):
+    """Inputs that the Trainer does not take."""
+
+    REFUSED = "{0}, which the Trainer refuses"
+    IS_NONE = "{0} is None"
+    IS = "{0} is {1:number}"
+    NO_SUCH_CHOICE = "{0} is {1}"
+    UNSHARED_BATCH = "split_batches shares a batch of {0:number} among {1:count device}"
+    ENDLESS_STREAM = "a streamed dataset has no length and max_steps is not set"
+    NO_BATCH = "the dataset does not fill one batch"
+    TWO_ACCUMULATIONS = "accelerator_config sets num_steps beside gradient_accumulation_steps"
+    FROZEN = "transformers {0} raises when {1} is assigned"
+    STRATEGY_AS_TEXT = "transformers {0} ignores a strategy that is assigned as text"
+    IGNORED_ASSIGNMENT = "{0}; transformers {1} ignores the later assignment"
+    NO_RATIO = "{0} is {1:number}, which this release does not read as a ratio"
+    SHARE_OF_NOTHING = "{0} is a share of no steps"
 
 
-def total_steps(run: Calculation) -> str:
-    spec, total = run.spec, run(steps.total_steps)
-    if run(steps.step_limit):
-        return (
-            spec.planned_steps.origin if spec.planned_steps and spec.max_steps.value != total else "max_steps"
-        )
-    each, epochs = run(steps.steps_per_epoch), run(steps.epochs)
-    if total < each * epochs:
-        return "max_steps is 0"
-    return f"{number(each)} × {counted(epochs, 'epoch')}" + (", rounded up" if total > each * epochs else "")
+class Doubt(OriginKind):
+    """What only the run itself will tell."""
 
-
-def steps_run(run: Calculation) -> str:
-    taken, total = run(steps.steps_run), run(steps.total_steps)
-    if taken == total:
-        return "all that are planned"
-    if taken > total:
-        return "the Trainer looks at its total only after a step"
-    if run(batches.batches_per_epoch) == 0:
-        return "the dataset does not fill one batch"
-    return f"the epochs are spent {counted(total - taken, 'step')} before the planned {number(total)}"
-
-
-def final_epoch(run: Calculation) -> str:
-    whole, part = divmod(run(steps.final_epoch), 1)
-    if not part:
-        return counted(whole, "whole epoch")
-    length = run(batches.batches_per_epoch)
-    batches_in = f"{number(round(part * length))} of {counted(length, 'batch')}"
-    return f"{counted(whole, 'epoch')} and {batches_in}" if whole else batches_in
-
-
-def smallest_step(run: Calculation) -> str:
-    return _step(run, run(steps.smallest_step))
-
-
-def largest_step(run: Calculation) -> str:
-    return _step(run, run(steps.largest_step))
-
-
-def examples_seen(run: Calculation) -> str:
-    taken, seen, full = run(steps.ending).steps, run(steps.examples_seen), run(batches.effective_batch_size)
-    if seen == taken * full:
-        return f"{counted(taken, 'step')} × {number(full)}"
-    smallest, largest = run(steps.sized_cadence).extremes(taken)
-    sizes = number(largest) if smallest == largest else f"{number(smallest)} to {number(largest)}"
-    return f"{counted(taken, 'step')} of {sizes}"
-
-
-def warmup_steps(run: Calculation) -> str:
-    setting, is_ratio = run(steps.warmup_setting)
-    if not setting:
-        return "no warmup"
-    return _share(run, setting) if is_ratio else run.spec.warmup_steps.origin
-
-
-def evaluations(run: Calculation) -> str:
-    strategy = run(events.eval_strategy)
-    origin = _occasions(run(events.evaluation_occasions), strategy, run(events.eval_every))
-    delay = run.spec.eval_delay.value if strategy != "no" else 0
-    return f"{origin}, with eval_delay {number(delay)}" if delay else origin
-
-
-def checkpoints(run: Calculation) -> str:
-    if (strategy := run(events.save_strategy)) == "best":
-        return "one for each evaluation"
-    return _occasions(run(events.save_occasions), strategy, run(events.save_every))
-
-
-def checkpoints_kept(run: Calculation) -> str:
-    kept, written = run(events.checkpoints_kept), run(events.checkpoint_folders)
-    if kept < written:
-        return f"save_total_limit, of {number(written)}"
-    return "all of them" if written == run(events.checkpoints) else "saves at one step share a folder"
-
-
-def eval_every(run: Calculation) -> str:
-    return _interval(run, run.spec.evaluation, run(events.eval_every))
-
-
-def save_every(run: Calculation) -> str:
-    return _interval(run, run.spec.saving, run(events.save_every))
-
-
-def log_every(run: Calculation) -> str:
-    return _interval(run, run.spec.logging, run(events.log_every))
-
-
-def remainder(run: Calculation) -> str:
-    size = number(run(batches.effective_batch_size))
-    return f"{counted(run(batches.loader).examples, 'example')} in steps of {size}"
-
-
-def _division(what: str, dividend: int, divisor: int, quotient: int, remark: str = "") -> str:
-    rounding = ", rounded up" if quotient * divisor > dividend else ", rounded down"
-    return f"{what} ÷ {number(divisor)}{remark}" + (rounding if quotient * divisor != dividend else "")
-
-
-def _step(run: Calculation, size: int) -> str:
-    full = run(batches.effective_batch_size)
-    if size == 0:
-        return "no step is taken"
-    if size > full:
-        return f"{number(full)} and the {number(size - full)} left over from the epoch before"
-    return "a full step" if size == full else f"{number(full - size)} short of a full step, at an epoch's end"
-
-
-def _share(run: Calculation, ratio: float) -> str:
-    total = run(steps.total_steps)
-    return f"{number(ratio)} × {counted(total, 'step')}" + (", rounded up" if total * ratio % 1 else "")
-
-
-def _occasions(occasions: events.Occasions, strategy: str, every: int | None) -> str:
-    parts = ["at the start"] * occasions.at_start
-    if occasions.periodic:
-        parts.append(f"every {counted(every, 'step')}" if every else "at the end of each epoch")
-    parts += ["at the last step"] * occasions.at_end
-    if occasions.periodic:
-        return listed(parts)
-    why = (
-        f"the interval of {counted(every, 'step')} never comes" if every else f"the strategy is {strategy!r}"
-    )
-    return f"only {listed(parts)}; {why}" if parts else why
-
-
-def _interval(run: Calculation, interval: Interval, every: int | None) -> str:
-    if every is None:
-        return "not by steps"
-    ratio = interval.steps.value or 1
-    return _share(run, ratio) if ratio < 1 else interval.steps.origin
+    NEWEST = "the newest release that steplint knows"
+    OLDER = "{0}; older than steplint knows, so the rules of {1} are assumed"
+    NEWER = "{0}; newer than steplint knows, so the rules of {1} are assumed"
+    UPPER_BOUND = "it may rise or fall, as it rests on an upper bound: {0}"
+    STREAM = "a streamed dataset has no length"
+    UNEVEN_BATCHES = "without even_batches, the processes' last batches differ"
+    DISPATCHED = "dispatch_batches pads the last batch in its own way"
+    REBALANCED = "batch_rebalance makes batches by the lengths of the examples"
+    BATCH_SEARCH = "{0}; auto_find_batch_size lowers it if memory runs out"
+    SKIPS_BATCHES = "this release skips batches of a dataset smaller than one step"
+    EARLY_STOP = "{0} may end the run early"
+    EARLY_STOP_FIRST = "{0} may end the run before its uneven steps"
+    SAVES_BEST = "only a new best result is saved"
+    KEEPS_BEST = "the best checkpoint is kept beside the last"
+    ADAPTIVE_RATE = "{0} follows the evaluation results"
+    UNKNOWN_SCHEDULER = "steplint does not know this scheduler, or the Trainer would refuse its settings"

@@ -3,14 +3,16 @@
 from dataclasses import fields
 from typing import Any
 
+from steplint.model.origin import Origin
 from steplint.model.plan import Plan
 from steplint.model.release import Release
 from steplint.model.spec import RunSpec
 from steplint.model.value import Certainty, Value, unknown
-from steplint.trainer import batches, events, origins, steps
+from steplint.trainer import batches, derivations, events, steps
 from steplint.trainer.bounds import falls_with
 from steplint.trainer.calculation import Calculation, Formula, Result, UpperBound
-from steplint.trainer.releases import is_known
+from steplint.trainer.origins import Derived, Doubt
+from steplint.trainer.releases import TRANSFORMERS
 from steplint.trainer.remainder import remainder
 
 _FORMULAS: tuple[Formula[Any], ...] = (
@@ -58,13 +60,13 @@ def _value(formula: Formula[Any], run: Calculation) -> Value[Any]:
     result = run.result(formula)
     if result.gap:
         return result.gap.why.carrying(None)
-    origin: str = getattr(origins, formula.__name__)(run)
+    origin: Origin = getattr(derivations, formula.__name__)(run)
     certainty, assumes = Certainty.EXACT, frozenset[str]()
     for doubt in (*result.doubts, *_release_if_it_matters(formula, run)):
         if isinstance(doubt, UpperBound):
-            origin += "" if doubt.origin in origin else f"; {doubt.origin}"
+            origin = origin if origin.find(doubt.origin.kind) else Derived.BOTH(origin, doubt.origin)
         elif doubt.certainty is Certainty.AT_MOST and not falls_with(formula, doubt, run):
-            return unknown(f"it may rise or fall, as it rests on an upper bound: {doubt.origin}", doubt.span)
+            return unknown(Doubt.UPPER_BOUND(doubt.origin), doubt.span)
         certainty, assumes = max(certainty, doubt.certainty), assumes | doubt.assumes
     return Value(result.number, certainty, origin, None, assumes)
 
@@ -74,7 +76,7 @@ def _release_if_it_matters(formula: Formula[Any], run: Calculation) -> list[Valu
     release, result = run.spec.transformers, run.result(formula)
     if release.certainty is Certainty.EXACT:
         return []
-    if release.value and not is_known("transformers", release.value):  # it may do anything new
+    if release.value and not TRANSFORMERS.knows(release.value):  # it may do anything new
         return [] if formula is batches.effective_batch_size or _is_written_down(formula, run) else [release]
     for other in run.in_other_eras(formula):
         differs = other.gap or other.number != result.number or _doubts_more(other, result)

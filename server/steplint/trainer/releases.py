@@ -1,8 +1,11 @@
-"""The library releases that steplint knows."""
+"""The releases of transformers that steplint knows, and reckoning with any library's release."""
 
 from steplint.model.manifest import Library
 from steplint.model.release import Release
 from steplint.model.value import Certainty, Value, assumed
+from steplint.trainer.origins import Doubt
+
+TRANSFORMERS = Library("transformers", "transformers", Release(4, 17, 0), Release(5, 27, 1), {4: 57})
 
 # From here the Trainer counts an epoch's last, smaller step when it plans the total.
 ROUNDS_UP = Release(4, 52, 0)
@@ -26,20 +29,20 @@ def newest(library: str) -> Release:
     return KNOWN[library][1]
 
 
-def is_known(library: str, release: Release) -> bool:
-    """A later patch of the newest release counts as known."""
-    oldest, latest = KNOWN[library]
-    return oldest[:2] <= release[:2] <= latest[:2]
-
-
 def settle(library: Library | str, found: Value[Release] | None) -> Value[Release]:
     """The release to reckon with. One outside the known ones keeps its number, but is assumed."""
-    library = library if isinstance(library, str) else library.name
-    oldest, latest = KNOWN[library]
+    if isinstance(library, str):
+        library = Library(library, library, *KNOWN[library])
     if found is None or found.value is None:
-        return assumed(latest, library, "the newest release that steplint knows")
-    if is_known(library, found.value):
+        return assumed(library.newest, library.name, Doubt.NEWEST())
+    if library.knows(found.value):
         return found
-    side, nearest = ("older", oldest) if found.value < oldest else ("newer", latest)
-    origin = f"{found.origin}; {side} than steplint knows, so the rules of {nearest} are assumed"
-    return Value(found.value, Certainty.ASSUMED, origin, found.span, found.assumes | {library})
+    is_older = found.value < library.oldest
+    origin = (
+        Doubt.OLDER(found.origin, library.oldest) if is_older else Doubt.NEWER(found.origin, library.newest)
+    )
+    return Value(found.value, Certainty.ASSUMED, origin, found.span, found.assumes | {library.name})
+
+
+def at_least(release: Value[Release], first: Release) -> bool:
+    return release.value is not None and release.value >= first

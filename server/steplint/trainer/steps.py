@@ -3,11 +3,11 @@
 import math
 from typing import NamedTuple, TypeVar
 
-from steplint.text.phrases import number
 from steplint.trainer.batches import accumulation, batch, batches_per_epoch, loader
 from steplint.trainer.behaviour import Counter, Warmup
 from steplint.trainer.cadence import Cadence, ceil_div
 from steplint.trainer.calculation import Calculation
+from steplint.trainer.origins import Doubt, Invalid
 
 T = TypeVar("T")
 
@@ -20,7 +20,7 @@ class Ending(NamedTuple):
 def epochs(run: Calculation) -> float:
     count = run.read(run.spec.epochs, "num_train_epochs")
     if count < 0:
-        run.give_up(f"num_train_epochs is {number(count)}", run.spec.epochs)
+        run.give_up(Invalid.IS("num_train_epochs", count), run.spec.epochs)
     return count
 
 
@@ -42,10 +42,10 @@ def total_steps(run: Calculation) -> int:
     if limit := run(step_limit):
         return limit
     if run.spec.stream:
-        run.refuse("a streamed dataset has no length and max_steps is not set", run.spec.max_steps)
+        run.refuse(Invalid.ENDLESS_STREAM(), run.spec.max_steps)
     total = math.ceil(run(epochs) * run(steps_per_epoch))
     if run(batches_per_epoch) == 0 and run.behaviour.strict_length:
-        run.refuse("the dataset does not fill one batch", run.spec.drop_last)
+        run.refuse(Invalid.NO_BATCH(), run.spec.drop_last)
     return 0 if run(_zero_max_steps) else total
 
 
@@ -72,7 +72,7 @@ def warmup_setting(run: Calculation) -> tuple[float, bool]:
         return _checked_ratio(run, run.optional(spec.warmup_ratio) or 0), True
     whole_only = style in (Warmup.SEVERAL_STEPS, Warmup.WHOLE_STEPS)
     if steps < 0 or (whole_only and steps % 1) or (steps == 1 and style is Warmup.SEVERAL_STEPS):
-        run.refuse(f"the warmup is {number(steps)}", spec.warmup_steps)
+        run.refuse(Invalid.IS("the warmup", steps), spec.warmup_steps)
     if style is Warmup.ANY_STEPS and steps % 1:
         return steps, False
     return (steps, True) if 0 < steps < 1 else (int(steps), False)
@@ -80,7 +80,7 @@ def warmup_setting(run: Calculation) -> tuple[float, bool]:
 
 def _checked_ratio(run: Calculation, ratio: float) -> float:
     if not 0 <= ratio <= 1:
-        run.refuse(f"warmup_ratio is {number(ratio)}", run.spec.warmup_ratio)
+        run.refuse(Invalid.IS("warmup_ratio", ratio), run.spec.warmup_ratio)
     return ratio
 
 
@@ -134,7 +134,7 @@ def uninterrupted_steps(run: Calculation) -> int:
         if not _small_datasets_fall_short(run):
             return total
         if run.peek(ending) is None:
-            return run.at_most(total, "this release skips batches of a dataset smaller than one step")
+            return run.at_most(total, Doubt.SKIPS_BATCHES())
     return run(ending).steps
 
 
@@ -181,7 +181,7 @@ def step_sizes(run: Calculation) -> tuple[int, int]:
     pace = run(sized_cadence)
     sizes = pace.extremes(run(ending).steps)
     if run.spec.early_stop and sizes != pace.extremes(min(1, run(ending).steps)):
-        run.give_up(f"{run.spec.early_stop} may end the run before its uneven steps")
+        run.give_up(Doubt.EARLY_STOP_FIRST(run.spec.early_stop))
     return sizes
 
 
@@ -203,4 +203,4 @@ def uninterrupted_examples(run: Calculation) -> int:
 
 def _unless_stopped(run: Calculation, amount: T) -> T:
     stopper = run.spec.early_stop
-    return run.at_most(amount, f"{stopper} may end the run early") if stopper else amount
+    return run.at_most(amount, Doubt.EARLY_STOP(stopper)) if stopper else amount

@@ -5,10 +5,12 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from steplint.model.origin import Origin
 from steplint.model.plan import Plan
 from steplint.model.spec import RunSpec
 from steplint.trainer import events, steps
 from steplint.trainer.calculation import Calculation, Formula
+from steplint.trainer.origins import Doubt
 from steplint.trainer.schedulers import ADAPTIVE, IGNORE_WARMUP, Schedule, curve
 
 MAX_MARKS = 200  # of each kind; more are thinned out evenly, keeping the first and the last
@@ -25,7 +27,7 @@ class Timeline(NamedTuple):
     evaluations: tuple[int, ...]
     checkpoints: tuple[int, ...]
     rates: tuple[tuple[int, float], ...]  # steps taken, and the rate that the next one uses
-    no_rates: str  # why `rates` is empty, when it is
+    no_rates: Origin | None  # why `rates` is empty, when it is
 
 
 def timeline(spec: RunSpec, plan: Plan) -> Timeline | None:
@@ -76,22 +78,22 @@ def _thinned(numbers: range, most: int) -> list[int]:
     return [numbers[index * (count - 1) // (most - 1)] for index in range(most)]
 
 
-def _rates(spec: RunSpec, plan: Plan, total: int) -> tuple[tuple[tuple[int, float], ...], str]:
+def _rates(spec: RunSpec, plan: Plan, total: int) -> tuple[tuple[tuple[int, float], ...], Origin | None]:
     for given in (spec.scheduler, spec.learning_rate, spec.scheduler_options, plan.warmup_steps):
         if not given.known:
             return (), given.origin
     name, warmup = spec.scheduler.value, plan.warmup_steps.value or 0
     if name in ADAPTIVE:
-        return (), f"{name} follows the evaluation results"
+        return (), Doubt.ADAPTIVE_RATE(name)
     rate = _curve(spec, warmup, total)
     if rate is None:
-        return (), "steplint does not know this scheduler, or the Trainer would refuse its settings"
+        return (), Doubt.UNKNOWN_SCHEDULER()
     peak = math.ceil(warmup)  # even samples could miss it
     samples = {
         *_thinned(range(total + 1), RATE_SAMPLES),
         *(step for step in (peak - 1, peak) if 0 < step < total),
     }
-    return tuple((step, rate(step)) for step in sorted(samples)), ""
+    return tuple((step, rate(step)) for step in sorted(samples)), None
 
 
 def _curve(spec: RunSpec, warmup: float, total: int) -> Callable[[int], float] | None:

@@ -1,10 +1,14 @@
 """The rows that an Axolotl recipe trains on."""
 
 from steplint.datasets import operations
+from steplint.datasets.loaders import load_from_disk
 from steplint.frameworks import rows
+from steplint.frameworks.axolotl.origins import AxolotlOrigin
+from steplint.frameworks.origins import Rows
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
 from steplint.model.files import Files
+from steplint.model.paths import locate
 from steplint.text.span import Span
 
 FORMATS = {".parquet": "parquet", ".arrow": "arrow", ".csv": "csv", ".txt": "text"}
@@ -17,11 +21,9 @@ def recipe_dataset(declaration: Declaration, files: Files) -> Dataset:
     arguments = declaration.arguments
     listed, pretraining = arguments.get("datasets"), arguments.get("pretraining_dataset")
     if pretraining.value:
-        return operations.streamed(
-            operations.uncounted(""), "pretraining_dataset is streamed", pretraining.span
-        )
+        return operations.stream(Rows.STREAMED("pretraining_dataset"), pretraining.span)
     parts = rows.each_entry(listed, lambda entry: _entry(entry, declaration, files, listed.span))
-    dataset = operations.filtered(operations.concatenate(parts, listed.span), "Axolotl's length filter")
+    dataset = operations.filtered(operations.concatenate(parts, listed.span), AxolotlOrigin.LENGTH_FILTER())
     shards, index = arguments.integer("dataset_shard_num"), arguments.integer("dataset_shard_idx")
     if shards.value and index.value is not None:
         dataset = operations.shard(dataset, shards.value, index.value, shards.span)
@@ -45,16 +47,11 @@ def _entry(entry: rows.Entry, declaration: Declaration, files: Files, span: Span
             dataset, f"weight {weight}", lambda count: max(1, int(count * weight)), span
         )
     if entry.get("type") in SPLITTING_TYPES:
-        return operations.obscured(
-            dataset, f"type: {entry['type']} cuts long rows into several examples", span
-        )
+        return operations.obscured(dataset, AxolotlOrigin.SPLIT_ROWS(entry["type"]), span)
     return dataset
 
 
 def _stored(entry: rows.Entry, declaration: Declaration, files: Files, span: Span | None) -> Dataset:
-    from steplint.datasets.loaders import load_from_disk
-    from steplint.model.paths import locate
-
     path = str(entry.get("path") or "")
     place = locate(path, declaration.directory, files)
     builder = entry.get("ds_type") or next(

@@ -6,55 +6,39 @@ from dataclasses import replace
 
 from steplint.frameworks import generation
 from steplint.frameworks.axolotl.data import recipe_dataset
-from steplint.frameworks.framework import Invocation, Remark, Versions, Vocabulary
-from steplint.frameworks.generation import ACCUMULATION, BATCH, Generation
-from steplint.frameworks.recognition import command_of, recipe_operand
-from steplint.frameworks.remarks import endless_stream, exclusive, is_unset, remark
-from steplint.frameworks.transformers.framework import (
+from steplint.frameworks.axolotl.manifest import AXOLOTL, MANIFEST
+from steplint.frameworks.axolotl.origins import AxolotlOrigin
+from steplint.frameworks.framework import (
     NOT_SET,
-    Transformers,
-    at_least,
-    newest_allowed,
-    row_for,
+    Framework,
+    Invocation,
+    Versions,
     with_either_warmup,
 )
-from steplint.frameworks.vocabulary import options
-from steplint.frameworks.workers import every_gpu, is_sharded, product, shared_by
+from steplint.frameworks.generation import Generation
+from steplint.frameworks.origins import Devices, FrameworkOrigin
+from steplint.frameworks.recognition import ACCUMULATION, BATCH, command_of, recipe_operand
+from steplint.frameworks.violations import Violation, endless_stream, exclusive, violation
+from steplint.frameworks.vocabulary import Vocabulary, options
+from steplint.frameworks.workers import every_gpu, flagged_workers, is_sharded, product, shared_by
 from steplint.model.arguments import Arguments
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
 from steplint.model.facts import Facts
 from steplint.model.files import Files
 from steplint.model.launch import Launch, Workers
+from steplint.model.origin import DEFAULT
 from steplint.model.plan import Plan
 from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.spec import Interval, RunSpec
-from steplint.model.value import Certainty, Value, derived, exact, unknown
+from steplint.model.value import Value, derived, exact, unknown
 from steplint.text.phrases import counted, number
+from steplint.trainer.releases import at_least
+from steplint.trainer.values import as_bound, blamed, resting_on
 
-LIBRARY, TITLE = "axolotl", "Axolotl"
-PINNED_TRANSFORMERS = {
-    Release(0, 0, 0): Release(4, 51, 3),
-    Release(0, 10, 0): Release(4, 52, 3),
-    Release(0, 11, 0): Release(4, 53, 1),
-    Release(0, 12, 0): Release(4, 55, 2),
-    Release(0, 13, 0): Release(4, 57, 6),
-    Release(0, 14, 0): Release(5, 0, 0),
-    Release(0, 15, 0): Release(5, 3, 0),
-    Release(0, 16, 0): Release(5, 5, 0),
-    Release(0, 17, 0): Release(5, 9, 0),
-    Release(0, 18, 0): Release(5, 14, 1),
-    Release(0, 19, 0): Release(5, 16, 1),
-    Release(0, 20, 0): Release(5, 17, 0),
-    Release(0, 21, 0): Release(5, 20, 1),
-}
-PINNED_TRL = {
-    Release(0, 0, 0): Release(0, 17, 0),
-    Release(0, 10, 0): Release(0, 18, 1),
-    Release(0, 12, 0): Release(0, 21, 0),
-    Release(0, 13, 0): Release(0, 27, 0),
-}
+LIBRARY, TITLE = AXOLOTL.name, "Axolotl"
+OWN_DEFAULT = FrameworkOrigin.DEFAULT(TITLE)
 PASSES_ITS_TOTAL = Release(0, 10, 0)  # and evaluates at the start, and only when asked
 HONOURS_NO_WARMUP = Release(0, 13, 0)
 TAKES_ONE_BATCH_KEY = Release(0, 19, 0)
@@ -70,28 +54,20 @@ PASSED_ON = (
 DEFAULTS = {BATCH: 1, "num_train_epochs": 1, "lr_scheduler_type": "cosine", "save_total_limit": 4}
 DEFAULT_WARMUP, MAX_DEFAULT_WARMUP = 0.03, 100
 UNREAD_METHODS = ("gdpo", "ebft")
+EXCLUSIVE = (
+    (ACCUMULATION, "batch_size"),
+    ("warmup_steps", "warmup_ratio"),
+    ("saves_per_epoch", "save_steps"),
+    ("evals_per_epoch", "eval_steps"),
+    ("val_set_size", "test_datasets"),
+)
+DATA_PARALLEL = ("dp_shard_size", "dp_replicate_size")
 SHARING = ("context_parallel_size", "sequence_parallel_degree", "tensor_parallel_size")
 
-MEANINGS = {
-    MICRO_BATCH: "Examples in a batch on one device.",
-    ACCUMULATION: "Batches in one optimizer step.",
-    "batch_size": "Sizes the total, but sets no accumulation. Use gradient_accumulation_steps instead.",
-    "num_epochs": "Passes over the data. The total is rounded up once, not in each epoch.",
-    "max_steps": "Optimizer steps to take, in place of num_epochs.",
-    "warmup_steps": "Steps of warmup. With neither this nor warmup_ratio: 3% of the total, at most 100.",
-    "warmup_ratio": "The share of the total that warms up, rounded down.",
-    "evals_per_epoch": "Evaluations in each epoch. It needs val_set_size or test_datasets.",
-    "saves_per_epoch": "Checkpoints in each epoch.",
-    "val_set_size": "Held out for evaluation: a share, or above 1 a number of rows.",
-    "sequence_len": "The most tokens in a row. Longer rows are dropped by default.",
-    "sample_packing": "Joins rows into sequences of sequence_len tokens, which are then the examples.",
-    "datasets": "The datasets to train on, which are added up.",
-}
 
-
-class Axolotl(Transformers):
+class Axolotl(Framework):
     name = LIBRARY
-    libraries = (LIBRARY,)
+    requires = (AXOLOTL,)
     keys = KEYS
     converts_text = True
 
@@ -113,11 +89,6 @@ class Axolotl(Transformers):
             return None
         return Invocation(recipe_operand(launch), launch.flags)
 
-    def transformers_release(self, versions: Versions) -> Value[Release] | None:
-        release = versions[LIBRARY]
-        pinned = newest_allowed(TITLE, release, PINNED_TRANSFORMERS)
-        return pinned and replace(pinned, origin=f"as {TITLE} {release.value} pins it")
-
     def workers(self, declaration: Declaration, files: Files) -> Workers:
         launch, arguments = declaration.launch, declaration.arguments
         sharded = is_sharded(declaration) or bool(arguments.get("fsdp_config").value)
@@ -125,16 +96,16 @@ class Axolotl(Transformers):
         if launch and launch.program.endswith(LIBRARY):
             workers = _command_workers(declaration, launch)
         elif launch and launch.workers.parallel == "dp":
-            workers = Workers(exact(1, "Axolotl uses one GPU in each process", launch.span), "ddp")
+            workers = Workers(exact(1, Devices.ONE_GPU_EACH(TITLE), launch.span), "ddp")
         if arguments.flag("use_ray").value:
             workers = Workers(arguments.integer("ray_num_workers", 1), "ddp")
-        if workers.count is None and any(key in arguments for key in ("dp_shard_size", "dp_replicate_size")):
-            sizes = (arguments.integer(key, 1) for key in ("dp_shard_size", "dp_replicate_size"))
-            return Workers(product(*sizes, origin="dp_shard_size × dp_replicate_size"), "ddp", True)
+        if workers.count is None and any(key in arguments for key in DATA_PARALLEL):
+            sizes = (arguments.integer(key, 1) for key in DATA_PARALLEL)
+            return Workers(product(*sizes, origin=Devices.PRODUCT(*DATA_PARALLEL)), "ddp", True)
         return shared_by(workers, product(*(arguments.integer(key, 1) for key in SHARING)))
 
     def vocabulary(self, run: Run) -> Vocabulary:
-        return Vocabulary(options(LIBRARY, MEANINGS), None)  # it ignores keys that it does not know
+        return Vocabulary(options(MANIFEST.folder), None)  # it ignores keys that it does not know
 
     def source(self, declaration: Declaration, versions: Versions, files: Files) -> Dataset:
         return recipe_dataset(declaration, files)
@@ -149,23 +120,17 @@ class Axolotl(Transformers):
         """A key with no value is as good as absent."""
         own = declaration.arguments
         found = {name: own.given.get(KEYS.get(name, name)) for name in PASSED_ON}
-        kept = {
-            name: each
-            for name, each in found.items()
-            if each and not (each.value.known and each.value.value is None)
-        }
+        kept = {name: each for name, each in found.items() if each and not _is_empty(each.value)}
         return Arguments(kept, own.hidden)
 
     def defaults(self, declaration: Declaration, facts: Facts) -> Mapping[str, Value[object]]:
-        own: dict[str, Value[object]] = {
-            name: exact(value, "Axolotl's default") for name, value in DEFAULTS.items()
-        }
+        own: dict[str, Value[object]] = {name: exact(value, OWN_DEFAULT) for name, value in DEFAULTS.items()}
         arguments = declaration.arguments
         stated, micro = arguments.integer("batch_size"), arguments.integer(MICRO_BATCH, 1)
         # Only an accumulation that is written and left empty is worked out from batch_size.
         if ACCUMULATION in arguments and stated.value and micro.value:
             own[ACCUMULATION] = derived(
-                stated.value // micro.value, f"batch_size ÷ {MICRO_BATCH}", stated, micro
+                stated.value // micro.value, AxolotlOrigin.ACCUMULATION(), stated, micro
             )
         return own
 
@@ -179,11 +144,11 @@ class Axolotl(Transformers):
         if sampling:
             spec = generation.generating(spec, sampling)
         elif unread:
-            spec = replace(spec, loader=unknown("steplint does not know how this method batches its data"))
+            spec = replace(spec, loader=unknown(FrameworkOrigin.UNREAD_LOADER("this method")))
         elif at_least(release, PASSES_ITS_TOTAL) or arguments.get("rl").value:
             spec = replace(spec, planned_steps=own_total)
         if arguments.flag("sample_packing").value:
-            spec = replace(spec, drop_last=exact(True, "Axolotl drops the last packed batch"))
+            spec = replace(spec, drop_last=exact(True, AxolotlOrigin.DROPS_LAST()))
         evaluation, at_start = _evaluation(arguments, spec.epochs, release)
         return replace(
             _with_warmup(spec, arguments, own_total, release),
@@ -197,49 +162,64 @@ class Axolotl(Transformers):
         if sampling := _generation(declaration.arguments, facts.versions[LIBRARY]):
             return generation.with_prompts(plan, sampling)
         if declaration.arguments.flag("save_first_step").value:
-            why = unknown("save_first_step adds a checkpoint that steplint does not place")
+            why = unknown(AxolotlOrigin.FIRST_STEP())
             return replace(plan, checkpoints=why, checkpoints_kept=why)
         return plan
 
-    def refusals(self, run: Run) -> list[Remark]:
+    def violations(self, run: Run) -> Iterator[Violation]:
         arguments, release = run.declaration.arguments, run.facts.versions[LIBRARY]
-        pairs = (
-            (ACCUMULATION, "batch_size"),
-            ("warmup_steps", "warmup_ratio"),
-            ("saves_per_epoch", "save_steps"),
-            ("evals_per_epoch", "eval_steps"),
-            ("val_set_size", "test_datasets"),
-        )
-        return [
-            *(found for pair in pairs for found in exclusive(arguments, *pair, TITLE, release)),
-            *endless_stream(arguments, "pretraining_dataset", TITLE, release),
-            *endless_stream(arguments, "streaming", TITLE, release),
-            *_batch_refusals(arguments, release),
-            *_strategy_refusals(arguments, release),
-            *_missing_rate(run.declaration),
-        ]
+        for first, second in EXCLUSIVE:
+            yield from exclusive(arguments, first, second, TITLE, release)
+        yield from _batch_refusals(arguments, release)
+        yield from _strategy_refusals(arguments, release)
+        # Only with the command in sight, since a flag could give it.
+        if run.declaration.launch and _is_empty(rate := arguments.get("learning_rate")):
+            yield violation("Axolotl has no default for learning_rate: set one.", ("learning_rate",), rate)
 
-    def adjustments(self, run: Run) -> list[Remark]:
-        return [*_unused_batch_size(run), *_changed_warmup(run)]
+    def stream_violations(self, run: Run) -> Iterator[Violation]:
+        for name in ("pretraining_dataset", "streaming"):
+            yield from endless_stream(run.declaration.arguments, name, TITLE, run.facts.versions[LIBRARY])
+
+    def batch_overrides(self, run: Run) -> Iterator[Violation]:
+        arguments = run.declaration.arguments
+        stated, micro = arguments.integer("batch_size"), run.spec.per_device_batch_size
+        if stated.value and micro.value and stated.value > micro.value > 0 and ACCUMULATION not in arguments:
+            message = (
+                f"Axolotl plans its total for batch_size {stated.value}, but does not accumulate "
+                f"to reach it: a step holds {number(micro.value)} on each device."
+            )
+            remedies = [{"batch_size": None, ACCUMULATION: stated.value // micro.value}]
+            yield violation(message, ("batch_size",), stated, micro, remedies=remedies)
+
+    def overrides(self, run: Run) -> Iterator[Violation]:
+        asked, warmup = run.declaration.arguments.integer("warmup_steps"), run.plan.warmup_steps
+        if asked.value is not None and warmup.value not in (None, asked.value):
+            steps = counted(warmup.value or 0, "step")
+            message = (
+                f"Axolotl warms up for {steps} here, not {asked.value} ({run.spec.warmup_steps.origin})."
+            )
+            yield violation(message, ("warmup_steps",), warmup)
+
+
+FRAMEWORKS = (Axolotl(),)
 
 
 def _command_workers(declaration: Declaration, launch: Launch) -> Workers:
     flags = launch.flags
     if flags.get("launcher").value == "python" or "no_accelerate" in flags:
-        return Workers(exact(1, "Axolotl is told to start one process", launch.span), "ddp")
-    if "num_processes" in flags:
-        return Workers(flags.integer("num_processes"), "ddp", several_likely=True)
-    if flags.get("launcher").value == "torchrun":
-        sizes = flags.integer("nproc_per_node", 1), flags.integer("nnodes", 1)
-        return Workers(product(*sizes, origin="--nproc_per_node × --nnodes"), "ddp", several_likely=True)
-    return every_gpu(declaration)
+        return Workers(exact(1, AxolotlOrigin.ONE_PROCESS(), launch.span), "ddp")
+    return flagged_workers(flags) or every_gpu(declaration)
+
+
+def _is_empty(value: Value[object]) -> bool:
+    return value.known and value.value is None
 
 
 def _generation(arguments: Arguments, release: Value[Release]) -> Generation | None:
     if arguments.get("rl").value != "grpo":
         return None
     return generation.read_generation(
-        arguments.section("trl"), release.carrying(row_for(release, PINNED_TRL))
+        arguments.section("trl"), release.carrying(release.value and AXOLOTL.cap("trl", release.value))
     )
 
 
@@ -251,15 +231,13 @@ def _own_total(spec: RunSpec, arguments: Arguments, release: Value[Release]) -> 
     count, epochs = spec.examples.value or 0, spec.epochs.value or 0
     batch = (stated.value or (micro.value or 0) * (accumulation.value or 0)) * (spec.devices.value or 0)
     if min(batch, epochs, micro.value or 0) <= 0:
-        return derived(0, "", *inputs, unknown("the batch size and num_epochs must be above 0"))
+        return blamed(FrameworkOrigin.NOT_POSITIVE(("the batch size", "num_epochs")), *inputs)
     if not arguments.flag("sample_packing").value:
-        origin = (
-            f"{counted(count, 'example')} × {counted(epochs, 'epoch')} ÷ {number(batch)}, rounded up once"
-        )
+        origin = AxolotlOrigin.TOTAL(count, epochs, batch)
         return derived(math.ceil(count * epochs / batch), origin, *inputs)
     in_epoch = max(1, (count - count % (micro.value or 1)) // batch)
     total = math.floor(in_epoch * epochs) - math.ceil(epochs) * bool(spec.drop_last.value)
-    return derived(total, f"{counted(in_epoch, 'full step')} × {counted(epochs, 'epoch')}", *inputs)
+    return derived(total, AxolotlOrigin.PACKED_TOTAL(in_epoch, epochs), *inputs)
 
 
 def _shorter(total: Value[int], spec: RunSpec, arguments: Arguments) -> Value[int]:
@@ -272,7 +250,7 @@ def _shorter(total: Value[int], spec: RunSpec, arguments: Arguments) -> Value[in
     if spec.stream:
         return limit
     if total.value is None:
-        return replace(limit, certainty=Certainty.AT_MOST)
+        return as_bound(limit)
     return derived(min(total.value, limit.value or 0), total.origin, total, limit)
 
 
@@ -283,24 +261,24 @@ def _with_warmup(
     if steps.value or not steps.known:
         warmup = steps
     elif steps.value == 0 and at_least(release, HONOURS_NO_WARMUP):
-        warmup = derived(0, steps.origin, steps, release, span=steps.span)
+        warmup = resting_on(steps, release)
     elif total is None:
-        if ratio.known and ratio.value is None:
-            ratio = exact(DEFAULT_WARMUP, "Axolotl's default")
+        if _is_empty(ratio):
+            ratio = exact(DEFAULT_WARMUP, OWN_DEFAULT)
         return with_either_warmup(replace(spec, warmup_ratio=ratio))
     else:
         warmup = _share_of(_shorter(total, spec, arguments), ratio)
     if warmup.value == 1:
-        warmup = replace(warmup, value=2, origin=f"{warmup.origin}; Axolotl turns 1 step into 2")
+        warmup = replace(warmup, value=2, origin=AxolotlOrigin.TWO_STEPS(warmup.origin))
     return replace(spec, warmup_steps=warmup)
 
 
 def _share_of(total: Value[int], ratio: Value[float]) -> Value[int]:
     steps = total.value or 0
     if ratio.value is None:
-        origin = f"Axolotl's default, 3% of {counted(steps, 'step')} and at most {MAX_DEFAULT_WARMUP}"
+        origin = AxolotlOrigin.DEFAULT_WARMUP(steps, MAX_DEFAULT_WARMUP)
         return derived(min(int(DEFAULT_WARMUP * steps), MAX_DEFAULT_WARMUP), origin, total, ratio)
-    origin = f"{number(ratio.value)} of {counted(steps, 'step')}, rounded down"
+    origin = AxolotlOrigin.WARMUP(ratio.value, steps)
     return derived(max(int(ratio.value * steps), 0), origin, total, ratio, span=ratio.span)
 
 
@@ -309,18 +287,19 @@ def _interval(arguments: Arguments, kind: str, epochs: Value[float], otherwise: 
     steps, each_epoch = arguments.number(f"{kind}_steps"), arguments.number(f"{kind}s_per_epoch")
     times = (each_epoch.value or 0) * (epochs.value or 0)
     if times > 1 or not each_epoch.known or (each_epoch.value and not epochs.known):
-        origin = f"{number(each_epoch.value or 0)} in each of {counted(epochs.value or 0, 'epoch')}"
+        origin = AxolotlOrigin.PER_EPOCH(each_epoch.value or 0, epochs.value or 0)
         steps = derived(1.0 / max(times, 1), origin, each_epoch, epochs, span=each_epoch.span)
     if steps.value or not steps.known:
         return Interval(steps.carrying("steps" if steps.known else None), steps)
     name = (
         "evaluation_strategy" if kind == "eval" and "evaluation_strategy" in arguments else f"{kind}_strategy"
     )
-    strategy = arguments.text(name) if arguments.get(name).value is not False else exact("no", name)
-    if strategy.known and strategy.value is None:
-        strategy = exact(otherwise, "Axolotl's default")
+    written = arguments.get(name)
+    strategy = written.carrying("no") if written.value is False else arguments.text(name)
+    if _is_empty(strategy):
+        strategy = exact(otherwise, OWN_DEFAULT)
     return Interval(
-        strategy, exact(500, "library default") if kind == "save" else unknown("eval_steps is not set")
+        strategy, exact(500, DEFAULT) if kind == "save" else unknown(FrameworkOrigin.NOT_SET("eval_steps"))
     )
 
 
@@ -330,39 +309,34 @@ def _evaluation(
     """When it evaluates, and whether at the start too."""
     modern = at_least(release, PASSES_ITS_TOTAL)
     interval = _interval(arguments, "eval", epochs, "no" if modern else "epoch")
-    no_data = is_unset(arguments, "val_set_size") and is_unset(arguments, "test_datasets")
+    no_data = arguments.is_unset("val_set_size") and arguments.is_unset("test_datasets")
     if no_data or arguments.get("eval_strategy").value in ("no", False) or interval.strategy.value == "no":
-        never = exact("no", "there is no data to evaluate on" if no_data else "no evaluation is asked for")
+        never = exact(
+            "no", FrameworkOrigin.NOTHING_TO_EVALUATE() if no_data else AxolotlOrigin.NO_EVALUATION()
+        )
         return replace(interval, strategy=never), exact(False, never.origin)
     asked = arguments.flag("eval_on_start") if at_least(release, READS_EVAL_ON_START) else NOT_SET
-    return interval, asked if asked.value is not None else derived(modern, "Axolotl's default", release)
+    return interval, asked if asked.value is not None else derived(modern, OWN_DEFAULT, release)
 
 
 def _logging(spec: RunSpec, arguments: Arguments, total: Value[int] | None) -> Interval:
-    if total is None or not is_unset(arguments, "logging_steps"):
+    if total is None or not arguments.is_unset("logging_steps"):
         return spec.logging
     total = _shorter(total, spec, arguments)
     every = max(min(int(0.005 * (total.value or 0)), 10), 1)
-    return replace(spec.logging, steps=derived(every, "Axolotl's default, by the total", total))
+    return replace(spec.logging, steps=derived(every, AxolotlOrigin.LOGGING(), total))
 
 
-def _missing_rate(declaration: Declaration) -> Iterator[Remark]:
-    """Only with the command in sight, since a flag could give it."""
-    rate = declaration.arguments.get("learning_rate")
-    if declaration.launch and rate.known and rate.value is None:
-        yield remark("rate", "Axolotl has no default for learning_rate: set one.", ("learning_rate",), rate)
-
-
-def _batch_refusals(arguments: Arguments, release: Value[Release]) -> Iterator[Remark]:
+def _batch_refusals(arguments: Arguments, release: Value[Release]) -> Iterator[Violation]:
     names = (MICRO_BATCH, ACCUMULATION, "batch_size")
-    given = [name for name in names if not is_unset(arguments, name)]
+    given = [name for name in names if not arguments.is_unset(name)]
     if len(given) < 2 and (given == ["batch_size"] or not at_least(release, TAKES_ONE_BATCH_KEY)):
         message = f"Axolotl {release.value} needs two of {', '.join(names)}."
         missing = MICRO_BATCH if MICRO_BATCH not in given else ACCUMULATION
-        yield remark("batch", message, names, release, remedies=[{missing: 1}] if given else [])
+        yield violation(message, names, release, remedies=[{missing: 1}] if given else [])
 
 
-def _strategy_refusals(arguments: Arguments, release: Value[Release]) -> Iterator[Remark]:
+def _strategy_refusals(arguments: Arguments, release: Value[Release]) -> Iterator[Violation]:
     for name, by_steps in (
         ("save_strategy", "save_steps"),
         ("eval_strategy", "eval_steps"),
@@ -372,29 +346,9 @@ def _strategy_refusals(arguments: Arguments, release: Value[Release]) -> Iterato
         if strategy.value and strategy.value != "steps" and steps.value:
             message = f"Axolotl refuses {by_steps} unless {name} is steps or is left out."
             remedies = ({name: "steps"}, {by_steps: None})
-            yield remark("conflict", message, (name, by_steps), strategy, steps, release, remedies=remedies)
+            yield violation(message, (name, by_steps), strategy, steps, release, remedies=remedies)
     held_out, chosen = arguments.get("val_set_size"), arguments.get("eval_strategy").value
     evaluates = (arguments.get("eval_steps").value or chosen) and chosen != "no"
-    if evaluates and held_out.value == 0 and is_unset(arguments, "test_datasets"):
+    if evaluates and held_out.value == 0 and arguments.is_unset("test_datasets"):
         message = "Axolotl is asked to evaluate, but val_set_size is 0 and there are no test_datasets."
-        yield remark("evaluation", message, ("eval_steps", "eval_strategy"), held_out, release)
-
-
-def _unused_batch_size(run: Run) -> Iterator[Remark]:
-    arguments = run.declaration.arguments
-    stated, micro = arguments.integer("batch_size"), run.spec.per_device_batch_size
-    if stated.value and micro.value and stated.value > micro.value > 0 and ACCUMULATION not in arguments:
-        message = (
-            f"Axolotl plans its total for batch_size {stated.value}, but does not accumulate to reach it: "
-            f"a step holds {number(micro.value)} on each device."
-        )
-        remedies = [{"batch_size": None, ACCUMULATION: stated.value // micro.value}]
-        yield remark("replaced-batch", message, ("batch_size",), stated, micro, remedies=remedies)
-
-
-def _changed_warmup(run: Run) -> Iterator[Remark]:
-    asked, warmup = run.declaration.arguments.integer("warmup_steps"), run.plan.warmup_steps
-    if asked.value is not None and warmup.value not in (None, asked.value):
-        steps = counted(warmup.value or 0, "step")
-        message = f"Axolotl warms up for {steps} here, not {asked.value} ({run.spec.warmup_steps.origin})."
-        yield remark("warmup", message, ("warmup_steps",), warmup)
+        yield violation(message, ("eval_steps", "eval_strategy"), held_out, release)

@@ -4,13 +4,24 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
+from steplint.configs.loading import load_config
+from steplint.configs.overrides import overridden
 from steplint.datasets import operations
+from steplint.datasets.loaders import load_files, load_from_disk
 from steplint.frameworks import rows
-from steplint.frameworks.framework import Invocation, Remark, Versions, Vocabulary
+from steplint.frameworks.framework import (
+    Framework,
+    Invocation,
+    Versions,
+    without_steps,
+)
+from steplint.frameworks.global_batch import GlobalBatchEngine
+from steplint.frameworks.llama_factory.manifest import LLAMA_FACTORY, MANIFEST
+from steplint.frameworks.llama_factory.origins import FactoryOrigin
+from steplint.frameworks.origins import Devices, FrameworkOrigin
 from steplint.frameworks.recognition import LENGTH_KEYS, command_of, only_evaluates, recipe_operand
-from steplint.frameworks.remarks import endless_stream, exclusive, is_unset, remark
-from steplint.frameworks.transformers.framework import Transformers, newest_allowed, without_steps
-from steplint.frameworks.vocabulary import is_complete_for, options
+from steplint.frameworks.violations import Violation, endless_stream, exclusive, violation
+from steplint.frameworks.vocabulary import Vocabulary, is_complete_for, options
 from steplint.frameworks.workers import every_gpu, torchrun_workers, visible_gpus
 from steplint.model.arguments import Argument, Arguments, Syntax
 from steplint.model.dataset import Dataset
@@ -18,24 +29,17 @@ from steplint.model.declaration import Declaration
 from steplint.model.facts import Facts
 from steplint.model.files import Files
 from steplint.model.launch import Launch, Workers
+from steplint.model.origin import DEFAULT
+from steplint.model.paths import locate
 from steplint.model.plan import Plan
-from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.spec import RunSpec
 from steplint.model.value import Value, exact, unknown
-from steplint.text.phrases import counted, shortened
 from steplint.text.span import Span
 
-LIBRARY, TITLE = "llamafactory", "LLaMA-Factory"
-NEWEST_TRANSFORMERS = {
-    Release(0, 0, 0): Release(4, 46, 1),
-    Release(0, 9, 2): Release(4, 49, 0),
-    Release(0, 9, 3): Release(4, 52, 4),
-    Release(0, 9, 4): Release(4, 57, 1),
-    Release(0, 9, 5): Release(5, 6, 0),
-}
+LIBRARY, TITLE = LLAMA_FACTORY.name, "LLaMA-Factory"
 
-PROGRAMS = ("llamafactory-cli", "lmf", "llamafactory.cli")
+PROGRAMS = (*MANIFEST.commands, "llamafactory.cli")
 OTHER_STARTS = frozenset({"FORCE_TORCHRUN", "LOCAL_RANK", "USE_KT", "USE_MCA", "USE_RAY", "USE_V1"})
 STAGES = ("pt", "sft", "rm", "ppo", "dpo", "kto")
 MEGATRON_KEYS = ("tensor_model_parallel_size", "pipeline_model_parallel_size", "expert_model_parallel_size")
@@ -45,25 +49,10 @@ INTERLEAVING = {
     "interleave_once": "all_exhausted_without_replacement",
 }
 
-MEANINGS = {
-    "stage": "The kind of training. pt packs the data unless packing is false; ppo has a loop of its own.",
-    "dataset": "Names from dataset_info.json, separated by commas.",
-    "dataset_dir": "The folder of dataset_info.json, or ONLINE for names on the Hub.",
-    "eval_dataset": "Names of datasets to evaluate on, in place of val_size.",
-    "max_samples": "Keeps at most this many rows of each dataset, not of their sum.",
-    "val_size": "Held out of the joined datasets for evaluation: a share, or above 1 a number of rows.",
-    "mix_strategy": "concat adds the datasets up; the others take a row of each in turn.",
-    "cutoff_len": "The most tokens in a sequence, and so the length of a packed one.",
-    "packing": "Joins rows into sequences of cutoff_len tokens, which are then the examples.",
-    "neat_packing": "Packing, without attention across the rows of a sequence.",
-    "streaming": "Reads the data as a stream, which has no length and so needs max_steps.",
-    "tokenized_path": "A saved, tokenised dataset. If it exists, it replaces the other data settings.",
-}
 
-
-class LlamaFactory(Transformers):
+class LlamaFactory(Framework):
     name = "llama-factory"
-    libraries = (LIBRARY,)
+    requires = (LLAMA_FACTORY,)
     loader = "omegaconf"
 
     def recognises(self, declaration: Declaration) -> bool:
@@ -84,9 +73,6 @@ class LlamaFactory(Transformers):
         recipe = recipe_operand(launch)
         return Invocation(recipe, _overrides(launch) if recipe else launch.flags)
 
-    def transformers_release(self, versions: Versions) -> Value[Release] | None:
-        return newest_allowed(TITLE, versions[LIBRARY], NEWEST_TRANSFORMERS)
-
     def workers(self, declaration: Declaration, files: Files) -> Workers:
         launch, arguments = declaration.launch, declaration.arguments
         if "ray_num_workers" in arguments:
@@ -94,7 +80,7 @@ class LlamaFactory(Transformers):
         if any(key in arguments for key in MEGATRON_KEYS):
             return Workers(None, "ddp", several_likely=True)
         if launch and command_of(launch)[0] in PROGRAMS and launch.workers.parallel == "dp":
-            per_node = visible_gpus(declaration) or unknown("LLaMA-Factory takes every GPU of each node")
+            per_node = visible_gpus(declaration) or unknown(Devices.EVERY_GPU(TITLE))
             workers = torchrun_workers(launch.environment, per_node) or every_gpu(declaration)
             declaration = replace(declaration, launch=replace(launch, workers=workers))
         return replace(super().workers(declaration, files), parallel="ddp")
@@ -103,8 +89,8 @@ class LlamaFactory(Transformers):
         launch, arguments = run.declaration.launch, run.declaration.arguments
         extended = launch and not {"ALLOW_EXTRA_ARGS", "USE_MCA"}.isdisjoint(launch.environment)
         strict = not extended and not any(key in arguments for key in MEGATRON_KEYS)
-        closed = strict and is_complete_for(LIBRARY, run.facts.versions[LIBRARY])
-        return Vocabulary(options(LIBRARY, MEANINGS), "transformers.Seq2SeqTrainingArguments", strict, closed)
+        closed = strict and is_complete_for(LLAMA_FACTORY, run)
+        return Vocabulary(options(MANIFEST.folder), "transformers.Seq2SeqTrainingArguments", strict, closed)
 
     def source(self, declaration: Declaration, versions: Versions, files: Files) -> Dataset:
         arguments = declaration.arguments
@@ -113,7 +99,7 @@ class LlamaFactory(Transformers):
         listed = arguments.get("dataset")
         names = listed.value.split(",") if isinstance(listed.value, str) else listed.value
         if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-            return operations.uncounted("no dataset is named" if listed.known else listed.origin, listed.span)
+            return rows.unnamed("dataset", listed)
         # A name that is listed twice is loaded once.
         parts = [
             _named(name, declaration, files, listed.span) for name in dict.fromkeys(map(str.strip, names))
@@ -123,11 +109,8 @@ class LlamaFactory(Transformers):
 
     def packing(self, declaration: Declaration) -> Value[bool]:
         arguments = declaration.arguments
-        neat, asked, stage = (
-            arguments.flag("neat_packing"),
-            arguments.flag("packing"),
-            arguments.text("stage", "sft"),
-        )
+        neat, asked = arguments.flag("neat_packing"), arguments.flag("packing")
+        stage = arguments.text("stage", "sft")
         if stage.value not in ("pt", "sft"):
             return stage.carrying(False if stage.known else None)
         if neat.value or not neat.known:
@@ -143,51 +126,53 @@ class LlamaFactory(Transformers):
     def finished(self, plan: Plan, spec: RunSpec, declaration: Declaration, facts: Facts) -> Plan:
         arguments = declaration.arguments
         if arguments.get("stage").value == "ppo":
-            return without_steps(
-                plan, unknown("stage: ppo has a loop of its own, which steplint does not follow")
-            )
+            return without_steps(plan, unknown(FrameworkOrigin.OWN_LOOP("stage: ppo")))
         if any(key in arguments for key in MEGATRON_KEYS):
-            return without_steps(
-                plan, unknown("Megatron has a loop of its own, which steplint does not follow")
-            )
+            return without_steps(plan, unknown(FrameworkOrigin.OWN_LOOP("Megatron")))
         return plan
 
-    def refusals(self, run: Run) -> list[Remark]:
+    def violations(self, run: Run) -> Iterator[Violation]:
         arguments, release = run.declaration.arguments, run.facts.versions[LIBRARY]
-        found = [
-            *exclusive(arguments, "val_size", "eval_dataset", TITLE, release),
-            *exclusive(arguments, "max_samples", "streaming", TITLE, release),
-            *endless_stream(arguments, "streaming", TITLE, release),
-            *_launch_refusals(run.declaration),
-        ]
-        streaming, share = arguments.flag("streaming"), arguments.number("val_size", 0)
-        if streaming.value and 0 < (share.value or 0) < 1:
-            message = f"{TITLE} cannot hold out a share of a stream: give val_size as a number of rows."
-            found.append(remark("stream", message, ("val_size",), streaming, share, release))
+        yield from exclusive(arguments, "val_size", "eval_dataset", TITLE, release)
+        yield from exclusive(arguments, "max_samples", "streaming", TITLE, release)
+        yield from _launch_refusals(run.declaration)
         neat, stage = arguments.flag("neat_packing"), arguments.text("stage", "sft")
         if neat.value and stage.value not in (None, "sft"):
             message = f"{TITLE} allows neat_packing only in stage: sft."
-            found.append(
-                remark(
-                    "conflict",
-                    message,
-                    ("neat_packing",),
-                    neat,
-                    stage,
-                    release,
-                    remedies=[{"neat_packing": None}],
-                )
+            yield violation(
+                message, ("neat_packing",), neat, stage, release, remedies=[{"neat_packing": None}]
             )
         evaluates = arguments.flag("do_eval").value or run.spec.evaluation.strategy.value not in (None, "no")
-        no_data = is_unset(arguments, "eval_dataset") and share.known and not share.value
-        if evaluates and no_data:
+        if evaluates and arguments.is_unset("eval_dataset") and arguments.is_unset("val_size"):
             message = f"{TITLE} is asked to evaluate, but has neither val_size nor eval_dataset."
-            marked = ("eval_strategy", "do_eval")
-            found.append(remark("evaluation", message, marked, release, remedies=[{"val_size": 0.1}]))
-        return found
+            yield violation(message, ("eval_strategy", "do_eval"), release, remedies=[{"val_size": 0.1}])
+
+    def stream_violations(self, run: Run) -> Iterator[Violation]:
+        arguments, release = run.declaration.arguments, run.facts.versions[LIBRARY]
+        yield from endless_stream(arguments, "streaming", TITLE, release)
+        streaming, share = arguments.flag("streaming"), arguments.number("val_size", 0)
+        if streaming.value and 0 < (share.value or 0) < 1:
+            message = f"{TITLE} cannot hold out a share of a stream: give val_size as a number of rows."
+            yield violation(message, ("val_size",), streaming, share, release)
 
 
-def _launch_refusals(declaration: Declaration) -> Iterator[Remark]:
+class LlamaFactoryV1(GlobalBatchEngine):
+    name = "llama-factory"
+    title = "LLaMA-Factory's v1 engine"
+
+    def recognises(self, declaration: Declaration) -> bool:
+        arguments = declaration.arguments
+        keys = ("model", "train_dataset", "micro_batch_size", "cutoff_len")
+        return not declaration.class_name and all(key in arguments for key in keys)
+
+    def workers(self, declaration: Declaration, files: Files) -> Workers:
+        return Workers(None, "ddp", several_likely="dist_config" in declaration.arguments)
+
+
+FRAMEWORKS = (LlamaFactoryV1(), LlamaFactory())
+
+
+def _launch_refusals(declaration: Declaration) -> Iterator[Violation]:
     """Its command starts torchrun by itself only for several GPUs, and plain python never does."""
     launch, gpus = declaration.launch, visible_gpus(declaration)
     if not (launch and launch.workers.parallel == "dp" and gpus and gpus.value):
@@ -197,10 +182,10 @@ def _launch_refusals(declaration: Declaration) -> Iterator[Remark]:
     config = declaration.arguments.get("deepspeed")
     if config.value and gpus.value == 1:
         message = f"{TITLE} needs a distributed launch for DeepSpeed, even on one GPU. Set FORCE_TORCHRUN=1."
-        yield remark("launch", message, ("deepspeed",), config, gpus)
+        yield violation(message, ("deepspeed",), config, gpus)
     elif gpus.value > 1 and command_of(launch)[0] not in PROGRAMS:
         message = f"{TITLE} refuses one process on {gpus.value} GPUs. Use llamafactory-cli or torchrun."
-        yield remark("launch", message, (), gpus)
+        yield violation(message, (), gpus)
 
 
 def _has_own_keys(arguments: Arguments) -> bool:
@@ -211,10 +196,8 @@ def _has_own_keys(arguments: Arguments) -> bool:
 
 def _overrides(launch: Launch) -> Arguments:
     """`key=value` after the recipe, as OmegaConf reads it."""
-    from steplint.configs.overrides import overridden
-
     words = [word for word in launch.operands if word != recipe_operand(launch)]
-    empty = Argument("", exact({}, "the command"), Syntax.FLAG, nested=Arguments())
+    empty = Argument("", exact({}, DEFAULT), Syntax.FLAG, nested=Arguments())
     found = overridden(empty, words).nested or Arguments()
     return replace(found, given={name: _with_commas(argument) for name, argument in found.given.items()})
 
@@ -228,9 +211,6 @@ def _with_commas(argument: Argument) -> Argument:
 
 
 def _tokenised(declaration: Declaration, files: Files) -> Dataset | None:
-    from steplint.datasets.loaders import load_from_disk
-    from steplint.model.paths import locate
-
     path = declaration.arguments.text("tokenized_path")
     if not path.value or not files.is_folder(locate(path.value, declaration.directory, files)):
         return None
@@ -239,9 +219,6 @@ def _tokenised(declaration: Declaration, files: Files) -> Dataset | None:
 
 
 def _named(name: str, declaration: Declaration, files: Files, span: Span | None) -> Dataset:
-    from steplint.configs.loading import load_config
-    from steplint.model.paths import locate
-
     arguments = declaration.arguments
     folder, cap = arguments.text("dataset_dir", "data"), arguments.integer("max_samples")
     if folder.value is None:
@@ -254,11 +231,7 @@ def _named(name: str, declaration: Declaration, files: Files, span: Span | None)
         if index.nested and name in index.nested:
             dataset = _described(index.nested.given[name], os.path.dirname(path), declaration, files)
         else:
-            why = (
-                f"dataset_info.json does not list {shortened(name)}"
-                if index.value.known
-                else index.value.origin
-            )
+            why = FactoryOrigin.UNLISTED(name) if index.value.known else index.value.origin
             dataset = operations.uncounted(why, span, name)
     if cap.value is None:
         return rows.unless_unknown(dataset, cap)
@@ -266,8 +239,6 @@ def _named(name: str, declaration: Declaration, files: Files, span: Span | None)
 
 
 def _described(described: Argument, folder: str, declaration: Declaration, files: Files) -> Dataset:
-    from steplint.datasets.loaders import load_files
-
     entry, span = described.nested or Arguments(), described.key
     environment = declaration.launch.environment if declaration.launch else {}
     other_hub = "ms_hub_url" in entry and ("USE_MODELSCOPE_HUB" in environment or "hf_hub_url" not in entry)
@@ -288,13 +259,11 @@ def _described(described: Argument, folder: str, declaration: Declaration, files
         )
         dataset = load_files(paths, directory=folder, files=files, span=span)
     else:
-        dataset = operations.uncounted(
-            f"{described.name} is loaded from where steplint cannot count", span, described.name
-        )
+        dataset = operations.uncounted(FactoryOrigin.ELSEWHERE(described.name), span, described.name)
     wanted = entry.integer("num_samples")
     if wanted.value is None:
         return rows.unless_unknown(dataset, wanted)
-    origin = f"num_samples draws {counted(wanted.value, 'row')} of {described.name}"
+    origin = FactoryOrigin.DRAWN(wanted.value, described.name)
     return Dataset(exact(wanted.value, origin, wanted.span), f"{dataset.identity}#{wanted.value}")
 
 
@@ -303,8 +272,6 @@ def _mixed(parts: list[Dataset], arguments: Arguments, span: Span | None) -> Dat
     whole = operations.concatenate(parts, span)
     if len(parts) == 1 or strategy.value == "concat":
         return whole
-    if strategy.value in INTERLEAVING and is_unset(arguments, "interleave_probs"):
+    if strategy.value in INTERLEAVING and arguments.is_unset("interleave_probs"):
         return operations.interleave(parts, INTERLEAVING[strategy.value], strategy.span)
-    return operations.obscured(
-        whole, "the size of a mixture that is drawn at random is not known", strategy.span
-    )
+    return operations.obscured(whole, FactoryOrigin.RANDOM_MIXTURE(), strategy.span)

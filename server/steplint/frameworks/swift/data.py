@@ -3,17 +3,20 @@
 import re
 
 from steplint.datasets import operations
+from steplint.datasets.loaders import load_files
 from steplint.frameworks import rows
-from steplint.frameworks.remarks import is_unset
-from steplint.frameworks.transformers.framework import NO_DATASET, at_least
+from steplint.frameworks.origins import FrameworkOrigin
+from steplint.frameworks.swift.origins import SwiftOrigin
 from steplint.model.arguments import Arguments
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
 from steplint.model.files import Files
+from steplint.model.paths import locate
 from steplint.model.release import Release
 from steplint.model.value import Certainty, Value, derived, exact
-from steplint.text.phrases import counted
 from steplint.text.span import Span
+from steplint.trainer.releases import at_least
+from steplint.trainer.values import as_bound
 
 KEEPS_ALL_FOR_TRAINING = Release(3, 6, 0)  # before, 1% was held out unless told otherwise
 
@@ -25,15 +28,15 @@ def named_datasets(
     listed, ratio = arguments.get("dataset"), held_out(arguments, release)
     names = [listed.value] if isinstance(listed.value, str) else listed.value
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-        return rows.unless_unknown(NO_DATASET, listed)
+        return rows.unnamed("dataset", listed)
     parts = [_named(name, ratio, declaration, files, listed.span) for name in names]
     whole, long_rows = operations.concatenate(parts, listed.span), arguments.text("truncation_strategy").value
-    if not all(is_unset(arguments, name) for name in ("cached_dataset", "interleave_prob")):
-        whole = operations.obscured(whole, "cached or interleaved data is not counted", listed.span)
+    if not all(arguments.is_unset(name) for name in ("cached_dataset", "interleave_prob")):
+        whole = operations.obscured(whole, SwiftOrigin.UNCOUNTED(), listed.span)
     elif long_rows == "split":
-        whole = operations.obscured(whole, "long rows are split, which takes tokenising to count")
+        whole = operations.obscured(whole, SwiftOrigin.SPLIT_ROWS())
     elif not (keeps_long_rows or long_rows in ("left", "right") or arguments.flag("lazy_tokenize").value):
-        whole = operations.filtered(whole, "deleting rows over max_length")
+        whole = operations.filtered(whole, SwiftOrigin.LONG_ROWS())
     return rows.streamed_if(whole, arguments, "streaming")
 
 
@@ -51,10 +54,12 @@ def held_out(arguments: Arguments, release: Value[Release]) -> Value[float]:
         or arguments.flag("streaming").value
         or evaluation_strategy(arguments).value == "no"
     ):
-        return exact(0, "nothing is held out")
+        return exact(0, FrameworkOrigin.NOTHING_TO_EVALUATE())
     if "split_dataset_ratio" in arguments or arguments.hidden:
         return arguments.number("split_dataset_ratio")
-    return derived(0 if at_least(release, KEEPS_ALL_FOR_TRAINING) else 0.01, "ms-swift's default", release)
+    return derived(
+        0 if at_least(release, KEEPS_ALL_FOR_TRAINING) else 0.01, FrameworkOrigin.DEFAULT("ms-swift"), release
+    )
 
 
 def _named(
@@ -72,26 +77,18 @@ def _named(
     operation = " and ".join([f"#{wanted}"] * bool(wanted) + [f"split_dataset_ratio {share}"] * bool(share))
     if wanted and not (dataset.rows.known and dataset.rows.certainty < Certainty.AT_MOST):
         # The fewer rows there are, the fewer are held out, down to one.
-        rows_drawn = Value(
-            kept(1),
-            Certainty.AT_MOST if share else Certainty.EXACT,
-            f"{text}: {counted(wanted, 'row')} drawn",
-            span,
-        )
-        dataset = Dataset(rows_drawn, text, lookups=dataset.lookups if share else ())
+        least = exact(kept(1), SwiftOrigin.DRAWN(text, wanted), span)
+        dataset = Dataset(as_bound(least), text, lookups=dataset.lookups) if share else Dataset(least, text)
     elif operation:
         dataset = operations.resized(dataset, operation, kept, span)
     return rows.unless_unknown(dataset, ratio)
 
 
 def _stored(name: str, declaration: Declaration, files: Files, span: Span | None) -> Dataset:
-    from steplint.datasets.loaders import load_files
-    from steplint.model.paths import locate
-
     path = locate(name, declaration.directory, files)
     if files.is_file(path) or name.endswith((".json", ".jsonl", ".csv", ".txt", ".parquet")):
         return load_files([name], directory=declaration.directory, files=files, span=span)
     if files.is_folder(path):
         return rows.loaded({"path": name}, declaration, files, span)
     # It has its own subsets, splits and filters for the many datasets that it knows by name.
-    return operations.uncounted(f"ms-swift downloads {name}, with preprocessing of its own", span, name)
+    return operations.uncounted(SwiftOrigin.DOWNLOADED(name), span, name)

@@ -2,24 +2,35 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from steplint.frameworks import generation
-from steplint.frameworks.framework import Invocation, Remark, Versions, Vocabulary
-from steplint.frameworks.generation import ACCUMULATION, BATCH, Generation
-from steplint.frameworks.recognition import COMMON_KEYS, TRAINER_KEYS, command_of, recipe_operand
-from steplint.frameworks.remarks import exclusive, remark
-from steplint.frameworks.swift.data import evaluation_strategy, held_out, named_datasets
-from steplint.frameworks.transformers.framework import (
+from steplint.frameworks.framework import (
     NOT_SET,
-    Transformers,
-    at_least,
-    newest_allowed,
+    Framework,
+    Invocation,
+    Versions,
     with_either_warmup,
     without_steps,
 )
-from steplint.frameworks.vocabulary import is_complete_for, options
+from steplint.frameworks.generation import Generation
+from steplint.frameworks.global_batch import GLOBAL_BATCH
+from steplint.frameworks.megatron.framework import Megatron
+from steplint.frameworks.origins import FrameworkOrigin
+from steplint.frameworks.recognition import (
+    ACCUMULATION,
+    BATCH,
+    COMMON_KEYS,
+    TRAINER_KEYS,
+    command_of,
+    recipe_operand,
+)
+from steplint.frameworks.swift.data import evaluation_strategy, held_out, named_datasets
+from steplint.frameworks.swift.manifest import MANIFEST, SWIFT
+from steplint.frameworks.swift.origins import SwiftOrigin
+from steplint.frameworks.violations import Violation, exclusive, violation
+from steplint.frameworks.vocabulary import Vocabulary, is_complete_for, options
 from steplint.frameworks.workers import shared_by, torchrun_workers
 from steplint.model.arguments import Arguments
 from steplint.model.dataset import Dataset
@@ -32,18 +43,10 @@ from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.spec import Interval, Loader, RunSpec
 from steplint.model.value import Value, derived, exact, unknown
-from steplint.text.phrases import counted, number
+from steplint.trainer.releases import at_least
+from steplint.trainer.values import blamed
 
-LIBRARY = "ms-swift"
-NEWEST_TRANSFORMERS = {
-    Release(0, 0, 0): Release(4, 50),
-    Release(3, 3, 0): Release(4, 52),
-    Release(3, 7, 0): Release(4, 55),
-    Release(3, 9, 0): Release(4, 57),
-    Release(4, 0, 0): Release(5, 2),
-    Release(4, 5, 0): Release(5, 16),
-    Release(4, 6, 0): Release(5, 19),
-}
+LIBRARY = SWIFT.name
 SHARDS_ITSELF = Release(3, 4, 0)
 GRPO_DOES_NOT_ACCUMULATE = Release(3, 7, 0)  # unless told to
 SAMPLES_LIKE_TRL = Release(3, 12, 0)
@@ -52,37 +55,17 @@ TRL = Release(0, 26)
 
 COMMANDS = ("sft", "pt", "rlhf")
 OWN_KEYS = (
-    "tuner_type",
-    "train_type",
-    "split_dataset_ratio",
-    "rlhf_type",
-    "model_author",
-    "ENV",
-    "use_hf",
-    "template",
+    *("tuner_type", "train_type", "split_dataset_ratio", "rlhf_type"),
+    *("model_author", "ENV", "use_hf", "template"),
 )
 TRAINING_KEYS = (TRAINER_KEYS | COMMON_KEYS | {"max_epochs"}) - {"output_dir"}  # not inference or export
 UNREADABLE = "?"  # a method that cannot be told from the files
 TARGET_BATCH = 16
 
-MEANINGS = {
-    "dataset": "Paths or names. With #rows after it, one gives exactly that many, repeated if need be.",
-    "val_dataset": "Datasets to evaluate on. With it, split_dataset_ratio has no effect.",
-    "split_dataset_ratio": "The share of each dataset that is held out, rounded down, and at least one row.",
-    ACCUMULATION: "When not set, enough to bring a step to 16 examples over all devices; 1 for GRPO.",
-    "max_epochs": "Stops training after this many epochs, whatever the plan.",
-    "packing": "Joins rows into sequences of max_length tokens, which are then the examples.",
-    "truncation_strategy": "What becomes of rows over max_length. By default they are deleted.",
-    "sequence_parallel_size": "How many processes share each sequence, and so each batch.",
-    "rlhf_type": "The method of swift rlhf. grpo counts completions; ppo has a loop of its own.",
-    "num_generations": "Completions of each prompt in GRPO. It must divide the generation batch.",
-    "streaming": "Reads the data as a stream, which has no length and so needs max_steps.",
-}
 
-
-class Swift(Transformers):
+class Swift(Framework):
     name = LIBRARY
-    libraries = (LIBRARY,)
+    requires = (SWIFT,)
     converts_text = True  # a recipe is turned into a command line
 
     def recognises(self, declaration: Declaration) -> bool:
@@ -100,9 +83,6 @@ class Swift(Transformers):
     def invocation(self, launch: Launch) -> Invocation | None:
         return Invocation(recipe_operand(launch), launch.flags) if _command(launch) in COMMANDS else None
 
-    def transformers_release(self, versions: Versions) -> Value[Release] | None:
-        return newest_allowed(LIBRARY, versions[LIBRARY], NEWEST_TRANSFORMERS)
-
     def workers(self, declaration: Declaration, files: Files) -> Workers:
         launch, workers = declaration.launch, _command_workers(declaration)
         if launch and workers:
@@ -113,8 +93,8 @@ class Swift(Transformers):
 
     def vocabulary(self, run: Run) -> Vocabulary:
         strict = "ignore_args_error" not in run.declaration.arguments
-        closed = strict and is_complete_for(LIBRARY, run.facts.versions[LIBRARY])
-        return Vocabulary(options(LIBRARY, MEANINGS), "transformers.Seq2SeqTrainingArguments", strict, closed)
+        closed = strict and is_complete_for(SWIFT, run)
+        return Vocabulary(options(MANIFEST.folder), "transformers.Seq2SeqTrainingArguments", strict, closed)
 
     def source(self, declaration: Declaration, versions: Versions, files: Files) -> Dataset:
         if declaration.dataset:
@@ -135,15 +115,9 @@ class Swift(Transformers):
     def defaults(self, declaration: Declaration, facts: Facts) -> Mapping[str, Value[object]]:
         arguments = declaration.arguments
         whole_model = "full" in (arguments.get("tuner_type").value, arguments.get("train_type").value)
-        plain = {
-            BATCH: 1,
-            "logging_steps": 5,
-            "lr_scheduler_type": "cosine",
-            "learning_rate": 1e-5 if whole_model else 1e-4,
-        }
-        own: dict[str, Value[object]] = {
-            name: exact(value, "ms-swift's default") for name, value in plain.items()
-        }
+        rate = 1e-5 if whole_model else 1e-4
+        plain = {BATCH: 1, "logging_steps": 5, "lr_scheduler_type": "cosine", "learning_rate": rate}
+        own = {name: exact(value, FrameworkOrigin.DEFAULT(LIBRARY)) for name, value in plain.items()}
         return {**own, ACCUMULATION: _accumulation(declaration, facts)}
 
     def inputs(self, declaration: Declaration, facts: Facts, dataset: Dataset) -> RunSpec:
@@ -162,32 +136,52 @@ class Swift(Transformers):
         sampling = _generation(declaration, release)
         unread = method in ("gkd", UNREADABLE) or (method == "grpo" and not sampling)
         if unread or _sequence_parallel(declaration.arguments).value != 1:
-            return replace(spec, loader=unknown("steplint does not know how ms-swift batches this run"))
+            return replace(spec, loader=unknown(FrameworkOrigin.UNREAD_LOADER(LIBRARY)))
         if sampling:
-            return generation.generating(replace(spec, drop_last=exact(True, "forced for GRPO")), sampling)
+            return generation.generating(replace(spec, drop_last=exact(True, SwiftOrigin.FORCED())), sampling)
         if method in ("", "dpo") and at_least(release, SHARDS_ITSELF):
             return replace(spec, loader=_sharded_loader(spec))
         return spec
 
     def finished(self, plan: Plan, spec: RunSpec, declaration: Declaration, facts: Facts) -> Plan:
         if _method(declaration) == "ppo":
-            return without_steps(plan, unknown("PPO has a loop of its own, which steplint does not follow"))
+            return without_steps(plan, unknown(FrameworkOrigin.OWN_LOOP("PPO")))
         sampling = _generation(declaration, facts.versions[LIBRARY])
         return generation.with_prompts(plan, sampling) if sampling else plan
 
-    def refusals(self, run: Run) -> list[Remark]:
+    def violations(self, run: Run) -> Iterator[Violation]:
         arguments, release = run.declaration.arguments, run.facts.versions[LIBRARY]
-        found: list[Remark] = []
         if at_least(release, CHECKS_WARMUP):
-            found += exclusive(arguments, "warmup_ratio", "warmup_steps", LIBRARY, release)
+            yield from exclusive(arguments, "warmup_ratio", "warmup_steps", LIBRARY, release)
             ratio = arguments.number("warmup_ratio")
             if (ratio.value or 0) >= 1:
                 message = "ms-swift needs warmup_ratio below 1. For a number of steps, use warmup_steps."
-                found.append(remark("range", message, ("warmup_ratio",), ratio, release))
-        sampling = _generation(run.declaration, release)
-        if sampling and _sequence_parallel(arguments).value == 1:
-            found += generation.generation_refusals(run.spec, sampling, LIBRARY)
-        return found
+                yield violation(message, ("warmup_ratio",), ratio, release)
+
+    def generation_violations(self, run: Run) -> Iterator[Violation]:
+        sampling = _generation(run.declaration, run.facts.versions[LIBRARY])
+        if sampling and _sequence_parallel(run.declaration.arguments).value == 1:
+            yield from generation.indivisible(run.spec, sampling, LIBRARY)
+
+
+class SwiftMegatron(Megatron):
+    name = "ms-swift"
+    default_batch = 16
+
+    def recognises(self, declaration: Declaration) -> bool:
+        if declaration.launch and self.invocation(declaration.launch):
+            return True
+        keys = (GLOBAL_BATCH, "micro_batch_size", "model", "dataset")
+        return not declaration.class_name and all(key in declaration.arguments for key in keys)
+
+    def invocation(self, launch: Launch) -> Invocation | None:
+        program, command = command_of(launch)
+        if program == "megatron" and command in ("sft", "pt", "rlhf"):
+            return Invocation(recipe_operand(launch), launch.flags)
+        return None
+
+
+FRAMEWORKS = (SwiftMegatron(), Swift())
 
 
 def _command(launch: Launch | None) -> str:
@@ -208,7 +202,7 @@ def _command_workers(declaration: Declaration) -> Workers | None:
     workers = torchrun_workers({**written, **(launch.environment if launch else {})})
     if workers or not launch or declaration.arguments.flag("use_ray").value:
         return workers
-    return Workers(exact(1, "without NPROC_PER_NODE, swift runs one process", launch.span), "ddp")
+    return Workers(exact(1, SwiftOrigin.ONE_PROCESS(), launch.span), "ddp")
 
 
 def _method(declaration: Declaration) -> str:
@@ -234,13 +228,12 @@ def _generation(declaration: Declaration, release: Value[Release]) -> Generation
 
 def _accumulation(declaration: Declaration, facts: Facts) -> Value[int]:
     if _method(declaration) == UNREADABLE:
-        return unknown("the default accumulation depends on rlhf_type, which cannot be read")
+        return unknown(SwiftOrigin.UNREAD_METHOD())
     if _method(declaration) == "grpo" and at_least(facts.versions[LIBRARY], GRPO_DOES_NOT_ACCUMULATE):
-        return derived(1, "ms-swift's default for GRPO", facts.versions[LIBRARY])
+        return derived(1, SwiftOrigin.FOR_GRPO(), facts.versions[LIBRARY])
     batch, sharing = declaration.arguments.integer(BATCH, 1), _sequence_parallel(declaration.arguments)
     size, processes = max(batch.value or 1, 1), max((facts.devices.value or 1) * (sharing.value or 1), 1)
-    sharers = counted(processes, "process", "processes")
-    origin = f"ms-swift's default: {TARGET_BATCH} ÷ {number(size)} ÷ {sharers}, rounded up"
+    origin = SwiftOrigin.ACCUMULATION(TARGET_BATCH, size, processes)
     inputs = (batch, sharing, facts.devices) if size < TARGET_BATCH else (batch,)
     return derived(math.ceil(TARGET_BATCH / size / processes), origin, *inputs)
 
@@ -253,23 +246,19 @@ def _evaluation(arguments: Arguments, spec: RunSpec, release: Value[Release]) ->
         arguments.get(name).value for name in ("val_dataset", "cached_val_dataset", "eval_dataset")
     ):
         return Interval(strategy, steps)
-    return Interval(derived("no", "ms-swift has no data to evaluate on", ratio), steps)
+    return Interval(derived("no", FrameworkOrigin.NOTHING_TO_EVALUATE(), ratio), steps)
 
 
 def _sharded_loader(spec: RunSpec) -> Value[Loader]:
     """Every process gets the same number of rows; those left over are dropped, not padded."""
     inputs = (spec.examples, spec.per_device_batch_size, spec.devices, spec.drop_last)
-    count, batch, devices = (
-        spec.examples.value or 0,
-        spec.per_device_batch_size.value or 0,
-        spec.devices.value or 0,
-    )
+    count, batch, devices, _ = (given.value or 0 for given in inputs)
     if min(batch, devices) < 1:
-        return derived(Loader(0, 0, 0), "", *inputs, unknown("the batch size must be at least 1"))
+        return blamed(FrameworkOrigin.NOT_POSITIVE((BATCH,)), *inputs)
     share = count // devices
     if spec.drop_last.value:
         share -= share % batch
     loader = Loader(
         -(-share // batch), (share % batch or batch) * devices, count, dropped=count - share * devices
     )
-    return derived(loader, f"{counted(share, 'row')} for each device, in batches of {number(batch)}", *inputs)
+    return derived(loader, SwiftOrigin.SHARDS(share, batch), *inputs)

@@ -1,7 +1,7 @@
 from steplint.model.manifest import Classes, Library, Manifest
 from steplint.model.release import Release
+from steplint.trainer.releases import TRANSFORMERS
 
-TRANSFORMERS = Library("transformers", "transformers", Release(4, 17, 0), Release(5, 27, 1), {4: 57})
 ACCELERATE = Library("accelerate", "accelerate", Release(0, 20, 1), Release(1, 16, 0), {0: 34})
 DATASETS = Library("datasets", "datasets", Release(2, 0, 0), Release(5, 2, 0), {2: 21, 3: 6, 4: 8})
 

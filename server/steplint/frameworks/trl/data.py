@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from steplint.datasets import operations
 from steplint.frameworks import rows
-from steplint.frameworks.transformers.framework import at_least
+from steplint.frameworks.trl.origins import TrlOrigin
 from steplint.model.arguments import Arguments
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
 from steplint.model.files import Files
 from steplint.model.release import Release
-from steplint.model.value import Certainty, Value, derived, unknown
+from steplint.model.value import Value, derived, unknown
+from steplint.trainer.releases import at_least
 
 UNPAIRS_FOR_KTO = Release(0, 11, 0)
 
@@ -46,7 +47,7 @@ def trained_rows(dataset: Dataset, method: str, settings: Arguments, trl: Value[
     if method in ("KTO", "BCO") and at_least(trl, UNPAIRS_FOR_KTO):
         dataset = _unpaired(dataset)
     if method in DROPS and at_least(trl, DROPS[method][0]) and _may_drop(dataset, method, settings):
-        return operations.filtered(dataset, f"TRL's filter of {DROPS[method][1]}")
+        return operations.filtered(dataset, TrlOrigin.FILTER(DROPS[method][1]))
     return dataset
 
 
@@ -67,27 +68,24 @@ def _mixture(declaration: Declaration, files: Files) -> Dataset:
 
 def _in_proportion(parts: list[Dataset], fractions: list[float], listed: Value[object]) -> Value[int]:
     """The largest mixture with these shares that repeats no row."""
-    if len(fractions) != len(parts) or not all(map(rows.is_share, fractions)) or not sum(fractions):
-        return unknown("TRL needs a fraction on every dataset of a mixture, or on none", listed.span)
+    are_shares = all(isinstance(share, int | float) and 0 <= share < 1e15 for share in fractions)
+    if len(fractions) != len(parts) or not are_shares or not sum(fractions):
+        return unknown(TrlOrigin.SOME_FRACTIONS(), listed.span)
     weights = [fraction / sum(fractions) for fraction in fractions]
     sizes = [part.rows for part in parts]
     total = min((size.value or 0) / weight for size, weight in zip(sizes, weights, strict=True) if weight)
     counts = [round(weight * total) for weight in weights]
-    origin = f"{' + '.join(map(str, counts))} rows, by each dataset's fraction"
-    return derived(sum(counts), origin, *sizes, span=listed.span)
+    return derived(sum(counts), TrlOrigin.FRACTIONS(tuple(counts)), *sizes, span=listed.span)
 
 
 def _unpaired(dataset: Dataset) -> Dataset:
-    doubled = operations.resized(dataset, "each pair becomes two rows", lambda count: 2 * count)
+    doubled = operations.resized(dataset, TrlOrigin.UNPAIRED(), lambda count: 2 * count)
     if dataset.columns is not None:
         return doubled if {"chosen", "rejected"} <= dataset.columns else dataset
     if not dataset.rows.known:
         return dataset
-    why = "TRL doubles a dataset of chosen and rejected pairs, and this one's columns are not known"
-    candidates = (dataset.rows, doubled.rows)
-    return replace(
-        dataset, rows=Value(None, Certainty.UNKNOWN, why, dataset.rows.span, candidates=candidates)
-    )
+    either = unknown(TrlOrigin.MAY_BE_PAIRS(), dataset.rows.span)
+    return replace(dataset, rows=replace(either, candidates=(dataset.rows, doubled.rows)))
 
 
 def _may_drop(dataset: Dataset, method: str, settings: Arguments) -> bool:

@@ -1,34 +1,47 @@
 """TRL's trainers, recipes and commands."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import ClassVar
 
+from steplint.configs.loading import load_config
 from steplint.frameworks import generation
-from steplint.frameworks.framework import Invocation, Remark, Versions, Vocabulary
+from steplint.frameworks.framework import (
+    Framework,
+    Invocation,
+    Versions,
+    without_steps,
+)
 from steplint.frameworks.generation import Generation
+from steplint.frameworks.origins import FrameworkOrigin
 from steplint.frameworks.recognition import BATCH, command_of, flag_word, is_trainer_recipe
-from steplint.frameworks.remarks import remark
-from steplint.frameworks.transformers.framework import Transformers, at_least, without_steps
 from steplint.frameworks.trl.data import recipe_dataset, trained_rows
-from steplint.frameworks.workers import SHARING_SIZES, every_gpu, product
+from steplint.frameworks.trl.manifest import TRL
+from steplint.frameworks.trl.origins import TrlOrigin
+from steplint.frameworks.violations import Violation, violation
+from steplint.frameworks.vocabulary import Vocabulary
+from steplint.frameworks.workers import SHARING_SIZES, every_gpu, flagged_workers, product
 from steplint.model.arguments import Arguments
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
 from steplint.model.facts import Facts
 from steplint.model.files import Files
 from steplint.model.launch import Launch, Workers
+from steplint.model.manifest import Library
 from steplint.model.plan import Plan
 from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.spec import RunSpec
 from steplint.model.value import Value, derived, exact, unknown
-from steplint.trainer.releases import newest
+from steplint.trainer.catalog import parameters
+from steplint.trainer.checks import Era
+from steplint.trainer.releases import TRANSFORMERS, at_least
 
 RLOO_FOLLOWS_GRPO = Release(0, 22, 0)
-REFUSES_STREAMS = (Release(0, 17, 0), Release(1, 9, 0))
+REFUSES_STREAMS = Era((0, 17), (1, 9))
 REFUSES_BATCH_SEARCH = Release(1, 9, 0)
+BATCH_SEARCH = "auto_find_batch_size"
 
 COMMANDS = {"sft": "SFT", "dpo": "DPO", "kto": "KTO", "reward": "Reward", "grpo": "GRPO", "rloo": "RLOO"}
 
@@ -57,9 +70,9 @@ PRESET_PROCESSES = {
 }
 
 
-class Trl(Transformers):
+class Trl(Framework):
     name = "trl"
-    libraries: ClassVar[tuple[str, ...]] = ("trl",)
+    requires: ClassVar[tuple[Library, ...]] = (TRL,)
     converts_text = True  # a recipe's values become defaults of argparse, which converts those
 
     def recognises(self, declaration: Declaration) -> bool:
@@ -83,7 +96,7 @@ class Trl(Transformers):
         return super().workers(declaration, files)
 
     def vocabulary(self, run: Run) -> Vocabulary:
-        return Vocabulary({}, run.declaration.class_name or f"trl.{method_of(run.declaration)}Config")
+        return Vocabulary({}, _config_class(run.declaration))
 
     def source(self, declaration: Declaration, versions: Versions, files: Files) -> Dataset:
         return recipe_dataset(declaration, files) or super().source(declaration, versions, files)
@@ -101,18 +114,14 @@ class Trl(Transformers):
         return settings.integer("max_seq_length" if "max_seq_length" in settings else "max_length", 1024)
 
     def defaults(self, declaration: Declaration, facts: Facts) -> Mapping[str, Value[object]]:
-        from steplint.trainer.catalog import parameters
-
-        release, class_name = (
-            facts.versions["trl"],
-            declaration.class_name or f"trl.{method_of(declaration)}Config",
-        )
+        release = facts.versions["trl"]
+        class_name = _config_class(declaration)
         if not class_name.startswith("trl.") or release.value is None:
             return {}
         own = parameters(class_name, release.value) or {}
-        usual = parameters("transformers.TrainingArguments", newest("transformers")) or {}
+        usual = parameters("transformers.TrainingArguments", TRANSFORMERS.newest) or {}
         return {
-            name: derived(own[name].default, f"default of {class_name.partition('.')[2]}", release)
+            name: derived(own[name].default, TrlOrigin.CLASS_DEFAULT(class_name.partition(".")[2]), release)
             for name in OWN_DEFAULTS
             if name in own and own[name].default != usual[name].default
         }
@@ -123,9 +132,7 @@ class Trl(Transformers):
             return generation.generating(spec, sampling)
         if method in LIKE_TRAINER or not method:
             return spec
-        return replace(
-            spec, loader=unknown(f"steplint does not know how TRL's {method} trainer batches its data")
-        )
+        return replace(spec, loader=unknown(FrameworkOrigin.UNREAD_LOADER(TrlOrigin.TRAINER(method))))
 
     def finished(self, plan: Plan, spec: RunSpec, declaration: Declaration, facts: Facts) -> Plan:
         if sampling := self.generation(declaration, facts):
@@ -133,7 +140,7 @@ class Trl(Transformers):
         method, arguments = method_of(declaration), declaration.arguments
         if method not in (*OWN_LOOP, "RLOO"):
             return plan
-        why = unknown(f"TRL's {method} trainer has a loop of its own, which steplint does not follow")
+        why = unknown(FrameworkOrigin.OWN_LOOP(TrlOrigin.TRAINER(method)))
         resized = arguments.integer("num_mini_batches", 1).value != 1
         if resized or any(name in arguments for name in ("batch_size", "mini_batch_size")):
             plan = replace(plan, effective_batch_size=why)
@@ -146,16 +153,35 @@ class Trl(Transformers):
             return None
         return generation.read_generation(declaration.arguments, release, 2 if method == "RLOO" else 8)
 
-    def refusals(self, run: Run) -> list[Remark]:
+    def violations(self, run: Run) -> Iterator[Violation]:
         release, arguments = run.facts.versions["trl"], run.declaration.arguments
         if sampling := self.generation(run.declaration, run.facts):
-            return [*generation.generation_refusals(run.spec, sampling), *_sampling_refusals(run, release)]
+            yield from generation.conflicts(sampling)
+            if (search := arguments.flag(BATCH_SEARCH)).value and at_least(release, REFUSES_BATCH_SEARCH):
+                message = f"TRL refuses {BATCH_SEARCH}: a smaller batch would split a prompt's generations."
+                yield violation(message, (BATCH_SEARCH,), search, release, remedies=[{BATCH_SEARCH: None}])
         batch, loss = run.spec.per_device_batch_size, arguments.text("loss_type", "kto")
         estimates_kl = loss.known and loss.value != "apo_zero_unpaired"
         if method_of(run.declaration) == "KTO" and batch.value == 1 and estimates_kl:
             message = "KTO compares examples within a batch, so TRL refuses a batch of 1 on a device."
-            return [remark("batch", message, (BATCH,), batch, loss, release, remedies=[{BATCH: 2}])]
-        return []
+            yield violation(message, (BATCH,), batch, loss, release, remedies=[{BATCH: 2}])
+
+    def stream_violations(self, run: Run) -> Iterator[Violation]:
+        release = run.facts.versions["trl"]
+        if (
+            run.dataset.stream
+            and REFUSES_STREAMS.has(release.value)
+            and self.generation(run.declaration, run.facts)
+        ):
+            message = f"TRL {release.value} cannot sample generations from a streamed dataset."
+            yield violation(message, ("dataset_streaming", "streaming"), release)
+
+    def generation_violations(self, run: Run) -> Iterator[Violation]:
+        if sampling := self.generation(run.declaration, run.facts):
+            yield from generation.indivisible(run.spec, sampling)
+
+
+FRAMEWORKS = (Trl(),)
 
 
 def method_of(declaration: Declaration) -> str:
@@ -167,11 +193,12 @@ def method_of(declaration: Declaration) -> str:
         return ""
     if declaration.class_name is None:
         return _recipe_method(declaration)
-    return (
-        declaration.class_name.partition(".")[2]
-        .removesuffix("Config")
-        .replace("UnslothTrainingArguments", "SFT")
-    )
+    name = declaration.class_name.partition(".")[2]
+    return name.removesuffix("Config").replace("UnslothTrainingArguments", "SFT")
+
+
+def _config_class(declaration: Declaration) -> str:
+    return declaration.class_name or f"trl.{method_of(declaration)}Config"
 
 
 def _recipe_method(declaration: Declaration) -> str:
@@ -184,12 +211,8 @@ def _recipe_method(declaration: Declaration) -> str:
     if not method and not mixture and not any(key in arguments for key in SCRIPT_KEYS):
         return ""
     # Some methods have no key of their own, but their script or recipe is named after them.
-    path = (
-        declaration.launch.program
-        if declaration.launch
-        else "".join(site.anchor.path for site in declaration.sites[:1])
-    )
-    named = os.path.basename(path).lower()
+    recipe = "".join(site.anchor.path for site in declaration.sites[:1])
+    named = os.path.basename(declaration.launch.program if declaration.launch else recipe).lower()
     alike = {
         "GRPO": ("RLOO",),
         "DPO": ("GRPO", "KTO", "ORPO"),
@@ -210,19 +233,13 @@ def _settings(declaration: Declaration) -> Arguments:
 def _command_workers(declaration: Declaration, files: Files) -> Workers:
     """`trl sft` hands the flags that it does not know to torchrun or accelerate."""
     arguments = declaration.arguments
-    if "num_processes" in arguments:
-        return Workers(arguments.integer("num_processes"), "ddp", several_likely=True)
-    if "nproc_per_node" in arguments:
-        sizes = arguments.integer("nproc_per_node"), arguments.integer("nnodes", 1)
-        return Workers(product(*sizes, origin="--nproc_per_node × --nnodes"), "ddp", several_likely=True)
-    if "accelerate_config" not in arguments:
-        return every_gpu(declaration)
-    from steplint.configs.loading import load_config
-
+    flagged = flagged_workers(arguments)
+    if flagged or "accelerate_config" not in arguments:
+        return flagged or every_gpu(declaration)
     config = arguments.text("accelerate_config")
     if config.value in PRESET_PROCESSES:
         return Workers(
-            exact(PRESET_PROCESSES[config.value], f"TRL's {config.value} config", config.span), "ddp"
+            exact(PRESET_PROCESSES[config.value], TrlOrigin.PRESET(config.value), config.span), "ddp"
         )
     path = os.path.normpath(os.path.join(declaration.directory, config.value or ""))
     options = load_config(path, files).nested or Arguments()
@@ -231,23 +248,3 @@ def _command_workers(declaration: Declaration, files: Files) -> Workers:
     ways = options.section("parallelism_config")
     replica = product(*(ways.integer(f"parallelism_config_{size}", 1) for size in SHARING_SIZES))
     return Workers(options.integer("num_processes"), "ddp", True, replica)
-
-
-def _sampling_refusals(run: Run, release: Value[Release]) -> list[Remark]:
-    found, search = [], run.declaration.arguments.flag("auto_find_batch_size")
-    if search.value and at_least(release, REFUSES_BATCH_SEARCH):
-        message = (
-            "TRL refuses auto_find_batch_size here, since a smaller batch would split a prompt's generations."
-        )
-        remedies = [{"auto_find_batch_size": None}]
-        found.append(
-            remark("conflict", message, ("auto_find_batch_size",), search, release, remedies=remedies)
-        )
-    if (
-        run.dataset.stream
-        and at_least(release, REFUSES_STREAMS[0])
-        and not at_least(release, REFUSES_STREAMS[1])
-    ):
-        message = f"TRL {release.value} cannot sample generations from a streamed dataset."
-        found.append(remark("stream", message, ("dataset_streaming", "streaming"), release))
-    return found

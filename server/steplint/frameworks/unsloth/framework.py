@@ -1,30 +1,34 @@
 """Unsloth, which replaces TRL's classes with its own when it is imported."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from steplint.frameworks.framework import Invocation, Option, Remark, Versions, Vocabulary
-from steplint.frameworks.generation import GENERATION_BATCH_IS_SETTABLE, GENERATIONS, Generation
-from steplint.frameworks.recognition import BATCH
-from steplint.frameworks.remarks import remark
-from steplint.frameworks.transformers.framework import (
+from steplint.frameworks.framework import (
     STEPS_TAKE_A_SHARE,
-    at_least,
-    newest_allowed,
     with_either_warmup,
 )
+from steplint.frameworks.generation import GENERATION_BATCH_IS_SETTABLE, GENERATIONS, Generation
+from steplint.frameworks.origins import Devices, FrameworkOrigin
+from steplint.frameworks.recognition import BATCH
 from steplint.frameworks.trl.framework import Trl
+from steplint.frameworks.trl.manifest import TRL
+from steplint.frameworks.unsloth.manifest import UNSLOTH
+from steplint.frameworks.unsloth.origins import UnslothOrigin
+from steplint.frameworks.violations import Violation, violation
+from steplint.frameworks.vocabulary import Option, Vocabulary
 from steplint.frameworks.workers import processes_of
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
 from steplint.model.facts import Facts
 from steplint.model.files import Files
-from steplint.model.launch import Launch, Workers
+from steplint.model.launch import Workers
 from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.spec import Interval, RunSpec
 from steplint.model.value import Value, derived, unknown
 from steplint.text.phrases import number
+from steplint.trainer.releases import at_least
+from steplint.trainer.values import resting_on
 
 PATCHES_DEFAULTS = Release(2025, 2, 6)
 REPLACES_THE_BATCH = Release(2025, 2, 13)
@@ -42,12 +46,12 @@ OTHER_DEFAULTS = {
 }
 # It changes these too, so a hover must not name TRL's default.
 UNSTATED_DEFAULTS = ("weight_decay", "report_to", "bf16")
-NEWEST_TRANSFORMERS = {Release(2026, 10, 0): Release(5, 17, 0)}
 
 
 class Unsloth(Trl):
     name = "unsloth"
-    libraries = ("trl", "unsloth")
+    requires = (TRL, UNSLOTH)
+    translates_names = True
 
     def recognises(self, declaration: Declaration) -> bool:
         imports, class_name = declaration.imports, declaration.class_name or ""
@@ -57,16 +61,10 @@ class Unsloth(Trl):
         patched = "unsloth" in imports and "trl" not in imports[: imports.index("unsloth")]
         return patched and bool(class_name) and super().recognises(declaration)
 
-    def invocation(self, launch: Launch) -> Invocation | None:
-        return None
-
-    def transformers_release(self, versions: Versions) -> Value[Release] | None:
-        return newest_allowed("Unsloth", versions["unsloth"], NEWEST_TRANSFORMERS)
-
     def workers(self, declaration: Declaration, files: Files) -> Workers:
         workers = super().workers(declaration, files)
         if workers.parallel == "dp" and workers.count:
-            return Workers(derived(1, "Unsloth trains on one GPU in each process", span=workers.count.span))
+            return Workers(derived(1, Devices.ONE_GPU_EACH("Unsloth"), span=workers.count.span))
         return workers
 
     def vocabulary(self, run: Run) -> Vocabulary:
@@ -86,19 +84,19 @@ class Unsloth(Trl):
 
     def pack_length(self, declaration: Declaration) -> Value[int]:
         length = super().pack_length(declaration)
-        return length if length.span else unknown("Unsloth takes the length of a pack from the model")
+        return length if length.span else unknown(UnslothOrigin.PACK_LENGTH())
 
     def defaults(self, declaration: Declaration, facts: Facts) -> Mapping[str, Value[object]]:
         release = facts.versions["unsloth"]
         if not _is_patched(declaration, facts):
             return super().defaults(declaration, facts)
         # Where warmup_steps takes a share, that is the default's name, and so even a 0 replaces it.
-        replaced = (
-            at_least(facts.versions["transformers"], STEPS_TAKE_A_SHARE)
-            and "warmup_steps" in declaration.arguments
-        )
+        takes_share = at_least(facts.versions["transformers"], STEPS_TAKE_A_SHARE)
+        replaced = takes_share and "warmup_steps" in declaration.arguments
         own = DEFAULTS if replaced else {**DEFAULTS, "warmup_ratio": WARMUP}
-        return {name: derived(value, "Unsloth's default", release) for name, value in own.items()}
+        return {
+            name: derived(value, FrameworkOrigin.DEFAULT("Unsloth"), release) for name, value in own.items()
+        }
 
     def generation(self, declaration: Declaration, facts: Facts) -> Generation | None:
         sampling, arguments = super().generation(declaration, facts), declaration.arguments
@@ -118,16 +116,19 @@ class Unsloth(Trl):
             return spec
         return replace(spec, per_device_batch_size=_batch(spec, sampling, facts.versions["unsloth"]))
 
-    def adjustments(self, run: Run) -> list[Remark]:
+    def batch_overrides(self, run: Run) -> Iterator[Violation]:
         written = super().inputs(run.declaration, run.facts, run.dataset).per_device_batch_size
         used = run.spec.per_device_batch_size
         if written.value is None or used.value in (None, written.value):
-            return []
+            return
         message = (
             f"Unsloth replaces the batch of {number(written.value)} with {GENERATIONS}={used.value}, "
             "because the generations do not divide it. It only prints a line about this."
         )
-        return [remark("replaced-batch", message, (BATCH, GENERATIONS), used, remedies=[{BATCH: used.value}])]
+        yield violation(message, (BATCH, GENERATIONS), used, remedies=[{BATCH: used.value}])
+
+
+FRAMEWORKS = (Unsloth(),)
 
 
 def _is_patched(declaration: Declaration, facts: Facts) -> bool:
@@ -141,23 +142,19 @@ def _without_unasked_saving(spec: RunSpec, declaration: Declaration, release: Va
     folder, strategy, steps = declaration.arguments.get("output_dir"), spec.saving.strategy, spec.saving.steps
     if not folder.known or folder.value is not None or (strategy.value, steps.value) != ("steps", SAVE_STEPS):
         return spec
-    off = derived("no", "Unsloth does not save without an output_dir", strategy, steps, release)
+    off = derived("no", UnslothOrigin.NO_SAVING(), strategy, steps, release)
     return replace(spec, saving=Interval(off, steps))
 
 
 def _batch(spec: RunSpec, sampling: Generation, release: Value[Release]) -> Value[int]:
     batch, each = spec.per_device_batch_size, sampling.generations
-    if (
-        batch.value is None
-        or (each.known and not each.value)
-        or (each.value and batch.value % each.value == 0)
-    ):
+    if batch.value is None or (each.known and (not each.value or batch.value % each.value == 0)):
         return batch
     inputs: list[Value[object]] = [batch, each, release]
     tested = batch.value
     if at_least(release, TESTS_THE_WHOLE_STEP) and sampling.since(GENERATION_BATCH_IS_SETTABLE):
         if sampling.steps.value is not None or sampling.size.value is not None:
-            return derived(batch.value, batch.origin, batch, release, span=batch.span)
+            return resting_on(batch, release)
         accumulation = spec.gradient_accumulation_steps
         inputs += [sampling.steps, sampling.size, accumulation]
         tested *= accumulation.value or 1
@@ -165,6 +162,6 @@ def _batch(spec: RunSpec, sampling: Generation, release: Value[Release]) -> Valu
             inputs.append(processes_of(spec))
             tested *= processes_of(spec).value or 1
     if tested % (each.value or 1) == 0:
-        return derived(batch.value, batch.origin, *inputs, span=batch.span)
-    origin = f"Unsloth replaces {number(batch.value)} with {GENERATIONS}"
+        return resting_on(batch, *inputs)
+    origin = UnslothOrigin.REPLACED_BATCH(batch.value)
     return derived(each.value or 1, origin, *inputs, span=each.span or batch.span)

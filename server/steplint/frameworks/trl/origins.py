@@ -1,0 +1,12 @@
+from steplint.model.origin import OriginKind
+
+
+class TrlOrigin(OriginKind):
+    CLASS_DEFAULT = "default of {0}"
+    TRAINER = "TRL's {0} trainer"
+    PRESET = "TRL's {0} config"
+    FILTER = "TRL's filter of {0}"
+    FRACTIONS = "{0:list and} rows, by each dataset's fraction"
+    SOME_FRACTIONS = "TRL needs a fraction on every dataset of a mixture, or on none"
+    UNPAIRED = "each pair becomes two rows"
+    MAY_BE_PAIRS = "TRL doubles a dataset of chosen and rejected pairs, and this one's columns are not known"
