@@ -2,14 +2,17 @@ import pytest
 
 from steplint.environment.installed import package_folder
 from steplint.environment.versions import installed_by, project_version, script_version
+from steplint.frameworks.manifests import MANIFESTS
 from steplint.host.files.disk import Disk
+from steplint.model.origin import WRITTEN
 from steplint.model.value import exact
 from steplint.text.source import Document
-from steplint.trainer.releases import newest
 
-NEWEST = f"{newest('transformers')} assumed"
-LOCK = 'version = 1\n[[package]]\nname = "sentence-transformers"\nversion = "3.0.0"\n'
-LOCK += '[[package]]\nname = "transformers"\nversion = "4.46.3"\n'
+TRANSFORMERS, TRL = MANIFESTS.libraries["transformers"], MANIFESTS.libraries["trl"]
+NEWEST = f"{TRANSFORMERS.newest} assumed"
+TABLE = '[[package]]\nname = "transformers"\nversion = "4.46.3"\n'
+LOCK = 'version = 1\n[[package]]\nname = "sentence-transformers"\nversion = "3.0.0"\n' + TABLE
+RANGE = '[project]\ndependencies = ["transformers>=4.40,<4.54"]\n'
 
 
 def shown(found):
@@ -17,7 +20,7 @@ def shown(found):
 
 
 def version(workspace, library="transformers", python=None, folder=""):
-    return project_version(library, workspace.path(folder), python, Disk())
+    return project_version(MANIFESTS.libraries[library], workspace.path(folder), python, Disk())
 
 
 def install(workspace, packages, *names):
@@ -30,7 +33,7 @@ def install(workspace, packages, *names):
     [
         ("requirements.txt", "torch\nTransformers[torch] == 4.51.3  # pinned\n", "4.51.3 exact"),
         ("requirements.txt", "transformers==4.51 \\\n  --hash=sha256:00\n", "4.51.0 exact"),
-        ("requirements.txt", "transformers==4.51.3\r\n".encode("utf-16"), "4.51.3 exact"),
+        ("requirements.txt", "transformers==4.51.3\r\n".encode("utf-8-sig"), "4.51.3 exact"),
         ("requirements.txt", "transformers==4.45.0.dev0\n", "4.45.0 exact"),
         ("requirements.txt", "transformers>=4.40\n", NEWEST),
         ("requirements.txt", "transformers>=4.40,<4.50\n", "4.49 assumed"),
@@ -48,7 +51,7 @@ def install(workspace, packages, *names):
         ("uv.lock", LOCK, "4.46.3 exact"),
         ("poetry.lock", LOCK.replace("\n", "\r\n"), "4.46.3 exact"),
         ("pylock.toml", LOCK.replace("[package]", "[packages]"), "4.46.3 exact"),
-        ("pdm.lock", LOCK + LOCK.replace("4.46.3", "4.57.1"), "4.46.3 assumed"),
+        ("pdm.lock", LOCK + TABLE.replace("4.46.3", "4.57.1"), "4.46.3 assumed"),
         ("Pipfile.lock", '{"default": {"transformers": {"version": "==4.38.2"}}}', "4.38.2 exact"),
         ("Pipfile.lock", '{"default": {"transformers": {', None),
         ("Pipfile", '[packages]\ntransformers = "==4.38.2"\n', "4.38.2 exact"),
@@ -61,7 +64,16 @@ def install(workspace, packages, *names):
             "4.36.2 exact",
         ),
         ("pyproject.toml", '[tool.steplint]\ntransformers = "4.51"\n', None),
-        ("pyproject.toml", 'all = ["transformers>=4.40"]\nold = ["transformers==4.40.0"]', "4.40.0 assumed"),
+        ("pyproject.toml", RANGE + '[tool.tox.env.oldest]\ndeps = ["transformers==4.40.0"]', "4.53 assumed"),
+        ("pyproject.toml", RANGE + '[dependency-groups]\noldest = ["transformers==4.40.0"]', "4.53 assumed"),
+        (
+            "pyproject.toml",
+            '[project.optional-dependencies]\ntrain = ["transformers==4.40.0"]',
+            "4.40.0 exact",
+        ),
+        ("pyproject.toml", '[project]\ndescription = "transformers==4.40.0"', None),
+        ("pyproject.toml", '[project]\ndependencies = ["transformers==4.40.0"', None),
+        ("setup.cfg", "[testenv]\ndeps =\n    transformers==4.28.1\n", None),
         ("setup.cfg", "[options]\ninstall_requires =\n    transformers==4.28.1\n", "4.28.1 exact"),
         ("setup.py", "setup(install_requires=['torch', 'transformers==4.28.1'])\n", "4.28.1 exact"),
         (
@@ -81,7 +93,7 @@ def test_includes_are_followed_once_and_the_origin_is_their_line(workspace):
     workspace.save("requirements.txt", "-r deps/base.txt\n")
     workspace.save("deps/base.txt", "-r ../requirements.txt\ntransformers==4.41.2\n")
     found = version(workspace)
-    assert (found.origin, found.span.path, found.span.line) == (
+    assert (str(found.origin), found.span.path, found.span.line) == (
         "pinned by base.txt",
         workspace.path("deps/base.txt"),
         1,
@@ -122,7 +134,7 @@ def test_the_environment_wins_but_is_assumed_against_a_pin(workspace, requiremen
 def test_a_lock_file_is_assumed_against_a_pin(workspace):
     found = version(workspace.save("uv.lock", LOCK).save("requirements.txt", "transformers==4.30.0"))
     assert shown(found) == "4.46.3 assumed"
-    assert found.origin == "pinned by uv.lock, although requirements.txt asks for ==4.30.0"
+    assert str(found.origin) == "pinned by uv.lock, although requirements.txt asks for ==4.30.0"
 
 
 def test_selected_then_the_projects_then_the_active_environment(workspace, monkeypatch):
@@ -170,15 +182,13 @@ def test_an_editable_install(workspace):
     ],
 )
 def test_pip_install_lines(installs, expected):
-    assert (
-        shown(installed_by("transformers", [exact(word, "a cell") for word in installs.split()])) == expected
-    )
+    assert shown(installed_by(TRANSFORMERS, [exact(word, WRITTEN) for word in installs.split()])) == expected
 
 
 def test_a_scripts_inline_metadata():
     text = '# /// script\n# dependencies = [\n#   "trl==0.19.1",\n# ]\n# ///\nhint = "transformers==4.0.0"\n'
     source = Document.of_text("train.py", text).source()
-    assert (shown(script_version("trl", source)), script_version("transformers", source)) == (
+    assert (shown(script_version(TRL, source)), script_version(TRANSFORMERS, source)) == (
         "0.19.1 exact",
         None,
     )

@@ -2,26 +2,27 @@
 
 import argparse
 import math
+import re
 import sys
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
 from steplint.cli.facts import add_fact_flags, supplied_by
-from steplint.cli.main import FAILURE, complain
 from steplint.cli.report import plan_json, print_report
 from steplint.cli.summary import plan_lines
-from steplint.cli.terminal import BOLD, DIM, styled, wrapped
-from steplint.host.files.reading import cause_of, decode
+from steplint.cli.terminal import BOLD, DIM, FAILURE, print_error, styled, wrapped
+from steplint.host.files.reading import cause_of
+from steplint.model.origin import Common
 from steplint.model.plan import Plan
 from steplint.model.value import Certainty, exact
 from steplint.syntax.log import MAX_LOG_LENGTH, Log, read_log
 from steplint.text.phrases import counted, number, shortened
-from steplint.text.source import Language
 from steplint.trainer.planner import plan_run
 from steplint.trainer.releases import ROUNDS_DOWN, ROUNDS_UP
+from steplint.why.origins import QuestionOrigin
 from steplint.why.question import ACCUMULATION, BATCH, Question, from_flags, from_log
-from steplint.why.search import NO_TOTAL, NOTHING_FITS, Explanation, explain_total
+from steplint.why.search import NO_TOTAL, Explanation, explain_total, nothing_fits
 
 MAX_NUMBER = 10**18
 
@@ -58,7 +59,11 @@ def run(options: argparse.Namespace) -> int:
     if log is None:
         return FAILURE
     given = {name: getattr(options, name) for name in _FLAGS}
-    flags = {name: exact(value, f"{_FLAGS[name]} flag") for name, value in given.items() if value is not None}
+    flags = {
+        name: exact(value, QuestionOrigin.FLAG(_FLAGS[name]))
+        for name, value in given.items()
+        if value is not None
+    }
     question = from_flags(flags, supplied_by(options)).over(from_log(log))
     total = options.observed or log.fields.get("total_steps")
     found = explain_total(question, total) if total else []
@@ -76,20 +81,16 @@ def run(options: argparse.Namespace) -> int:
 def _read(path: str, needs_total: bool) -> Log | None:
     name = "standard input" if path == "-" else path
     try:
-        log = read_log(_text(path))
+        # A pipe is welcome here, as in `--log <(head train.log)`.
+        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
+            log = read_log(stream.read(MAX_LOG_LENGTH).decode("utf-8-sig", "replace"))
     except (OSError, ValueError) as error:
-        complain(f"{name} cannot be read: {cause_of(error) if isinstance(error, OSError) else error}")
+        print_error(f"{name} cannot be read: {cause_of(error) if isinstance(error, OSError) else error}")
         return None
     if needs_total and not log.fields.get("total_steps"):
-        complain(f"{name} {NO_TOTAL}. Give the total with --observed.")
+        print_error(f"{name} {NO_TOTAL}. Give the total with --observed.")
         return None
     return log
-
-
-def _text(path: str) -> str:
-    """A pipe is welcome here, as in `--log <(head train.log)`."""
-    with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
-        return decode(stream.read(MAX_LOG_LENGTH), Language.OTHER)[0]
 
 
 def _plan(question: Question, found: list[Explanation]) -> Plan:
@@ -98,7 +99,7 @@ def _plan(question: Question, found: list[Explanation]) -> Plan:
     if question.is_logged("epochs") and not (
         found and found[0].assumes.keys().isdisjoint(("epochs", "max_steps"))
     ):
-        bound = replace(spec.epochs, certainty=Certainty.AT_MOST, origin="the log, which rounds them up")
+        bound = replace(spec.epochs, certainty=Certainty.AT_MOST, origin=QuestionOrigin.ROUNDED_BY_LOG())
         spec = replace(spec, epochs=bound)
     return plan_run(spec)
 
@@ -114,10 +115,7 @@ def _explanation_lines(total: int, found: list[Explanation], plan: Plan) -> list
         lines += ["", f"  {rank}. {first}", *(f"     {line}" for line in rest)]
         lines += [f"       {styled(line, DIM)}" for line in explanation.sums]
     if not found:
-        lines += [
-            "",
-            *(f"  {line}" for line in wrapped(NOTHING_FITS.format(total=counted(total, "step")), 2)),
-        ]
+        lines += ["", *(f"  {line}" for line in wrapped(nothing_fits(total), 2))]
     if (expected := plan.total_steps.value) not in (None, total):
         note = f"As given, the numbers make {counted(expected or 0, 'step')} ({plan.total_steps.origin})."
         lines += ["", *(f"  {styled(line, DIM)}" for line in wrapped(note, 2))]
@@ -130,18 +128,19 @@ def _notes(question: Question, plan: Plan) -> list[str]:
     if total is None:
         return [] if spec.examples.known else [f"  {styled('Give the dataset size with --examples N.', DIM)}"]
     newer = (spec.transformers.value or ROUNDS_UP) >= ROUNDS_UP
-    other = plan_run(replace(spec, transformers=exact(ROUNDS_DOWN if newer else ROUNDS_UP, ""))).total_steps
+    release = exact(ROUNDS_DOWN if newer else ROUNDS_UP, Common.SUPPOSED())
+    other = plan_run(replace(spec, transformers=release)).total_steps
     if other.value is None or other.value == total:
         return []
     side = "Before" if newer else "From"
     return [
-        f"  {styled(f'{side} transformers 4.52 the total is {number(other.value)} ({other.origin}).', DIM)}"
+        "  " + styled(f"{side} transformers 4.52 the total is {number(other.value)} ({other.origin}).", DIM)
     ]
 
 
 def _amount(text: str) -> float:
+    plain = re.sub(r",(?=\d{3}(?!\d))", "", text)  # as in 24,024, and unlike 2,5
     try:
-        plain = text.replace(",", "") if _is_grouped(text) else text
         amount = int(plain) if plain.isdecimal() and len(plain) < 30 else float(plain)
     except ValueError:
         amount = math.nan
@@ -150,11 +149,6 @@ def _amount(text: str) -> float:
             f"must be a number above 0 and up to 1e18, not {shortened(text, 30)!r}"
         )
     return amount
-
-
-def _is_grouped(text: str) -> bool:
-    """As in 24,024, and unlike 2,5."""
-    return all(len(group) == 3 for group in text.split(",")[1:])
 
 
 def _count(text: str) -> int:

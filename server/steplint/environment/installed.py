@@ -5,72 +5,71 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from steplint.environment.origins import ReleaseOrigin
+from steplint.environment.requirements import released
 from steplint.model.files import Files
+from steplint.model.origin import Origin
 from steplint.model.paths import absolute, home_folder, project_folders
 from steplint.model.release import Release
 from steplint.model.value import Value, assumed, exact
 from steplint.syntax.metadata import source_at
-from steplint.text.phrases import listed
 from steplint.text.span import Span
 
 _PROJECT_ENVIRONMENTS = (".venv", "venv", "env", ".conda", os.path.join(".pixi", "envs", "default"))
-_PACKAGES = {"ms-swift": "swift"}
 
 
 class _Environment(NamedTuple):
-    name: str  # as an origin calls it
+    name: Origin
     folders: list[str]  # that packages are imported from, in order
 
 
 def installed_version(
     library: str, directory: str, python: str | None, files: Files
 ) -> Value[Release] | None:
-    environment = _environment(library, directory, python, files)
-    for folder in environment.folders if environment else ():
-        if environment and (found := sorted(_distributions(library, folder, files))):
+    name, folders = _environment(library, directory, python, files)
+    for folder in folders:
+        if found := sorted(_distributions(library, folder, files)):
             release, metadata = found[-1]
-            origin, span = f"installed in {environment.name}", Span.start_of(metadata)
+            origin, span = ReleaseOrigin.INSTALLED(name), Span.start_of(metadata)
             if found[0][0] == release:
                 return exact(release, origin, span)
-            releases = listed(str(each) for each, _ in found)
-            return assumed(release, library, f"{origin}, which has metadata of {releases}", span)
+            releases = tuple(each for each, _ in found)
+            return assumed(release, library, ReleaseOrigin.SEVERAL_INSTALLED(origin, releases), span)
     return None
 
 
-def package_folder(library: str, directory: str, python: str | None, files: Files) -> str | None:
+def package_folder(package: str, directory: str, python: str | None, files: Files) -> str | None:
     """The folder of the installed library's source, also when it is installed as editable."""
-    environment = _environment(library, directory, python, files)
-    package = _PACKAGES.get(library, _normalised(library))
-    for folder in environment.folders if environment else ():
-        for root in (folder, *_editable_roots(library, folder, files)):
+    for folder in _environment(package, directory, python, files).folders:
+        for root in (folder, *_editable_roots(package, folder, files)):
             if files.is_file(os.path.join(root, package, "__init__.py")):
                 return os.path.join(root, package)
     return None
 
 
-def _environment(library: str, directory: str, python: str | None, files: Files) -> _Environment | None:
-    """The first that can train. All libraries come from the one environment."""
+def _environment(library: str, directory: str, python: str | None, files: Files) -> _Environment:
+    """The first that can train, else an empty one. All libraries come from the one environment."""
     for environment in _candidates(directory, python, files):
         for folder in environment.folders:
             if any(any(_distributions(name, folder, files)) for name in {"transformers", library}):
                 return environment
-    return None
+    return _Environment(ReleaseOrigin.SELECTED(), [])
 
 
 def _candidates(directory: str, python: str | None, files: Files) -> Iterator[_Environment]:
     if python:
-        yield _Environment(
-            "the selected interpreter", _interpreter_folders(absolute(python, directory, files), files)
-        )
+        folders = _interpreter_folders(absolute(python, directory, files), files)
+        yield _Environment(ReleaseOrigin.SELECTED(), folders)
     for folder in project_folders(directory, files):
         for name in _PROJECT_ENVIRONMENTS:
             if files.is_folder(prefix := os.path.join(folder, name)):
-                yield _Environment(f"the project's {name}", _import_folders(prefix, "", files))
+                yield _Environment(
+                    ReleaseOrigin.PROJECT_ENVIRONMENT(name), _import_folders(prefix, "", files)
+                )
     for variable, kind in (("VIRTUAL_ENV", "virtual"), ("CONDA_PREFIX", "conda")):
         if active := files.variable(variable):
-            yield _Environment(
-                f"the active {kind} environment", _import_folders(os.path.normpath(active), "", files)
-            )
+            folders = _import_folders(os.path.normpath(active), "", files)
+            yield _Environment(ReleaseOrigin.ACTIVE_ENVIRONMENT(kind), folders)
 
 
 def _interpreter_folders(python: str, files: Files) -> list[str]:
@@ -78,9 +77,8 @@ def _interpreter_folders(python: str, files: Files) -> list[str]:
     if files.is_folder(python):
         return _import_folders(python, "", files)
     folder, program = os.path.split(python)
-    prefix = os.path.dirname(folder) if os.path.basename(folder).lower() in ("bin", "scripts") else folder
     version = re.search(r"\d\.\d+", program)
-    return _import_folders(prefix, version.group() if version else "", files)
+    return _import_folders(_prefix(folder), version.group() if version else "", files)
 
 
 def _import_folders(prefix: str, version: str, files: Files) -> list[str]:
@@ -90,20 +88,15 @@ def _import_folders(prefix: str, version: str, files: Files) -> list[str]:
     own = _site_folders(prefix, version, files)
     if source and settings.get("include-system-site-packages", "").lower() != "true":
         return own
-    version = version or next(
-        (found.group(1) for each in own if (found := re.search(r"python(3\.\d+)", each))), ""
-    )
+    version = version or next((found[1] for each in own if (found := re.search(r"python(3\.\d+)", each))), "")
     user = _site_folders(os.path.join(home_folder(files), ".local"), version, files) if version else []
-    if not source:
-        return user + _site_folders(os.path.join(prefix, "local"), version, files) + own
-    home = settings.get("home", prefix)
-    base = os.path.dirname(home) if os.path.basename(home) == "bin" else home
-    return (
-        own
-        + user
-        + _site_folders(os.path.join(base, "local"), version, files)
-        + _site_folders(base, version, files)
-    )
+    base = _prefix(settings.get("home", prefix))
+    system = _site_folders(os.path.join(base, "local"), version, files) + _site_folders(base, version, files)
+    return (own if source else []) + user + system
+
+
+def _prefix(programs: str) -> str:
+    return os.path.dirname(programs) if os.path.basename(programs).lower() in ("bin", "scripts") else programs
 
 
 def _site_folders(prefix: str, version: str, files: Files) -> list[str]:
@@ -127,7 +120,8 @@ def _site_folders(prefix: str, version: str, files: Files) -> list[str]:
 
 def _distributions(library: str, folder: str, files: Files) -> Iterator[tuple[Release, str]]:
     """Each release that has metadata here, with the file that says so."""
-    for name in _entries_of(library, folder, files):
+    own = re.compile(library.replace("-", "[-_.]") + r"(?:-\d|\.egg-)", re.IGNORECASE)
+    for name in filter(own.match, files.entries(folder)):
         path = os.path.join(folder, name)
         if name.endswith(".egg-link"):
             roots = _listed_folders(path, files)
@@ -142,20 +136,6 @@ def _distributions(library: str, folder: str, files: Files) -> Iterator[tuple[Re
             yield release, metadata
 
 
-def released(version: str) -> Release | None:
-    """A version as packaging means it: `4.51` is 4.51.0, not the last 4.51.x."""
-    release = Release.parse(re.sub(r"^(v?\d+\.\d+\.\d+)(?:\.\d+)+", r"\1", version))
-    if release and not re.match(r"v?\d+\.\d+\.[\d*]", version):
-        return release._replace(patch=0)
-    return release
-
-
-def _entries_of(library: str, folder: str, files: Files) -> list[str]:
-    start = library[:2]
-    pattern = re.compile(re.sub("[-_.]", "[-_.]", library) + r"(?:-\d|\.egg-)", re.IGNORECASE)
-    return [name for name in files.entries(folder) if name[:2].lower() == start and pattern.match(name)]
-
-
 def _editable_roots(library: str, folder: str, files: Files) -> Iterator[str]:
     for name in files.entries(folder):
         if name.endswith((".pth", ".egg-link")) and _normalised(library) in _normalised(name):
@@ -164,9 +144,7 @@ def _editable_roots(library: str, folder: str, files: Files) -> Iterator[str]:
 
 def _listed_folders(path: str, files: Files) -> list[str]:
     source = source_at(path, files)
-    return [
-        os.path.normpath(line.strip()) for line in (source.lines if source else ()) if os.path.isabs(line)
-    ]
+    return [os.path.normpath(line.strip()) for line in source.lines if os.path.isabs(line)] if source else []
 
 
 def _normalised(name: str) -> str:

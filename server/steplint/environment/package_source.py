@@ -4,7 +4,8 @@ import ast
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from steplint.environment import parameters as syntax
+from steplint.environment import parameters
+from steplint.environment.parameters import last_name, literal, strings
 from steplint.trainer.catalog import ANY_KEYWORD, BASE, Parameter
 
 MAX_INDIRECTION = 12  # imports and base classes, one through another
@@ -65,10 +66,10 @@ class Package:
         else:
             accepted = {}
             for base in reversed(node.bases):
-                accepted |= self._inherited(module, syntax.last_name(base), depth)
-            if any(syntax.last_name(decorator) == "dataclass" for decorator in node.decorator_list):
+                accepted |= self._inherited(module, last_name(base), depth)
+            if any(last_name(decorator) == "dataclass" for decorator in node.decorator_list):
                 accepted |= {field.name: field for field in self._fields(module, node)}
-        for name, text in syntax.documented(ast.get_docstring(node, clean=False) or "").items():
+        for name, text in parameters.documented(ast.get_docstring(node, clean=False) or "").items():
             if name in accepted and text:
                 accepted[name] = accepted[name]._replace(doc=text)
         return accepted
@@ -88,16 +89,16 @@ class Package:
         accepted = {
             argument.arg: Parameter(
                 argument.arg,
-                syntax.type_text(argument.annotation),
-                default and syntax.literal(default),
+                parameters.type_text(argument.annotation),
+                default and literal(default),
                 required=default is None,
                 keyword_only=argument in spec.kwonlyargs,
             )
             for argument, default in zip([*positional, *spec.kwonlyargs], defaults, strict=False)
         }
         for decorator in constructor.decorator_list:
-            if isinstance(decorator, ast.Call) and syntax.last_name(decorator) == "deprecate_kwarg":
-                for old in syntax.strings(decorator.args[0] if decorator.args else None):
+            if isinstance(decorator, ast.Call) and last_name(decorator) == "deprecate_kwarg":
+                for old in strings(decorator.args[0] if decorator.args else None):
                     accepted.setdefault(old, Parameter(old, keyword_only=True, deprecated=True))
         if spec.kwarg:
             accepted[ANY_KEYWORD] = Parameter(ANY_KEYWORD, keyword_only=True)
@@ -105,35 +106,33 @@ class Package:
 
     def _fields(self, module: str, node: ast.ClassDef) -> Iterator[Parameter]:
         for statement in node.body:
-            if (
-                not isinstance(statement, ast.AnnAssign)
-                or syntax.last_name(statement.annotation) == "ClassVar"
-            ):
+            if not isinstance(statement, ast.AnnAssign) or last_name(statement.annotation) == "ClassVar":
                 continue
             value = statement.value
-            if value is None or syntax.last_name(value) == "field":
-                options = syntax.keywords(value)
+            if value is None or last_name(value) == "field":
+                options = parameters.keywords(value)
             else:
                 options = {"default": value}
-            if syntax.literal(options.get("init")) is not False:
-                yield self._field(module, syntax.last_name(statement.target), statement.annotation, options)
+            if literal(options.get("init")) is not False:
+                yield self._field(module, last_name(statement.target), statement.annotation, options)
 
     def _field(self, module: str, name: str, annotation: ast.expr, options: dict[str, ast.expr]) -> Parameter:
-        metadata = syntax.metadata(options)
-        help_text = " ".join(syntax.strings(metadata.get("help")))
+        metadata = parameters.metadata(options)
+        help_text = " ".join(strings(metadata.get("help")))
         required = "default" not in options and "default_factory" not in options
         enumeration = ast.Name(_ENUMERATIONS[name]) if name in _ENUMERATIONS else annotation
         members = self._integrations() if name == "report_to" else self._members(module, enumeration)
         return Parameter(
             name,
-            syntax.type_text(annotation),
-            None if required else syntax.field_default(options),
+            parameters.type_text(annotation),
+            None if required else parameters.field_default(options),
             members or self._offered(module, annotation, metadata.get("choices")),
             enumerated=bool(members),
             required=required,
             deprecated=help_text.lower()
             .lstrip("[(")
-            .startswith(("deprecated", "this argument is deprecated")),
+            .removeprefix("this argument is ")
+            .startswith("deprecated"),
             doc=help_text,
         )
 
@@ -141,36 +140,32 @@ class Package:
         """The values of the enumeration that an annotation names."""
         names = (each.id for each in ast.walk(annotation) if isinstance(each, ast.Name))
         for name in names:
-            found = (
-                self._find(module, name) if name.endswith(("Strategy", "Type", "Names", "Option")) else None
-            )
+            found = name.endswith(("Strategy", "Type", "Names", "Option")) and self._find(module, name)
             if found and isinstance(found.node, ast.ClassDef):
                 members = (each.value for each in found.node.body if isinstance(each, ast.Assign))
-                return tuple(value for member in members for value in syntax.strings(member))
+                return tuple(value for member in members for value in strings(member))
         return ()
 
     def _offered(self, module: str, annotation: ast.expr, choices: ast.expr | None) -> tuple[str, ...]:
         """The values that a command line parser allows."""
-        for member in syntax.alternatives(annotation):
-            if isinstance(member, ast.Subscript) and syntax.last_name(member) == "Literal":
-                return syntax.strings(member.slice)
+        for member in parameters.alternatives(annotation):
+            if isinstance(member, ast.Subscript) and last_name(member) == "Literal":
+                return strings(member.slice)
         if isinstance(choices, ast.Call) and isinstance(choices.func, ast.Attribute):  # `levels.keys()`
-            return self._constant(module, syntax.last_name(choices.func.value))
+            return self._constant(module, last_name(choices.func.value))
         if isinstance(choices, ast.Name):
             return self._constant(module, choices.id)
-        return syntax.strings(choices)
+        return strings(choices)
 
     def _integrations(self) -> tuple[str, ...]:
-        names = next(
-            filter(None, (self._constant(each, "INTEGRATION_TO_CALLBACK") for each in _INTEGRATIONS)), ()
-        )
-        return names and (*names, "all", "none")
+        tables = (self._constant(module, "INTEGRATION_TO_CALLBACK") for module in _INTEGRATIONS)
+        return next(((*names, "all", "none") for names in tables if names), ())
 
     def _constant(self, module: str, name: str) -> tuple[str, ...]:
         if name == "trainer_log_levels":  # built by calls, from the table of the logging module
             return (*self._constant("transformers.utils.logging", "log_levels"), "passive")
         found = self._find(module, name)
-        return syntax.strings(found.node.value) if found and isinstance(found.node, ast.Assign) else ()
+        return strings(found.node.value) if found and isinstance(found.node, ast.Assign) else ()
 
     def _find(self, module: str, name: str) -> Definition | None:
         for _ in range(MAX_INDIRECTION):

@@ -1,58 +1,65 @@
 """What a project's lock files and requirement files say about one library."""
 
+import ast
+import configparser
+import json
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from fnmatch import fnmatch
+from typing import Any
 
-from steplint.environment.requirements import Requirement, parse_requirement
+from steplint.environment.requirements import Requirement, mentions, parse_requirement
 from steplint.model.files import Files
+from steplint.model.manifest import Library
 from steplint.model.paths import project_folders
 from steplint.syntax.metadata import entry, source_at
 from steplint.text.source import Source
 
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
 MAX_INCLUDED_FILES = 50
 
-_Stated = Iterator[tuple[str, int]]  # a requirement in pip's form, and its offset in the file
+# From a file's text, each requirement in pip's form with a piece of the text that shows its place.
+_Stated = Iterator[tuple[str, str]]
+_Reader = Callable[[str, Library], _Stated]
+
+# Where a TOML file lists what its project always needs, and what only some installations have.
+_REQUIRED = """project.dependencies dependencies packages pypi-dependencies tool.poetry.dependencies
+tool.pixi.dependencies tool.pixi.pypi-dependencies tool.uv.constraint-dependencies"""
+_OPTIONAL = """project.optional-dependencies.* dependency-groups.* dev-packages feature.*.dependencies
+feature.*.pypi-dependencies tool.pixi.feature.*.dependencies tool.poetry.group.*.dependencies"""
 
 
-def declared_requirements(library: str, directory: str, files: Files) -> list[Requirement]:
+def declared_requirements(library: Library, directory: str, files: Files) -> list[Requirement]:
     """Those of the nearest folder that has any, the most binding first."""
     for folder in project_folders(directory, files):
-        found = [
-            requirement
-            for source, read in _sources(folder, files)
-            for requirement in _requirements(library, source, read)
-        ]
-        if found:
+        if found := [each for file in _sources(folder, files) for each in requirements_in(library, *file)]:
             return found
     return []
 
 
-def script_requirements(library: str, source: Source) -> list[Requirement]:
-    """Those of a script's inline metadata, between `# /// script` and `# ///`."""
-    return list(_requirements(library, source, _inline_metadata)) if "# /// script" in source.text else []
+def requirements_in(library: Library, source: Source, read: _Reader) -> Iterator[Requirement]:
+    """A file that its own tool would refuse says nothing."""
+    with suppress(ValueError, SyntaxError, RecursionError, configparser.Error):
+        for text, written in read(source.text, library) if mentions(library, source.text) else ():
+            if found := parse_requirement(library, text, os.path.basename(source.path), None):
+                offset = max(source.text.find(written), 0)
+                yield found._replace(span=source.span(offset, offset))
 
 
-def _requirements(library: str, source: Source, read: "_Reader") -> Iterator[Requirement]:
-    name = re.sub("[-_.]", "[-_.]", library)
-    if library.rpartition("-")[2][-7:] not in source.text.lower():
-        return
-    for text, offset in read(source, name):
-        span = source.span(offset, offset)
-        if requirement := parse_requirement(library, text, os.path.basename(source.path), span):
-            yield requirement
-
-
-def _sources(folder: str, files: Files) -> Iterator[tuple[Source, "_Reader"]]:
-    names = files.entries(folder)
-    if "requirements" in names:
-        names += tuple(f"requirements/{name}" for name in files.entries(os.path.join(folder, "requirements")))
-    likely = [name for name in names if name.lower().startswith(_STARTS) or "requirements" in name.lower()]
+def _sources(folder: str, files: Files) -> Iterator[tuple[Source, _Reader]]:
+    names = [name for name in files.entries(folder) if name.lower().endswith(_SUFFIXES)]
+    names += (f"requirements/{name}" for name in files.entries(os.path.join(folder, "requirements")))
     pending = [
         (os.path.normpath(os.path.join(folder, name)), read)
-        for pattern, read in _READERS
-        for name in likely
+        for pattern, read in _READERS.items()
+        for name in names
         if fnmatch(name.lower(), pattern)
     ]
     seen: set[str] = set()
@@ -61,8 +68,8 @@ def _sources(folder: str, files: Files) -> Iterator[tuple[Source, "_Reader"]]:
         if path not in seen and (source := source_at(path, files)):
             seen.add(path)
             yield source, read
-            if read is _pip_lines or read is _conda:
-                pending[:0] = [(included, _pip_lines) for included in _includes(source)]
+            if read is _lines:
+                pending[:0] = [(included, _lines) for included in _includes(source)]
 
 
 def _includes(source: Source) -> list[str]:
@@ -70,108 +77,86 @@ def _includes(source: Source) -> list[str]:
     return [os.path.normpath(os.path.join(os.path.dirname(source.path), name)) for name in names]
 
 
-def _lines_naming(source: Source, name: str) -> _Stated:
-    """Without their comments."""
-    offset = 0
-    mention = re.compile(f"{name}|factory|swift", re.IGNORECASE)
-    for line in source.text.splitlines(keepends=True):
-        if mention.search(line):
-            yield re.split(r"(?:^|\s)#", line[:5000], maxsplit=1)[0].strip(), offset
-        offset += len(line)
-
-
-def _pip_lines(source: Source, name: str) -> _Stated:
-    return _lines_naming(source, name)
-
-
-def _setup_cfg(source: Source, name: str) -> _Stated:
-    for line, offset in _lines_naming(source, name):
-        yield re.sub(r"^[\w-]+\s*=\s*(?=[a-zA-Z])", "", line), offset
-
-
-def _quoted(source: Source, name: str) -> _Stated:
-    """Every string, wherever it stands: only a requirement has a name with an operator behind it."""
-    for line, offset in _lines_naming(source, name):
-        for _, text in re.findall(r"""(["'])(.*?)\1""", line):
-            yield text, offset
-
-
-def _inline_metadata(source: Source, name: str) -> _Stated:
-    block = re.search(r"(?m)^# /// script\r?\n((?:#.*\n)+?)# ///", source.text)
-    for found in re.finditer(r"""(["'])(.*?)\1""", block.group(1)) if block else ():
-        yield found.group(2), (block.start(1) if block else 0) + found.start()
-
-
-def _conda(source: Source, name: str) -> _Stated:
-    for line, offset in _lines_naming(source, name):
-        text = re.sub(r"^[\w-]+::", "", line.removeprefix("-").strip(" \t'\""))
+def _lines(text: str, library: Library) -> _Stated:
+    """pip's and conda's lists, less comments and options."""
+    for line in text.splitlines():
+        stated = re.split(r"(?:^|\s)#| --|\\$", line, maxsplit=1)[0].strip().removeprefix("- ").strip()
+        stated = (stated[1:-1] if stated.startswith(("'", '"')) else stated).rpartition("::")[2]
         # Conda's single `=` fixes only the parts that are written.
-        if fuzzy := re.fullmatch(rf"({name})[= ](\d+(?:\.\d+)*)(?:\.?\*)?(?:[= ]\S+)?", text):
-            text = f"{fuzzy.group(1)}=={fuzzy.group(2)}" + ("" if fuzzy.group(2).count(".") > 1 else ".*")
-        yield text, offset
+        if conda := re.fullmatch(r"([\w.-]+)[= ](\d+(?:\.\d+)*)(?:\.?\*)?(?:[= ]\S+)?", stated):
+            stated = f"{conda[1]}=={conda[2]}" + ("" if conda[2].count(".") > 1 else ".*")
+        yield stated, line
 
 
-def _toml(source: Source, name: str) -> _Stated:
-    """Lists of requirements, and the tables of Poetry, Pipenv and Pixi that are keyed by name."""
-    yield from _quoted(source, name)
-    for line, offset in _lines_naming(source, name):
-        key = re.match(rf"""(?i)["']?({name})["']?\s*=\s*(?:\{{.*?version\s*=\s*)?["']([^"']+)""", line)
-        if key and _table_at(source, offset).endswith(("dependencies", "packages")):
-            yield key.group(1) + ",".join(map(_poetry_clause, key.group(2).split("|")[-1].split(","))), offset
+def _setup_cfg(text: str, library: Library) -> _Stated:
+    parser = configparser.ConfigParser({"install_requires": ""}, interpolation=None)
+    parser.read_string(text)
+    extras = parser["options.extras_require"].values() if "options.extras_require" in parser else ()
+    return _lines("\n".join([parser.get("options", "install_requires", fallback=""), *extras]), library)
 
 
-def _table_at(source: Source, offset: int) -> str:
-    start = source.text.rfind("\n[", 0, offset) + 1
-    return source.text[start:offset].partition("]")[0].strip()
+def _setup_py(text: str, library: Library) -> _Stated:
+    constants = (node.value for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Constant))
+    return ((each, each) for each in constants if isinstance(each, str))
+
+
+def inline_metadata(text: str, library: Library) -> _Stated:
+    block = re.search(r"(?m)^# /// script\r?\n((?:#.*\n)+?)# ///", text)
+    return _toml(re.sub("(?m)^# ?", "", block[1]) if block else "", library)
+
+
+def _toml(text: str, library: Library) -> _Stated:
+    """An extra or a group counts only where the project's own list leaves the release open."""
+    document = tomllib.loads(text)
+    for paths in (_REQUIRED, _OPTIONAL):
+        stated = [each for path in paths.split() for each in _listed(document, path.split("."))]
+        if any(parse_requirement(library, requirement, "", None) for requirement, _ in stated):
+            return iter(stated)
+    return iter(())
+
+
+def _listed(tree: Any, path: list[str]) -> _Stated:
+    """From a list of requirements, or a table by name as Poetry, Pipenv and Pixi have."""
+    if isinstance(tree, list) and not path:
+        yield from ((each, each) for each in tree if isinstance(each, str))
+    for name, value in tree.items() if isinstance(tree, dict) else ():
+        if path and path[0] in ("*", name):
+            yield from _listed(value, path[1:])
+        elif not path and isinstance(version := entry(value, "version") or value, str):
+            yield name + ",".join(map(_poetry_clause, version.split("|")[-1].split(","))), f"{name} ="
 
 
 def _poetry_clause(clause: str) -> str:
-    found = re.fullmatch(r"([\^~]?)\s*(\d{1,4})(?:\.(\d{1,4}))?([\w.*]*)", clause.strip())
-    if not found:
-        return clause
-    operator, major, minor, _ = found.groups()
-    version = found.group().lstrip("^~ ")
-    if not operator:
-        return f"=={version}"
+    found = re.fullmatch(r"([\^~]?)\s*((\d{1,4})(?:\.(\d{1,4}))?[\w.*]*)", clause.strip())
+    if not found or not found[1]:
+        return f"=={found[2]}" if found else clause
+    operator, version, major, minor = found.groups()
     fixes_minor = minor is not None and (operator == "~" or major == "0")
     return f">={version},<{major}.{int(minor) + 1}" if fixes_minor else f">={version},<{int(major) + 1}"
 
 
-def _toml_lock(source: Source, name: str) -> _Stated:
-    """These are written by programs, in one layout, and are too big to parse at every start."""
-    for found in re.finditer(rf'\nname = "({name})"\r?\nversion = "([^"\n]+)"', source.text):
-        yield f"{found.group(1)}=={found.group(2)}", found.start(1)
+def _toml_lock(text: str, library: Library) -> _Stated:
+    """A lock file takes a second to parse, so only the library's own tables are."""
+    name = f'\nname = "{library.name}"'
+    for table in re.split(r"\n(?=\[\[packages?\]\])", text):
+        if name in table:
+            for locked in next(iter(tomllib.loads(table + "\n").values())):
+                yield f"{entry(locked, 'name')}=={entry(locked, 'version')}", name[1:]
 
 
-def _pipfile_lock(source: Source, name: str) -> _Stated:
-    import json
-
-    try:
-        lock = json.loads(source.text)
-    except (ValueError, RecursionError):
-        return
-    for found in re.finditer(rf'"({name})"\s*:\s*\{{', source.text):
-        version = entry(lock, "default", found.group(1), "version") or entry(
-            lock, "develop", found.group(1), "version"
-        )
-        yield f"{found.group(1)}{version}", found.start()
+def _pipfile_lock(text: str, library: Library) -> _Stated:
+    lock = json.loads(text)
+    for group in ("default", "develop"):
+        yield f"{library.name}{entry(lock, group, library.name, 'version')}", f'"{library.name}"'
 
 
-_Reader = Callable[[Source, str], _Stated]
-_READERS: tuple[tuple[str, _Reader], ...] = (
-    ("uv.lock", _toml_lock),
-    ("poetry.lock", _toml_lock),
-    ("pdm.lock", _toml_lock),
-    ("pylock*.toml", _toml_lock),
-    ("pipfile.lock", _pipfile_lock),
-    ("requirements.txt", _pip_lines),
-    ("pyproject.toml", _toml),
-    ("pipfile", _toml),
-    ("pixi.toml", _toml),
-    ("setup.cfg", _setup_cfg),
-    ("setup.py", _quoted),
-    ("environment*.y*ml", _conda),
-    ("*requirements*.txt", _pip_lines),
-    ("requirements*.in", _pip_lines),
-)
-_STARTS = tuple(pattern.partition("*")[0] for pattern, _ in _READERS if pattern[0] != "*")
+_READERS: dict[str, _Reader] = {
+    **dict.fromkeys(("uv.lock", "poetry.lock", "pdm.lock", "pylock*.toml"), _toml_lock),
+    "pipfile.lock": _pipfile_lock,
+    "requirements.txt": _lines,
+    **dict.fromkeys(("pyproject.toml", "pipfile", "pixi.toml"), _toml),
+    "setup.cfg": _setup_cfg,
+    "setup.py": _setup_py,
+    **dict.fromkeys(("environment*.y*ml", "*requirements*.txt", "requirements*.in"), _lines),
+}
+_SUFFIXES = (".lock", ".toml", ".txt", ".in", "pipfile", "setup.cfg", "setup.py", ".yml", ".yaml")

@@ -1,93 +1,91 @@
 """One requirement, such as `transformers[torch]>=4.40,<5`, and the release that it leads to."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from steplint.environment.installed import released
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from steplint.model.manifest import Library
 from steplint.model.release import LAST_PATCH, Release
 from steplint.text.span import Span
-from steplint.trainer.releases import newest
 
-_CLAUSE = r"(===?|~=|!=|<=?|>=?)\s*v?(\d{1,4}(?:\.\d{1,4}){0,3}(?:\.\*)?[\w.+]{0,30})"
-# Where each finished major version ended, which is what `<5` comes to.
-_LAST_MINORS = {
-    ("transformers", 4): 57,
-    ("trl", 0): 29,
-    ("accelerate", 0): 34,
-    ("datasets", 2): 21,
-    ("datasets", 3): 6,
-    ("datasets", 4): 8,
-    ("ms-swift", 2): 6,
-    ("ms-swift", 3): 12,
-    ("sentence-transformers", 2): 7,
-    ("sentence-transformers", 3): 4,
-    ("sentence-transformers", 4): 1,
-    ("sentence-transformers", 5): 7,
-}
-_REPOSITORIES = {"llamafactory": "llama-?factory", "ms-swift": "(?:ms-)?swift"}
+MAX_LENGTH = 1000
 
 
 class Requirement(NamedTuple):
-    clauses: tuple[tuple[str, str], ...]  # operator and version; none for a repository's latest state
-    origin: str  # what holds it, such as "requirements.txt"
+    specifier: SpecifierSet  # empty for a repository's latest state
+    holder: str  # such as "requirements.txt"
     span: Span | None
     certain: bool = True  # False under a marker, or from a repository at anything but a release's tag
 
     @property
     def pin(self) -> Release | None:
-        exact = (version for operator, version in self.clauses if operator[:2] == "==" and "*" not in version)
-        return next((released(each if "." in each else each + ".0") for each in exact), None)
-
-    @property
-    def specifier(self) -> str:
-        return ",".join(operator + version for operator, version in self.clauses)
+        pins = (released(each.version) for each in self.specifier if each.operator in ("==", "==="))
+        return next(filter(None, pins), None)
 
     def allows(self, release: Release) -> bool:
-        if self.pin:
-            return self.pin == release
-        from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
-        try:
-            return SpecifierSet(self.specifier).contains(".".join(map(str, release)))
-        except InvalidSpecifier:
-            return True
+        return self.pin == release if self.pin else self.specifier.contains(".".join(map(str, release)))
 
 
-def parse_requirement(library: str, text: str, origin: str, span: Span | None) -> Requirement | None:
+def released(version: str) -> Release | None:
+    """A version as packaging means it: `4.51` is 4.51.0, not the last 4.51.x."""
+    try:
+        parsed = Version(version)
+    except InvalidVersion:
+        return None
+    return Release(parsed.major, parsed.minor, parsed.micro)
+
+
+def mentions(library: Library, text: str) -> bool:
+    """Under any spelling of its name. Most texts do not, and need no parser."""
+    return _letters(library.package) in _letters(text)
+
+
+def parse_requirement(library: Library, text: str, holder: str, span: Span | None) -> Requirement | None:
     """None if `text` is about another library, or leaves its release open."""
-    text, _, marker = text.strip()[:1000].partition(";")
-    name = re.sub("[-_.]", "[-_.]", library)
-    repository = _REPOSITORIES.get(library, name)
-    if address := re.search(rf"(?i)git\+\S*/{repository}(?:\.git)?/?(?:@([^\s#]+))?(?:[\s#]|$)", text):
-        tag = re.fullmatch(r"v?(\d+\.\d+\.\d+)(.*)", address.group(1) or "")
-        certain = bool(tag and not tag.group(2) and not marker)
-        return Requirement((("==", tag.group(1)),) if tag else (), origin, span, certain)
-    if wheel := re.search(rf"(?i)(?:^|[/\\]){name}-(\d[\w.+]*)-[\w.-]+\.whl", text):
-        return Requirement((("==", wheel.group(1)),), origin, span, not marker)
-    found = re.match(rf"(?i){name}\s*(?:\[[^\]]*\])?\s*\(?\s*([=~!<>].*)", text)
-    clauses = tuple(re.findall(_CLAUSE, found.group(1).partition(" --")[0])) if found else ()
-    return Requirement(clauses, origin, span, not marker.strip()) if clauses else None
+    if len(text) > MAX_LENGTH or not mentions(library, text):
+        return None
+    from packaging import requirements  # slow to import, and many projects name no library
+
+    names = [_letters(name) for name in (library.name, library.package, *library.aliases)]
+    unconditional = ";" not in text
+    with suppress(ValueError):
+        # pip also takes a bare address or file, which is no requirement by PEP 508.
+        if address := re.search(r"git\+\S*?/([\w.-]+?)(?:\.git)?/?(?:@([^\s#;/]+)\S*)?(?:[\s#;]|$)", text):
+            tag = re.fullmatch(r"v?(\d+\.\d+\.\d+)(.*)", address[2] or "")
+            name, specifier = address[1], SpecifierSet(f"=={tag[1]}" if tag else "")
+            certain = bool(tag and not tag[2] and unconditional)
+            return Requirement(specifier, holder, span, certain) if _letters(name) in names else None
+        if wheel := re.search(r"(?:^|[/\\])(\w+)-(\d[\w.+]*)-[\w.-]+\.whl", text):
+            text = f"{wheel[1]}=={wheel[2]}"
+        parsed = requirements.Requirement(text)
+        if _letters(parsed.name) == names[0] and parsed.specifier:
+            return Requirement(parsed.specifier, holder, span, unconditional)
+    return None
 
 
-def newest_allowed(library: str, requirements: Sequence[Requirement]) -> Release | None:
+def newest_allowed(library: Library, requirements: Sequence[Requirement]) -> Release | None:
     """What an installer would pick today, as far as steplint knows the releases."""
-    latest = newest(library)
-    edges = sorted({edge for each in requirements for edge in _edges(library, each.clauses)}, reverse=True)
-    candidates = [latest, *(edge for edge in edges if edge < latest), *reversed(edges)]
-    return next(
-        (release for release in candidates if all(each.allows(release) for each in requirements)), None
+    bounds = (
+        released(clause.version.removesuffix(".*")) for each in requirements for clause in each.specifier
     )
+    ends = (Release(*last) for last in library.last_minors.items())
+    edges = sorted({*ends, *(edge for bound in bounds if bound for edge in _edges(bound))})
+    candidates = [library.newest, *(edge for edge in reversed(edges) if edge < library.newest), *edges]
+    return next((each for each in candidates if all(wanted.allows(each) for wanted in requirements)), None)
 
 
-def _edges(library: str, clauses: Iterable[tuple[str, str]]) -> Iterator[Release]:
-    """The releases at, and just below, each bound."""
-    for _, version in clauses:
-        major, minor, patch = (*map(int, re.findall(r"\d+", version)[:3]), 0, 0)[:3]
-        yield Release(major, minor, patch)
-        yield Release(major, minor, LAST_PATCH)
-        if patch or minor:
-            yield Release(major, minor, patch - 1) if patch else Release(major, minor - 1)
-        for ended in (major, major - 1):
-            if (library, ended) in _LAST_MINORS:
-                yield Release(ended, _LAST_MINORS[library, ended])
+def _edges(bound: Release) -> Iterator[Release]:
+    """The releases at, and just below, a bound."""
+    yield from (bound, bound._replace(patch=LAST_PATCH))
+    if bound.patch:
+        yield bound._replace(patch=bound.patch - 1)
+    elif bound.minor:
+        yield Release(bound.major, bound.minor - 1)
+
+
+def _letters(name: str) -> str:
+    return name.lower().replace("-", "").replace("_", "")

@@ -2,20 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from steplint.environment.installed import package_folder
 from steplint.environment.package_source import Package
-from steplint.model.files import Files, Unreadable
+from steplint.model.files import Files
+from steplint.syntax.metadata import source_at
 from steplint.trainer.catalog import BASE, LIBRARIES, Parameter
-
-
-class _Reading(NamedTuple):
-    texts: dict[str, int | None]  # by path, a hash of each text that it was read from
-    parameters: Mapping[str, Parameter] | None
-
-
-_readings: dict[tuple[str, str], _Reading] = {}
 
 
 def reference(
@@ -32,26 +24,10 @@ def reference(
 
 
 def _own_parameters(folder: str, name: str, files: Files) -> Mapping[str, Parameter] | None:
-    known = _readings.get((folder, name))
-    if known and all(_hash(_text(path, files)) == before for path, before in known.texts.items()):
-        return known.parameters
     parent, package = os.path.split(folder)
-    texts: dict[str, int | None] = {}
 
     def read(relative: str) -> str | None:
-        path = os.path.join(parent, *relative.split("/"))
-        text = _text(path, files)
-        texts[path] = _hash(text)
-        return text
+        source = source_at(os.path.join(parent, *relative.split("/")), files)
+        return source.text if source else None
 
-    reading = _readings[folder, name] = _Reading(texts, Package(package, read).parameters(name))
-    return reading.parameters
-
-
-def _text(path: str, files: Files) -> str | None:
-    document = files.read(path)
-    return None if isinstance(document, Unreadable) else document.source().text
-
-
-def _hash(text: str | None) -> int | None:
-    return None if text is None else hash(text)
+    return files.cached(("parameters", folder, name), lambda: Package(package, read).parameters(name))

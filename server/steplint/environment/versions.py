@@ -3,24 +3,24 @@
 from collections.abc import Sequence
 
 from steplint.environment.installed import installed_version
-from steplint.environment.pins import declared_requirements, script_requirements
+from steplint.environment.origins import ReleaseOrigin
+from steplint.environment.pins import declared_requirements, inline_metadata, requirements_in
 from steplint.environment.requirements import Requirement, newest_allowed, parse_requirement
 from steplint.model.files import Files
+from steplint.model.manifest import Library
 from steplint.model.release import Release
 from steplint.model.value import Certainty, Value, assumed, exact
 from steplint.text.source import Source
 
 
-def project_version(library: str, directory: str, python: str | None, files: Files) -> Value[Release] | None:
+def project_version(library: Library, folder: str, python: str | None, files: Files) -> Value[Release] | None:
     """From the environment, else a lock file or pin. Assumed when they disagree or give only a range."""
-    requirements = declared_requirements(library, directory, files)
-    installed = installed_version(library, directory, python, files)
-    if installed is None or installed.value is None:
-        return _required(library, requirements)
-    return _checked(library, installed, requirements)
+    requirements = declared_requirements(library, folder, files)
+    installed = installed_version(library.name, folder, python, files)
+    return _checked(library, installed, requirements) if installed else _required(library, requirements)
 
 
-def installed_by(library: str, installs: Sequence[Value[str]]) -> Value[Release] | None:
+def installed_by(library: Library, installs: Sequence[Value[str]]) -> Value[Release] | None:
     """From what `pip install` lines name, in order. The last that narrows the release decides."""
     found: Value[Release] | None = None
     for install in installs:
@@ -34,45 +34,35 @@ def installed_by(library: str, installs: Sequence[Value[str]]) -> Value[Release]
 def _is_met(requirement: Requirement, installed: Value[Release] | None) -> bool:
     """pip leaves alone what already lies in the range that it is asked for."""
     release = installed and installed.value
-    return bool(release and requirement.clauses and not requirement.pin and requirement.allows(release))
+    return bool(release and requirement.specifier and not requirement.pin and requirement.allows(release))
 
 
-def script_version(library: str, source: Source) -> Value[Release] | None:
+def script_version(library: Library, source: Source) -> Value[Release] | None:
     """From a script's inline metadata, which `uv run` installs."""
-    return _required(library, script_requirements(library, source))
+    return _required(library, list(requirements_in(library, source, inline_metadata)))
 
 
-def _required(library: str, requirements: Sequence[Requirement]) -> Value[Release] | None:
-    if len({each.pin for each in requirements if each.pin}) > 1 and not requirements[0].pin:
-        requirements = requirements[:1]  # extras that pin different releases say nothing of this run
-    for requirement in requirements:
-        # A pin behind a range belongs to an extra or a side file, which a run may not have installed.
-        if (pin := requirement.pin) and requirement.certain and requirement is requirements[0]:
-            return _checked(
-                library, exact(pin, f"pinned by {requirement.origin}", requirement.span), requirements
-            )
-        if pin:
-            return assumed(
-                pin, library, f"named by {requirement.origin}, but not for certain", requirement.span
-            )
-    release = requirements and (
-        newest_allowed(library, requirements) or newest_allowed(library, requirements[:1])
-    )
-    if not release:
+def _required(library: Library, requirements: Sequence[Requirement]) -> Value[Release] | None:
+    if not requirements:
         return None
-    first = requirements[0]
-    if not first.clauses:
-        return assumed(
-            release, library, f"the newest, as {first.origin} takes it from a repository", first.span
+    first, pins = requirements[0], {each.pin: each for each in requirements if each.pin}
+    if first.pin and first.certain:
+        return _checked(
+            library, exact(first.pin, ReleaseOrigin.PINNED(first.holder), first.span), requirements
         )
-    return assumed(
-        release, library, f"the newest that {first.origin} allows with {first.specifier}", first.span
-    )
+    # A pin behind a range is an extra's or a side file's, which a run may not have installed.
+    # Several that differ say nothing of this run.
+    if pins and (first.pin or len(pins) == 1):
+        pin, by = next(iter(pins.items()))
+        return assumed(pin, library.name, ReleaseOrigin.MAYBE_PINNED(by.holder), by.span)
+    release = newest_allowed(library, requirements) or newest_allowed(library, [first])
+    kind = ReleaseOrigin.NEWEST_ALLOWED if first.specifier else ReleaseOrigin.FROM_REPOSITORY
+    return release and assumed(release, library.name, kind(first.holder, str(first.specifier)), first.span)
 
 
-def _checked(library: str, found: Value[Release], requirements: Sequence[Requirement]) -> Value[Release]:
-    for requirement in requirements:
-        if found.value and requirement.certain and not requirement.allows(found.value):
-            origin = f"{found.origin}, although {requirement.origin} asks for {requirement.specifier}"
-            return assumed(found.value, library, origin, found.span)
+def _checked(library: Library, found: Value[Release], requirements: Sequence[Requirement]) -> Value[Release]:
+    for each in requirements:
+        if found.value and each.certain and not each.allows(found.value):
+            origin = ReleaseOrigin.CONTRADICTED(found.origin, each.holder, str(each.specifier))
+            return assumed(found.value, library.name, origin, found.span)
     return found

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 MAX_LOG_LENGTH = 4_000_000  # characters; of a longer log only the start is read, where the banner is
 MAX_BARS = 20_000  # redrawings of other progress bars before the Trainer's
+MAX_LABEL_LENGTH = 80  # of the text on either side of a bar
 
 # By the contract's names, where it has one. Unsloth's wordings follow the Trainer's.
 _LABELS = {
@@ -35,7 +36,6 @@ _BAR = (
 _EPOCHS_IN_NOTEBOOK = r"Epoch [\d.]{1,12}/(\d{1,12})\]"
 _TRAINING_LABEL = r"(?i)\b(?:train(?:ing)?|steps?|epoch\w*|rank\d*|node\d*|info|stderr)\b|^[^a-z]*$"
 _OTHER_WORK = r"(?i)map|filter|token|generat|load|eval|split|format|pack|data|examples/s"
-_LABEL_REACH = 80
 _VERSION = (
     r"(?i)\btransformers(?:[`'\"]? version[`'\"]?)?(?:: |==| = |_version\"?: \"?)(\d\.\d{1,3}\.\d{1,3})"
 )
@@ -52,7 +52,8 @@ class Log(NamedTuple):
 
 def read_log(text: str) -> Log:
     """Of several runs in one log, the last."""
-    text = re.sub(_COLOUR, "", text[:MAX_LOG_LENGTH]).replace("\N{FIGURE SPACE}", " ")  # tqdm's, in notebooks
+    text = re.sub(_COLOUR, "", text[:MAX_LOG_LENGTH].replace("\0", ""))
+    text = text.replace("\N{FIGURE SPACE}", " ")  # tqdm's, in notebooks
     fields = _banner(_training_section(text))
     banner = bool(fields)
     if "total_steps" not in fields and (total := _bar_total(text)):
@@ -78,21 +79,16 @@ def _training_section(text: str) -> str:
         if heading["trains"]
     ]
     # Each process may print the heading, and only one of them the rest.
-    complete = (
-        section
-        for section in reversed(sections)
-        if re.search(_pattern("total_steps"), section, re.IGNORECASE)
-    )
-    return next(complete, sections[-1])
+    return next(filter(re.compile(_pattern("total_steps")).search, reversed(sections)), sections[-1])
 
 
 def _pattern(name: str) -> str:
     label = _LABELS[name].replace(" ?", r"\s?").replace(" ", r"\s{1,8}")
-    return rf"(?:{label})\s{{0,8}}[=:]\s{{0,8}}({_NUMBER})"
+    return rf"(?i)(?:{label})\s{{0,8}}[=:]\s{{0,8}}({_NUMBER})"
 
 
 def _banner(section: str) -> dict[str, int]:
-    found = {name: re.search(_pattern(name), section, re.IGNORECASE) for name in _LABELS}
+    found = {name: re.search(_pattern(name), section) for name in _LABELS}
     return {name: int(match[1].replace(",", "")) for name, match in found.items() if match}
 
 
@@ -105,9 +101,11 @@ def _devices(fields: Mapping[str, int]) -> int | None:
 def _bar_total(text: str) -> int | None:
     """The Trainer's bar has no label, and starts before the evaluation's, which has none either."""
     for bar in islice(re.finditer(_BAR, text), MAX_BARS):
-        before = re.split(r"[\r\n\]]", text[max(0, bar.start() - _LABEL_REACH) : bar.start()])[-1].rstrip()
+        before = re.split(r"[\r\n\]]", text[max(0, bar.start() - MAX_LABEL_LENGTH) : bar.start()])[
+            -1
+        ].rstrip()
         label = before if before.endswith(":") else ""
-        rate = re.split(r"[\r\n\]]", text[bar.end() : bar.end() + _LABEL_REACH])[0]
+        rate = re.split(r"[\r\n\]]", text[bar.end() : bar.end() + MAX_LABEL_LENGTH])[0]
         if re.search(_TRAINING_LABEL, label) and not re.search(_OTHER_WORK, label + rate):
             return int(bar["after_percent"] or bar["before_time"])
     return None

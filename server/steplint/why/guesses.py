@@ -24,24 +24,12 @@ class Guess(NamedTuple):
 
 
 AS_IT_IS = Guess("", 0, "", {})
+STREAM = Guess("stream", 0, "The dataset is streamed, so the log's examples and epochs mean nothing.", {})
 
 _BATCH_SIZES = {1: 2, 2: 2, 4: 2, 16: 2, 32: 2, 64: 2.5, 128: 3, 12: 3.5, 6: 3.5, 24: 3.5, 256: 3.5}
 _ACCUMULATIONS = {2: 2.5, 4: 2.4, 8: 2.4, 16: 2.4, 32: 3.2, 64: 3.5}
-_DEVICES = {
-    1: 1.2,
-    2: 1.4,
-    4: 1.4,
-    8: 1.4,
-    3: 2.4,
-    6: 2.5,
-    16: 2.5,
-    7: 2.8,
-    5: 3,
-    32: 2.8,
-    64: 3,
-    24: 3.4,
-    128: 3.4,
-}
+_FEW_DEVICES = {1: 1.2, 2: 1.4, 4: 1.4, 8: 1.4, 3: 2.4, 6: 2.5, 7: 2.8, 5: 3}
+_DEVICES = {**_FEW_DEVICES, 16: 2.5, 32: 2.8, 64: 3, 24: 3.4, 128: 3.4}
 _HELD_OUT = {0.1: 2.1, 0.2: 2.2, 0.05: 2.6, 0.01: 2.6, 0.15: 3, 0.25: 3, 0.3: 3, 0.02: 3.3}
 _GENERATIONS = {8: 2.6, 4: 2.9, 2: 3.2, 16: 3.2, 6: 3.4, **dict.fromkeys((3, 5, 7, 10, 12, 14, 32, 64), 3.8)}
 _EPOCHS = {
@@ -149,7 +137,7 @@ def drop_last(question: Question, run: Numbers) -> Iterator[Guess]:
         yield Guess("drop-last", 2, text, {"drop_last": True}, {"examples": rows - rows % batch})
 
 
-# Each lists the alternatives for one thing, given the guesses before it. One of each makes a run.
+# Each lists the alternatives for one input, given the guesses before it. One of each makes a run.
 DIMENSIONS: tuple[Callable[[Question, Numbers], Iterator[Guess]], ...] = (
     batch_size,
     accumulation,
@@ -184,9 +172,8 @@ def lengths(question: Question, run: Numbers, each: int, total: int) -> Iterator
 
 
 def max_steps(total: int, cost: float) -> Guess:
-    return Guess(
-        "max-steps", cost, f"max_steps is {number(total)}, which overrides the epochs.", {"max_steps": total}
-    )
+    text = f"max_steps is {number(total)}, which overrides the epochs."
+    return Guess("max-steps", cost, text, {"max_steps": total})
 
 
 def roundness(total: int) -> float | None:

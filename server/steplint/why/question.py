@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from steplint.frameworks.manifests import MANIFESTS
 from steplint.model.arguments import Argument, Arguments, Syntax
 from steplint.model.facts import Facts, Supplied
 from steplint.model.launch import Parallel
@@ -14,8 +15,7 @@ from steplint.model.value import Certainty, Value, assumed, exact, unknown
 from steplint.syntax.log import Log
 from steplint.trainer.inputs import read_spec
 from steplint.trainer.releases import settle
-
-LOGGED = "the log"
+from steplint.why.origins import QuestionOrigin
 
 BATCH, ACCUMULATION = "per_device_batch_size", "gradient_accumulation_steps"
 
@@ -42,15 +42,16 @@ class Question(NamedTuple):
         return self.known[name].value if name in self.known else None
 
     def is_logged(self, name: str) -> bool:
-        return name in self.known and self.known[name].origin == LOGGED
+        return name in self.known and self.known[name].origin.kind is QuestionOrigin.LOGGED
 
     def facts(self) -> Facts:
         releases = {name: value for name, value in self.known.items() if isinstance(value.value, Release)}
+        libraries = (MANIFESTS.libraries[name] for name in ("transformers", *releases))
         return Facts(
-            examples=self.known.get("examples") or unknown("the dataset size is not given"),
-            devices=self.known.get("devices") or assumed(1, "devices", "one device"),
+            examples=self.known.get("examples") or unknown(QuestionOrigin.NO_SIZE()),
+            devices=self.known.get("devices") or assumed(1, "devices", QuestionOrigin.ONE_DEVICE()),
             parallel=self.parallel,
-            versions={name: settle(name, releases.get(name)) for name in ("transformers", *releases)},
+            versions={each.name: settle(each, releases.get(each.name)) for each in libraries},
         )
 
     def spec(self) -> RunSpec:
@@ -80,9 +81,10 @@ def from_log(log: Log) -> Question:
         fields[BATCH] = whole // shares
     stream = fields.get("epochs", 0) >= _ENDLESS
     names = (BATCH, ACCUMULATION, "devices", *(() if stream else ("examples", "epochs", "steps_per_epoch")))
-    known: dict[str, Value[Any]] = {name: exact(fields[name], LOGGED) for name in names if name in fields}
+    logged = QuestionOrigin.LOGGED()
+    known: dict[str, Value[Any]] = {name: exact(fields[name], logged) for name in names if name in fields}
     if log.transformers and (release := Release.parse(log.transformers)):
-        known["transformers"] = exact(release, LOGGED)
+        known["transformers"] = exact(release, logged)
     return Question(known, "dp" if log.data_parallel else "ddp", stream)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from steplint.model.origin import DEFAULT
+from steplint.model.origin import DEFAULT, Common
 from steplint.model.plan import Plan
 from steplint.model.run import Run
 from steplint.model.spec import RunSpec
@@ -20,15 +20,11 @@ from steplint.why import guesses
 from steplint.why.guesses import Guess, Numbers
 from steplint.why.question import ACCUMULATION, BATCH, Question, from_log, from_run
 
-PLAUSIBLE_COST = 6.0  # dearer explanations are likelier to be coincidences
-RIVAL_COST = 1.5  # how much dearer than the best one an explanation may be, and still be listed
+MAX_COST = 6.0  # dearer explanations are likelier to be coincidences
+MAX_EXTRA_COST = 1.5  # how much dearer than the best one an explanation may be, and still be listed
 MAX_EXPLANATIONS = 5
 
 NO_TOTAL = "shows no total: neither a training banner nor a progress bar"
-NOTHING_FITS = (
-    "Nothing plausible gives {total}. Packing or a filter may have changed the dataset's size, "
-    "max_steps may be computed by the script, or the trainer may have a loop of its own."
-)
 
 _NUMBERS = (BATCH, ACCUMULATION, "devices", "examples", "epochs", "max_steps", "transformers", "drop_last")
 
@@ -53,10 +49,7 @@ def explain_total(question: Question, total: int) -> list[Explanation]:
     if run["max_steps"] == total:
         return [_explanation(total, [guesses.max_steps(total, 0)._replace(changes={})])]
     if question.stream:
-        why = Guess(
-            "stream", 0, "The dataset is streamed, so the log's examples and epochs mean nothing.", {}
-        )
-        return [_explanation(total, [why, guesses.max_steps(total, 0)])]
+        return [_explanation(total, [guesses.STREAM, guesses.max_steps(total, 0)])]
     chosen = []
     if run["max_steps"] > 0:
         chosen.append(Guess("no-max-steps", 3, "max_steps did not reach the Trainer.", {"max_steps": -1}))
@@ -67,6 +60,13 @@ def explain_total(question: Question, total: int) -> list[Explanation]:
         # Nothing else has to fit, so this is weak evidence.
         found.append(_explanation(total, [guesses.max_steps(total, cost + 2 * bool(run["examples"]))]))
     return _likeliest(found)
+
+
+def nothing_fits(total: int) -> str:
+    return (
+        f"Nothing plausible gives {counted(total, 'step')}. Packing or a filter may have changed the "
+        "dataset's size, max_steps may be computed by the script, or the trainer may have a loop of its own."
+    )
 
 
 def why_markdown(text: str, run: Run | None) -> str:
@@ -91,7 +91,7 @@ def why_markdown(text: str, run: Run | None) -> str:
         "\n   - ".join([f"{rank}. {markdown(each.reasons)}", *map(markdown, each.sums)])
         for rank, each in enumerate(found, 1)
     ]
-    return "\n\n".join([heading, *(answers or [markdown(NOTHING_FITS.format(total=counted(total, "step")))])])
+    return "\n\n".join([heading, *(answers or [markdown(nothing_fits(total))])])
 
 
 def _as_planned(plan: Plan) -> str:
@@ -107,9 +107,7 @@ def _as_planned(plan: Plan) -> str:
         )
         if value.value is not None
     ]
-    default = (
-        f" The epochs default to {number(plan.epochs.value or 0)}." if plan.epochs.origin == DEFAULT else ""
-    )
+    default = f" The epochs default to {number(plan.epochs.value or 0)}." * (plan.epochs.origin == DEFAULT)
     return f"The open run plans that many: {'; '.join(sums)}.{default}"
 
 
@@ -119,20 +117,19 @@ def _search(
     spent = sum(guess.cost for guess in chosen)
     if depth < len(guesses.DIMENSIONS):
         for guess in guesses.DIMENSIONS[depth](question, run):
-            if spent + guess.cost <= PLAUSIBLE_COST:
-                yield from _search(
-                    question, spec, total, {**run, **guess.changes}, [*chosen, guess], depth + 1
-                )
+            if spent + guess.cost <= MAX_COST:
+                changed = {**run, **guess.changes}
+                yield from _search(question, spec, total, changed, [*chosen, guess], depth + 1)
         return
-    each = _reckon(spec, run).peek(steps.steps_per_epoch)
+    each = _calculate(spec, run).peek(steps.steps_per_epoch)
     if not each or question.get("steps_per_epoch") not in (None, each):
         return
     for guess in guesses.lengths(question, run, each, total):
-        if spent + guess.cost > PLAUSIBLE_COST:
+        if spent + guess.cost > MAX_COST:
             continue
-        reckoning = _reckon(spec, {**run, **guess.changes})
-        if reckoning.peek(steps.total_steps) == total:
-            sums = () if guess.cause == "rounded-once" else _sums(reckoning, run["unit"])
+        calculation = _calculate(spec, {**run, **guess.changes})
+        if calculation.peek(steps.total_steps) == total:
+            sums = () if guess.cause == "rounded-once" else _sums(calculation, run["unit"])
             yield _explanation(total, [*chosen, guess], sums)
 
 
@@ -146,20 +143,21 @@ def _search_without_size(
         if not each:
             continue
         rows = each * guesses.step_size(run)
-        size = Guess(
-            "examples", 1.5, f"The dataset has about {counted(rows, 'example')}.", {"examples": rows}
-        )
+        text = f"The dataset has about {counted(rows, 'example')}."
+        size = Guess("examples", 1.5, text, {"examples": rows})
         sized = {**run, "examples": rows}
         for length in guesses.lengths(question, sized, each, total):
-            reckoning = _reckon(spec, {**sized, **length.changes})
-            by_epochs = reckoning.spec.epochs.value == epochs and "max_steps" not in length.changes
-            if by_epochs and reckoning.peek(steps.total_steps) == total:
-                yield _explanation(total, [*chosen, batch, size, length], _sums(reckoning, "example"))
+            calculation = _calculate(spec, {**sized, **length.changes})
+            by_epochs = calculation.spec.epochs.value == epochs and "max_steps" not in length.changes
+            if by_epochs and calculation.peek(steps.total_steps) == total:
+                yield _explanation(total, [*chosen, batch, size, length], _sums(calculation, "example"))
 
 
-def _reckon(spec: RunSpec, run: Numbers) -> Calculation:
+def _calculate(spec: RunSpec, run: Numbers) -> Calculation:
     changed: dict[str, Any] = {
-        name: exact(run[name], "") for name in _NUMBERS if run[name] != getattr(spec, name).value
+        name: exact(run[name], Common.SUPPOSED())
+        for name in _NUMBERS
+        if run[name] != getattr(spec, name).value
     }
     return Calculation(replace(spec, **changed))
 
@@ -201,7 +199,7 @@ def _explanation(total: int, chosen: Sequence[Guess], sums: tuple[str, ...] = ()
 def _likeliest(found: list[Explanation]) -> list[Explanation]:
     kept: list[Explanation] = []
     for each in sorted(found, key=lambda each: (each.cost, len(each.causes))):
-        if kept and each.cost > kept[0].cost + RIVAL_COST:
+        if kept and each.cost > kept[0].cost + MAX_EXTRA_COST:
             break
         if not any(_says_as_much(other, each) for other in kept):
             kept.append(each)
