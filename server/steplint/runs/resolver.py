@@ -3,10 +3,8 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from zlib import crc32
 
-from steplint.environment.versions import installed_by, project_version, script_version
 from steplint.frameworks.registry import framework_of
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration, Role, Site
@@ -14,12 +12,11 @@ from steplint.model.facts import Supplied
 from steplint.model.files import Files
 from steplint.model.finding import Finding
 from steplint.model.paths import folders_up
-from steplint.model.release import Release
 from steplint.model.run import Comment, Run
 from steplint.model.settings import Settings
-from steplint.model.value import Certainty, Value
 from steplint.runs.facts import precedence
 from steplint.runs.facts.comments import read_comments
+from steplint.runs.facts.releases import find_releases
 from steplint.runs.facts.scope import comments_for
 from steplint.runs.facts.settings import find_settings_file, read_settings_file
 from steplint.runs.link.inputs import NOTHING, EvaluationInputs, to_tell
@@ -153,34 +150,8 @@ class Resolver:
         folder = os.path.dirname(max(declaration.sites, key=_starts_run).anchor.path)
         settings = self.settings(folder)
         python = self.flags.python or settings.python
-        commented = _joined(comments)
-        stated = settings.facts.over(commented).over(self.flags.facts).versions
-        own, environment = {}, {}
-        for name in libraries:
-            inline = self._inline_version(name, declaration)
-            is_pin = inline is not None and inline.certainty is Certainty.EXACT
-            if found := installed_by(name, declaration.installs) or (inline if is_pin else None):
-                own[name] = found
-            elif name not in stated:
-                discover = partial(project_version, name, folder, python, self._files)
-                if found := self._files.cached(("version", name, folder, python), discover) or inline:
-                    environment[name] = found
-        return precedence.Sources(
-            self.flags.facts,
-            commented,
-            Supplied(versions=own),
-            settings.facts,
-            Supplied(versions=environment),
-        )
-
-    def _inline_version(self, library: str, declaration: Declaration) -> Value[Release] | None:
-        scripts = (
-            self._files.read(site.anchor.path) for site in declaration.sites if site.role is Role.SCRIPT
-        )
-        script = next(scripts, None)
-        if isinstance(script, Document) and "/// script" in script.source().text:
-            return script_version(library, script.source())
-        return None
+        own, found = find_releases(libraries, declaration, folder, python, self._files)
+        return precedence.Sources(self.flags.facts, _joined(comments), own, settings.facts, found)
 
 
 def _starts_run(site: Site) -> int:
