@@ -1,8 +1,7 @@
 """Until its users call `Files.raise_if_cancelled`."""
 
-from steplint.model.cancellation import NEVER, Cancelled
+from steplint.model.cancellation import NEVER
 
-Interrupted = Cancelled
 tokens = [NEVER]
 
 

@@ -28,10 +28,6 @@ class Run:
     comments: Mapping[str, Span] = field(default_factory=dict)  # by fact: the comment value in force
     findings: tuple[Finding, ...] = ()  # comments that its own files contradict
 
-    @property
-    def problems(self) -> tuple[Finding, ...]:
-        return self.findings
-
     def argument(self, trainer_name: str) -> Argument | None:
         """The argument that the Trainer knows by this name, if the files give it."""
         return self.declaration.arguments.given.get(self.keys.get(trainer_name, trainer_name))
@@ -69,7 +65,3 @@ class Analysis:
     choices: tuple[Choice, ...] = ()
     settings_file: str | None = None  # the pyproject.toml in force; analyse it for its own findings
     failures: tuple[Finding, ...] = ()  # steplint's own, on this file or one that uses it
-
-    @property
-    def problems(self) -> tuple[Finding, ...]:
-        return self.findings + self.failures

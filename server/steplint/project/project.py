@@ -73,8 +73,6 @@ class Project:
 
         Its data is left unread, unless `counting`. After `Cancelled`, it is still to be indexed.
         """
-        if not isinstance(cancellation, CancellationToken):
-            cancellation = CancellationToken(cancellation)
         touched = self._relink(counting) | self._scan(path, self._read(path))
         return self._drop_analyses(touched | self._relink(counting, cancellation))
 

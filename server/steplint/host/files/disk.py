@@ -9,8 +9,7 @@ from steplint.host.files.documents import SavedDocuments
 from steplint.host.files.globbing import glob
 from steplint.host.files.reading import within_limits
 from steplint.host.hub.sizes import HubSizes
-from steplint.host.listener import Listener as Listener
-from steplint.host.listener import Progress
+from steplint.host.listener import Listener, Progress
 from steplint.model.dataset import HubSplit
 from steplint.model.files import DataFile, Files, Unreadable
 from steplint.model.value import Value

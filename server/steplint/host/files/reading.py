@@ -81,10 +81,6 @@ def shebang_language(start: bytes) -> Language:
     return Language.SHELL if re.search(rb"\b(?:ba|z|da|k)?sh\b", line) else Language.OTHER
 
 
-def decode(data: bytes, language: Language) -> tuple[str, str]:
-    return text_of(data, language), "utf-8"
-
-
 def text_of(data: bytes, language: Language) -> str:
     """Raises ValueError with the cause."""
     if b"\0" in data[:8000]:

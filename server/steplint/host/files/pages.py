@@ -1,1 +1,0 @@
-from steplint.host.cache import write_page as write_page
