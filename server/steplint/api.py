@@ -4,20 +4,31 @@ import math
 from numbers import Integral, Real
 from typing import Literal
 
+from steplint.frameworks.manifests import MANIFESTS
 from steplint.model.arguments import Argument, Arguments, Syntax
-from steplint.model.facts import LIBRARIES, Facts
-from steplint.model.plan import Plan
+from steplint.model.facts import Facts
+from steplint.model.origin import OriginKind
 from steplint.model.release import Release
-from steplint.model.value import Certainty, Value, assumed, exact, unknown
+from steplint.model.value import Certainty, assumed, exact, unknown
+from steplint.model.value import Value as Internal
+from steplint.results import Plan, Value, worded
 from steplint.text.phrases import closest, listed
 from steplint.trainer.inputs import read_spec
 from steplint.trainer.planner import plan_run
-from steplint.trainer.releases import settle
+from steplint.trainer.releases import TRANSFORMERS, settle
 
 __all__ = ["Certainty", "Plan", "Value", "plan"]
 
-_GIVEN = "given"
-_LARGEST = 10**24
+MAX_NUMBER = 10**24
+
+
+class _Origin(OriginKind):
+    GIVEN = "given"
+    NO_SIZE = "the dataset size is not given"
+    ONE_DEVICE = "one device"
+
+
+_GIVEN = _Origin.GIVEN()
 
 
 def plan(
@@ -82,15 +93,15 @@ def plan(
     _choice("parallel", parallel, "ddp", "dp")
     size, count = _whole("examples", examples, 1), _whole("devices", devices, 1)
     facts = Facts(
-        examples=exact(size, _GIVEN) if size else unknown("the dataset size is not given"),
-        devices=exact(count, _GIVEN) if count else assumed(1, "devices", "one device"),
+        examples=exact(size, _GIVEN) if size else unknown(_Origin.NO_SIZE()),
+        devices=exact(count, _GIVEN) if count else assumed(1, "devices", _Origin.ONE_DEVICE()),
         parallel=parallel,
-        versions={"transformers": settle("transformers", _release("transformers", transformers))},
+        versions={"transformers": settle(TRANSFORMERS, _release("transformers", transformers))},
     )
-    return plan_run(read_spec(Arguments(given), facts))
+    return worded(plan_run(read_spec(Arguments(given), facts)))
 
 
-def _real(name: str, value: object, least: int = 0, most: int = _LARGEST) -> float | None:
+def _real(name: str, value: object, least: int = 0, most: int = MAX_NUMBER) -> float | None:
     if value is None:
         return None
     if isinstance(value, bool) or not isinstance(value, Real):
@@ -116,9 +127,9 @@ def _choice(name: str, value: object, *choices: object) -> object:
     return value
 
 
-def _release(library: str, version: object) -> Value[Release] | None:
-    if library.replace("_", "-") not in LIBRARIES:
-        names = [*(plan.__kwdefaults__ or ()), *LIBRARIES]
+def _release(library: str, version: object) -> Internal[Release] | None:
+    if library.replace("_", "-") not in MANIFESTS.libraries:
+        names = [*(plan.__kwdefaults__ or ()), *MANIFESTS.libraries]
         meant = next((name for name in names if library.endswith(name)), None) or closest(library, names, 0.6)
         hint = f"; did you mean {meant!r}?" if meant else ""
         raise TypeError(f"plan() got an unexpected keyword argument {library!r}{hint}")
