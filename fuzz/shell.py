@@ -8,10 +8,12 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["steplint.evaluate", "steplint.frontends"]):
-    from steplint.launch.commands import documented_launches, find_launches, shell_faults
+with atheris.instrument_imports(include=["steplint"]):
+    from steplint.launch.commands import documented_launches, find_launches, shell_findings
     from steplint.model.files import Unreadable
     from steplint.text.source import Document, Language
+
+COMMANDS = ("swift", "trl")
 
 
 class NoFiles:
@@ -33,12 +35,12 @@ def check(data: bytes) -> None:
     text, files = data.decode(errors="replace"), NoFiles()
     source = Document.of_text("/project/run.sh", text).source()
     whole = source.span(0, len(text))
-    launches = find_launches(source, files)
+    launches = find_launches(source, files, COMMANDS)
     launches += find_launches(
-        Document.of_text(source.path, text, Language.PYTHON).source(), files, within=whole
+        Document.of_text(source.path, text, Language.PYTHON).source(), files, COMMANDS, within=whole
     )
-    launches += documented_launches(Document.of_text(source.path, text, Language.MARKDOWN), files)
-    spans = [fault.span for fault in shell_faults(source)]
+    launches += documented_launches(Document.of_text(source.path, text, Language.MARKDOWN), files, COMMANDS)
+    spans = [fault.span for fault in shell_findings(source)]
     for launch in launches:
         spans += [launch.span, *(word.span for word in launch.words)]
         spans += filter(None, (flag.key for flag in launch.flags.given.values()))

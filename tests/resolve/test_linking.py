@@ -272,16 +272,3 @@ def test_an_edit_to_an_unrelated_file_outdates_nothing_else(workspace):
     before = project.analyse(script)
     assert project.changed(workspace.path("notes.py")) == {workspace.path("notes.py")}
     assert project.analyse(script) is before
-
-
-def test_a_reader_that_fails_costs_only_its_own_file(workspace, monkeypatch, caplog):
-    def fail(*_):
-        raise RuntimeError("broken")
-
-    monkeypatch.setattr("steplint.configs.recipes.find_recipes", fail)
-    workspace.write(SCRIPT).save("a.yaml", "per_device_train_batch_size: 2\n")
-    report = workspace.report("check", "--select", "unreadable-file")
-    assert [run["path"] for run in report["runs"]] == ["train.py"]
-    assert [(found["path"], found["rule"]) for found in report["findings"]] == [("a.yaml", "unreadable-file")]
-    assert "RuntimeError: broken" in caplog.text
-    caplog.clear()

@@ -30,7 +30,7 @@ def launched_by(workspace, launcher):
 
 
 def launches(workspace, name):
-    return find_launches(Disk().read(workspace.path(name)).source(), Disk())
+    return find_launches(Disk().read(workspace.path(name)).source(), Disk(), ("swift",))
 
 
 @pytest.mark.parametrize(
@@ -186,6 +186,8 @@ def test_a_notebooks_variables_fill_in_its_commands(workspace):
 def test_documented_commands(workspace, name, text):
     document = Disk().read(workspace.save("train.py", "").save(name, text).path(name))
     found = [
-        launch.flags.get("size").value for launch in documented_launches(document, Disk()) if launch.script
+        launch.flags.get("size").value
+        for launch in documented_launches(document, Disk(), ())
+        if launch.script
     ]
     assert found == [4]

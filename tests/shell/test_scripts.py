@@ -40,6 +40,7 @@ def only_run(workspace, script):
         "cat <<EOF\nTRAIN 8\nEOF\necho TRAIN 8\n# TRAIN 8\nTRAIN 4",
         "nohup env A=1 time uv run --with x TRAIN 4",
         'S=4\nsource ~/.bashrc\neval "$(conda shell.bash hook)"\nTRAIN $S',
+        "set -euo pipefail; IFS=$'\\n\\t'; shopt -s nullglob; S=4; trap 'echo no; exit 1' ERR\nTRAIN $S",
         "while true; do TRAIN 4 && break; done",
         "for f in data/*.json; do TRAIN 4 --train_file $f; done",
         'echo "half typed\nTRAIN 4 --name "x"',
@@ -66,6 +67,11 @@ def test_the_value_is_found(workspace, script):
         "case $1 in a) S=4;; *) S=8;; esac\nTRAIN $S",
         "if [ -f x ]; then S=8; fi\nTRAIN ${S:-4}",
         "S=4\nsource missing.sh\nTRAIN $S",
+        "S=4\nsource model_profile.sh\nTRAIN $S",
+        "S=4\nsource .env\nTRAIN $S",
+        "S=4\nexport $(xargs < .env)\nTRAIN $S",
+        "source helpers.sh\nS=4\nchoose_size\nTRAIN $S",
+        "shopt -s lastpipe\nS=4\necho 8 | read S\nTRAIN $S",
         "S=4\nwhile read x; do TRAIN $S; S=8; done < list",
         "S=4\nf() { [ -f x ] && return; S=8; }\nf\nTRAIN $S",
         "TRAIN 4 $(cat flags)",
@@ -144,7 +150,19 @@ def test_sourced_and_child_scripts_are_followed(workspace):
 
 
 @pytest.mark.parametrize(
-    ("edit", "size"), [(":", 4), ("sed -i s/4/8/ a.yaml", None), ("make_config > ./a.yaml", None)]
+    ("edit", "size"),
+    [
+        (":", 4),
+        ("cat a.yaml; cp a.yaml out/; sed s/4/8/ a.yaml", 4),
+        ("sed -i s/4/8/ a.yaml", None),
+        ("sed -i s/4/8/ *.yaml", None),
+        ("make_config > ./a.yaml", None),
+        ("{ echo a: 1; } > a.yaml", None),
+        ("cp other/a.yaml .", None),
+        ("dasel put -f a.yaml -v 8 size", None),
+        ("python patch.py --out a.yaml", None),
+        ("python - <<EOF\nopen('a.yaml', 'w')\nEOF", None),
+    ],
 )
 def test_a_config_that_the_script_rewrites_is_unknown(workspace, edit, size):
     workspace.save("a.yaml", "stage: sft\ndo_train: true\nper_device_train_batch_size: 4")

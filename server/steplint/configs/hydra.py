@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from steplint.configs.interpolation import MISSING, Path, interpolated, laid_over_unknown, merged
-from steplint.configs.loading import holding, read_config
+from steplint.configs.interpolation import MISSING, Path, holding, interpolated, laid_over_unknown, merged
+from steplint.configs.loading import read_config
+from steplint.configs.origins import ConfigOrigin
 from steplint.configs.overrides import at_path, overridden
 from steplint.model.arguments import Argument, Arguments, Syntax
 from steplint.model.files import Files, Unreadable
@@ -52,7 +53,7 @@ def compose_alone(path: str, root: Argument, files: Files) -> Argument:
     is_overlay = _Composer("", files).header(path, "group") == () or any(
         "override" in each.keywords for each in defaults
     )
-    return laid_over_unknown(composed, "Hydra lays this file over another config") if is_overlay else composed
+    return laid_over_unknown(composed, ConfigOrigin.OVERLAY()) if is_overlay else composed
 
 
 def _command_line(words: Sequence[Word]) -> tuple[dict[str, Value[str]], list[Word]]:
@@ -104,7 +105,7 @@ class _Composer:
         return True
 
     def compose(self, name: str) -> Argument:
-        empty = Argument("", exact({}, "Hydra's empty config"), Syntax.YAML, nested=Arguments())
+        empty = Argument("", exact({}, ConfigOrigin.FILE("Hydra")), Syntax.YAML, nested=Arguments())
         if not name:
             return empty
         primary = read_config(self._file(name), self.files, "omegaconf")
@@ -128,7 +129,7 @@ class _Composer:
             return self._unknown(package, config.value)
         self.included += 1
         if self.included > MAX_CONFIGS:
-            return self._unknown((), unknown(f"it is composed of more than {MAX_CONFIGS} configs"))
+            return self._unknown((), unknown(ConfigOrigin.TOO_MANY_CONFIGS(MAX_CONFIGS)))
         listed = config.nested.get("defaults").value if config.nested else None
         defaults = _defaults(listed if isinstance(listed, list) else [])
         if all(default.options != "_self_" for default in defaults):
@@ -157,7 +158,7 @@ class _Composer:
                 continue
             name = f"{group}/{self._spelt(str(option), siblings)}".lstrip("/")
             if MISSING in name or "${" in name:
-                self._unknown(package, unknown(f"the {group} config is chosen at run time"))
+                self._unknown(package, unknown(ConfigOrigin.CHOSEN_GROUP(group)))
             elif "optional" not in default.keywords or self.files.is_file(self._file(name)):
                 self._include(name, usual, explicit)
 

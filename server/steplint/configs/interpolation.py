@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from steplint.configs.loading import holding, plain
+from steplint.configs.origins import ConfigOrigin
 from steplint.model.arguments import Argument, Arguments
+from steplint.model.origin import Origin
 from steplint.model.value import Opaque, Value, exact, unknown
 
 MAX_REFERENCE_DEPTH = 40
@@ -20,13 +21,25 @@ _KEY_PART = re.compile(r"[^.\[\]]+")
 Path = tuple[str, ...]
 
 
+def plain(value: Value[object]) -> object:
+    """What stands for `value` inside a plain list or dict."""
+    return value.value if value.known else Opaque()
+
+
+def holding(mapping: Argument, entries: Arguments) -> Argument:
+    """`mapping` with other entries."""
+    contents = {name: plain(entry.value) for name, entry in entries.given.items()}
+    value = exact(contents, mapping.value.origin, mapping.value.span)
+    return replace(mapping, value=value, nested=entries)
+
+
 def merged(base: Argument, later: Argument) -> Argument:
     """As `OmegaConf.merge`: mappings are merged key by key, and anything else is replaced."""
     if later.value.value == MISSING:
         return base
     if base.nested is None or later.nested is None:
         if later.nested is not None and (not base.value.known or "${" in str(base.value.value)):
-            why = base.value if not base.value.known else unknown(f"{base.name} is merged into a reference")
+            why = unknown(ConfigOrigin.MERGED_INTO_REFERENCE(base.name)) if base.value.known else base.value
             return merged(holding(later, Arguments(hidden=why)), later)
         return replace(later, replaces=base)
     entries = base.nested.overridden_by(later.nested)
@@ -45,7 +58,7 @@ def merged(base: Argument, later: Argument) -> Argument:
     return holding(base, replace(entries, given=given))
 
 
-def laid_over_unknown(config: Argument, why: str) -> Argument:
+def laid_over_unknown(config: Argument, why: Origin) -> Argument:
     """What `config` does not set, at any depth, is then unknown."""
     return merged(Argument("", unknown(why, config.value.span), config.syntax), config)
 
@@ -56,7 +69,7 @@ def interpolated(root: Argument, environment: Mapping[str, Value[str]] = {}) -> 
 
 
 class _UnresolvedError(Exception):
-    """Its message says why."""
+    """Its argument is the origin that says why."""
 
 
 class _Resolver:
@@ -70,13 +83,13 @@ class _Resolver:
         if not _refers(argument.value.value):
             return argument
         if path in self.active:
-            raise _UnresolvedError("it refers to itself")
+            raise _UnresolvedError(ConfigOrigin.CIRCULAR())
         if path not in self.done:
             self.active.add(path)
             try:
                 self.done[path] = self._resolve(argument, path)
             except _UnresolvedError as why:
-                value = unknown(f"{argument.value.origin} cannot be resolved: {why}", argument.text)
+                value = unknown(ConfigOrigin.UNRESOLVED(argument.value.origin, *why.args), argument.text)
                 self.done[path] = replace(argument, value=value, literal=None, nested=None)
             self.active.remove(path)
         return self.done[path]
@@ -93,7 +106,7 @@ class _Resolver:
             contents = list(items.values()) if isinstance(value, list) else items
             return replace(argument, value=argument.value.carrying(contents))
         if value == MISSING:
-            raise _UnresolvedError("??? stands for a value that must be supplied")
+            raise _UnresolvedError(ConfigOrigin.REQUIRED())
         found = self._text(str(value), argument, path)
         return replace(argument, value=found.value, literal=found.literal, nested=found.nested)
 
@@ -116,7 +129,7 @@ class _Resolver:
 
     def _expression(self, text: str, at: Argument, path: Path) -> Argument:
         if self.depth >= MAX_REFERENCE_DEPTH:
-            raise _UnresolvedError(f"references are nested more than {MAX_REFERENCE_DEPTH} deep")
+            raise _UnresolvedError(ConfigOrigin.TOO_DEEP(MAX_REFERENCE_DEPTH))
         self.depth += 1
         try:
             if call := _RESOLVER_CALL.fullmatch(text):
@@ -124,7 +137,7 @@ class _Resolver:
             key = _spelt(self._text(text.strip(), at, path))
             if found := self._look_up(key, path):
                 return found
-            raise _UnresolvedError(f"the config has no {key[:60]}")
+            raise _UnresolvedError(ConfigOrigin.NO_KEY(key))
         finally:
             self.depth -= 1
 
@@ -145,12 +158,12 @@ class _Resolver:
         node = self.resolve(node, target)
         self.expansion += len(repr(node.value.value)) if self.expansion <= MAX_EXPANSION else 0
         if self.expansion > MAX_EXPANSION:
-            raise _UnresolvedError(f"references expand to more than {MAX_EXPANSION:,} characters")
+            raise _UnresolvedError(ConfigOrigin.TOO_LONG(MAX_EXPANSION))
         return node
 
     def _call(self, resolver: str, operands: list[str], at: Argument, path: Path) -> Argument:
         if resolver not in ("oc.env", "env", "oc.select", "oc.decode"):
-            raise _UnresolvedError(f"the resolver {resolver} is only known at run time")
+            raise _UnresolvedError(ConfigOrigin.RESOLVER(resolver))
         first, *default = (self._operand(operand, at, path) for operand in operands)
         name = _spelt(first)
         if resolver == "oc.decode":
@@ -160,9 +173,9 @@ class _Resolver:
         if name in self.environment:
             return replace(at, value=self.environment[name], literal=None)
         if not default:
-            raise _UnresolvedError(f"${name} is only known at run time")
+            raise _UnresolvedError(ConfigOrigin.VARIABLE(name))
         fallback = None if default[0].value.value is None and default[0].value.known else _spelt(default[0])
-        origin = f"{at.value.origin}, unless ${name} is set"
+        origin = ConfigOrigin.UNLESS_SET(at.value.origin, name)
         return replace(at, value=exact(fallback, origin, at.text), literal=None)
 
     def _operand(self, text: str, at: Argument, path: Path) -> Argument:
@@ -203,7 +216,7 @@ def _constant(value: object, at: Argument) -> Argument:
 
 def _spelt(argument: Argument) -> str:
     if not argument.value.known or isinstance(argument.value.value, Opaque):
-        raise _UnresolvedError("a part of it is unknown")
+        raise _UnresolvedError(argument.value.origin)
     return str(argument.value.value)
 
 
@@ -213,7 +226,7 @@ def _closing(text: str, start: int) -> int:
         depth += (text[index] == "{") - (text[index] == "}")
         if not depth:
             return index
-    raise _UnresolvedError("a closing } is missing")
+    raise _UnresolvedError(ConfigOrigin.UNCLOSED())
 
 
 def _split(operands: str) -> list[str]:

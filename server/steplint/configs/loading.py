@@ -6,9 +6,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
+from steplint.configs.interpolation import holding as holding
+from steplint.configs.interpolation import interpolated, plain
+from steplint.configs.origins import ConfigOrigin
 from steplint.model.arguments import Argument, Arguments, Syntax
 from steplint.model.files import Files, Unreadable
-from steplint.model.value import Opaque, Value, exact, unknown
+from steplint.model.value import Value, exact, unknown
+from steplint.syntax.config.json_parser import parse_json
 from steplint.syntax.config.tree import (
     MAX_CHARACTERS,
     Alias,
@@ -23,9 +27,9 @@ from steplint.syntax.config.tree import (
 from steplint.text.source import Source
 from steplint.text.span import Span
 
-CACHED_FILES = 32
-CACHED_SMALL_FILES = 256  # one Hydra composition may read 200, and a sweep composes many times
-SMALL_FILE = 4_000  # characters
+MAX_CACHED_FILES = 32
+MAX_CACHED_SMALL_FILES = 256  # one Hydra composition may read 200, and a sweep composes many times
+MAX_SMALL_FILE = 4_000  # characters
 
 _PLACEHOLDER = re.compile(r"\$\{|\{\{|^\$[A-Z_]+$|^\?\?\?$")
 
@@ -33,28 +37,24 @@ _PLACEHOLDER = re.compile(r"\$\{|\{\{|^\$[A-Z_]+$|^\?\?\?$")
 def load_config(path: str, files: Files, loader: str = "pyyaml") -> Argument:
     """A whole file as `loader` reads it: pyyaml, omegaconf (with `${...}` resolved), json or toml."""
     root = read_config(path, files, loader)
-    if loader != "omegaconf":
-        return root
-    from steplint.configs.interpolation import interpolated
-
-    return interpolated(root)
+    return interpolated(root) if loader == "omegaconf" else root
 
 
 def read_config(path: str, files: Files, loader: str) -> Argument:
     """Leaves OmegaConf's `${...}` as text, so that other configs can be merged in first."""
     document, name = files.read(path), os.path.basename(path)
     if isinstance(document, Unreadable):
-        return Argument("", unknown(f"{name} cannot be read: {document.cause}"), _syntax(loader))
+        return Argument("", unknown(ConfigOrigin.UNREADABLE(name, document.cause)), _syntax(loader))
     roots = config_roots(document.source(), loader)
     if len(roots) > 1:
-        why = f"{name} holds {len(roots)} documents, and its loader takes one"
+        why = ConfigOrigin.SEVERAL_DOCUMENTS(name, len(roots))
         return Argument("", unknown(why, roots[1].text), _syntax(loader))
     return roots[0]
 
 
 def config_roots(source: Source, loader: str) -> tuple[Argument, ...]:
     """One for each document of the file."""
-    return (_small_roots if len(source.text) < SMALL_FILE else _large_roots)(source, loader)
+    return (_small_roots if len(source.text) < MAX_SMALL_FILE else _large_roots)(source, loader)
 
 
 def _roots(source: Source, loader: str) -> tuple[Argument, ...]:
@@ -62,7 +62,7 @@ def _roots(source: Source, loader: str) -> tuple[Argument, ...]:
     return tuple(reader.argument("", None, part.root) for part in config_tree(source, loader).parts)
 
 
-_small_roots, _large_roots = lru_cache(CACHED_SMALL_FILES)(_roots), lru_cache(CACHED_FILES)(_roots)
+_small_roots, _large_roots = lru_cache(MAX_CACHED_SMALL_FILES)(_roots), lru_cache(MAX_CACHED_FILES)(_roots)
 
 
 def listed_mappings(source: Source, root: Node) -> Iterator[Argument]:
@@ -81,14 +81,12 @@ def config_tree(source: Source, loader: str) -> Tree:
     return _parse(source.text, loader if loader in ("json", "toml") else "yaml")
 
 
-@lru_cache(maxsize=CACHED_FILES)
+@lru_cache(maxsize=MAX_CACHED_FILES)
 def _parse(text: str, language: str) -> Tree:
-    """Each parser is imported at its first use, as most files need none."""
+    """PyYAML and tomllib are imported at their first use: they would slow the start for every script."""
     if len(text) > MAX_CHARACTERS:
         return Tree.refused(text, f"it is longer than {MAX_CHARACTERS:,} characters")
     if language == "json":
-        from steplint.syntax.config.json_parser import parse_json
-
         return parse_json(text)
     if language == "toml":
         from steplint.syntax.config.toml_parser import parse_toml
@@ -97,18 +95,6 @@ def _parse(text: str, language: str) -> Tree:
     from steplint.syntax.config.yaml_parser import parse_yaml
 
     return parse_yaml(text)
-
-
-def plain(value: Value[object]) -> object:
-    """What stands for `value` inside a plain list or dict."""
-    return value.value if value.known else Opaque()
-
-
-def holding(mapping: Argument, entries: Arguments) -> Argument:
-    """`mapping` with other entries."""
-    contents = {name: plain(entry.value) for name, entry in entries.given.items()}
-    value = exact(contents, mapping.value.origin, mapping.value.span)
-    return replace(mapping, value=value, nested=entries)
 
 
 def _syntax(loader: str) -> Syntax:
@@ -125,14 +111,16 @@ class _Reader:
         text = self.source.span(node.start, node.end)
         if isinstance(node, Alias):
             return replace(self.argument(name, key, node.target), text=text)
-        origin = f"{name} in {self.file}" if name else self.file
+        origin = ConfigOrigin.KEY(name, self.file) if name else ConfigOrigin.FILE(self.file)
         if isinstance(node, Table):
             mapping = Argument(name, exact(None, origin, key or text), self.syntax, key, text)
             return holding(mapping, self._entries(node))
         try:
             value = exact(self._value(name, node), origin, text)
         except ValueError as why:
-            return Argument(name, unknown(f"{origin} cannot be read: {why}", text), self.syntax, key, text)
+            return Argument(
+                name, unknown(ConfigOrigin.UNREADABLE(origin, str(why)), text), self.syntax, key, text
+            )
         return Argument(name, value, self.syntax, key, text, None if isinstance(node, Items) else text)
 
     def _value(self, name: str, node: Scalar | Constant | Items | Broken) -> object:
@@ -157,7 +145,7 @@ class _Reader:
         for key, node in table.entries:
             span = self.source.span(key.start, key.end)
             if node is None:
-                unfinished[key.text] = unknown(f"line {span.line + 1} of {self.file} is unfinished", span)
+                unfinished[key.text] = unknown(ConfigOrigin.UNFINISHED(span.line + 1, self.file), span)
             elif key.text == "<<" and not key.tag:
                 merged = self._merge(merged, span, node)
             else:
@@ -169,7 +157,7 @@ class _Reader:
         """In `<<: [*a, *b]` the earlier mapping wins."""
         for item in reversed(node.items) if isinstance(node, Items) else [node]:
             base = self.argument("<<", key, item)
-            why = unknown(f"what line {key.line + 1} of {self.file} merges in cannot be read", key)
+            why = unknown(ConfigOrigin.UNREADABLE_MERGE(key.line + 1, self.file), key)
             merged = merged.overridden_by(base.nested or Arguments(hidden=why))
         return merged
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from steplint.configs.interpolation import Path, merged, primitive
-from steplint.configs.loading import config_roots, holding
+from steplint.configs.interpolation import Path, holding, merged, primitive
+from steplint.configs.loading import config_roots
+from steplint.configs.origins import ConfigOrigin
 from steplint.model.arguments import Argument, Arguments, Syntax
 from steplint.model.launch import Word
 from steplint.model.value import Value, unknown
@@ -52,13 +53,10 @@ def _typed(word: Value[str]) -> Value[object]:
     if text is None or "${" in text:
         return word
     if text.startswith(("[", "{", "'", '"')):
-        read = config_roots(
-            Source("", text.replace(":", ": ") if text[0] == "{" else text, Language.YAML), "omegaconf"
-        )
+        spaced = text.replace(":", ": ") if text[0] == "{" else text
+        read = config_roots(Source("", spaced, Language.YAML), "omegaconf")
         return word.carrying(read[0].value.value) if read[0].value.known else unknown(word.origin, word.span)
     if "," in text:
         options = tuple(word.carrying(primitive(option)) for option in text.split(","))
-        return replace(
-            unknown(f"{word.origin} is a sweep over several values", word.span), candidates=options
-        )
+        return replace(unknown(ConfigOrigin.SWEEP(word.origin), word.span), candidates=options)
     return word.carrying(primitive(text))

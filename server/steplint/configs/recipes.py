@@ -3,12 +3,15 @@
 import os
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+from steplint.configs.hydra import compose_alone
 from steplint.configs.interpolation import laid_over_unknown
 from steplint.configs.loading import config_roots, config_tree, listed_mappings
+from steplint.configs.origins import ConfigOrigin
 from steplint.model.arguments import Argument, Arguments
 from steplint.model.declaration import Declaration, Role, Site
 from steplint.model.files import Files
@@ -47,7 +50,7 @@ def find_recipes(document: Document, files: Files) -> tuple[list[list[Declaratio
     recipes = [found[:MAX_RECIPES] for found in recipes]
     keys = (name for found in recipes for recipe in found for name in recipe.arguments.given)
     if any(root.nested is None for root in roots) or any(map(_TELLING.search, keys)):
-        return recipes, config_faults(source, loader) + limits
+        return recipes, config_findings(source, loader) + limits
     return recipes, []
 
 
@@ -56,7 +59,7 @@ def with_parent(root: Argument) -> Argument:
     for name, entry in root.nested.given.items() if root.nested else ():
         names_file = re.search(r"\.(ya?ml|json)\b", str(entry.value.value))
         if _INHERITING.fullmatch(name) or (names_file and _MAY_INHERIT.fullmatch(name)):
-            return laid_over_unknown(root, f"the config that {name} names may set it")
+            return laid_over_unknown(root, ConfigOrigin.INHERITED(name))
     sections = {
         name: section
         for name, entry in (root.nested.given.items() if root.nested else ())
@@ -85,7 +88,7 @@ def recipe_site(document: Document, arguments: Arguments) -> Site:
     return Site(Role.CONFIG, anchor, source.span(start, end))
 
 
-def config_faults(source: Source, loader: str) -> list[Finding]:
+def config_findings(source: Source, loader: str) -> list[Finding]:
     name = os.path.basename(source.path)
     return [
         unreadable(f"{name} cannot be loaded: {why}.", source.span(start, end))
@@ -99,8 +102,6 @@ def _load(source: Source, files: Files) -> tuple[str, tuple[Argument, ...]]:
         return "json", config_roots(source, "json")
     if not _HYDRA.search(source.text):
         return "pyyaml", config_roots(source, "pyyaml")
-    from steplint.configs.hydra import compose_alone
-
     roots = config_roots(source, "omegaconf")
     return "omegaconf", tuple(compose_alone(source.path, root, files) for root in roots)
 
@@ -155,10 +156,7 @@ def _mappings(root: Argument) -> list[Arguments]:
         keys = tuple(entry.key for entry in entries.given.values())
         if keys not in found or _TEMPLATE_NAME.search(found[keys][0]):
             found[keys] = name, entries
-    uses: dict[Span | None, int] = {}
-    for keys in found:
-        for key in keys:
-            uses[key] = uses.get(key, 0) + 1
+    uses = Counter(key for keys in found for key in keys)
     return [
         entries
         for keys, (name, entries) in found.items()

@@ -2,19 +2,21 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from steplint.launch.embedded import documented_scripts, notebook_script
-from steplint.launch.flags import parse_flags, settled, string_value, words_of
-from steplint.launch.launchers import Parts, taken_apart
+from steplint.launch.flags import parse_flags, resolve_choices, string_value, words_of
+from steplint.launch.launchers import LAUNCHERS, Parts, split_command
 from steplint.launch.locations import find_file, working_directory
+from steplint.launch.origins import LaunchOrigin
 from steplint.launch.workers import launcher_options, workers_of
 from steplint.model.files import Files, Unreadable
 from steplint.model.finding import Finding, Severity, past_limit, unreadable
 from steplint.model.launch import Launch, Workers
 from steplint.model.value import Value, assumed, unknown
-from steplint.shell.interpreter import TOO_MUCH_EFFORT, Interpreter, Started, parsed
+from steplint.shell.interpreter import MAX_EFFORT, Interpreter, Started, parsed
+from steplint.shell.origins import ShellOrigin
 from steplint.shell.output import Printer
 from steplint.shell.pieces import HOLE, Place, Script, String, given, spelling
 from steplint.shell.wrappers import command_name
@@ -27,47 +29,47 @@ MAX_PATHS = 8  # of a command, that are tried to find its working directory
 
 _Variant = tuple[Started, Parts]
 
-_MAY_LAUNCH = re.compile(
-    r"\.py|\.sh|-m |python|torchrun|accelerate|deepspeed|swift|megatron|axolotl|llamafactory|lmf|trl"
-)
-_UNCOUNTED = unknown("the GPUs of the machine are only known at run time")
+_UNCOUNTED = unknown(LaunchOrigin.EVERY_GPU(LaunchOrigin.COMMAND()))
 _PATH = re.compile(r"[\w.][\w./-]*(/[\w.-]+|\.(ya?ml|jsonl?|csv|txt|parquet))")
 
 
 def find_launches(
     source: Source,
     files: Files,
+    commands: Sequence[str],
     *,
     within: Span | None = None,
     variables: Mapping[str, Value[str]] = {},
     environment: Mapping[str, Value[str]] = {},
     directory: str | None = None,
     workers: Workers | None = None,
-    problems: list[Finding] | None = None,
+    findings: list[Finding] | None = None,
 ) -> list[Launch]:
-    """In source order.
+    """In source order. `commands` are the frameworks' own programs.
 
     `variables` are a notebook's, for `$name` and `{name}`. `workers` is for a script that counts its GPUs.
-    The limits that are hit are added to `problems`.
+    The limits that are hit are added to `findings`.
     """
     script = notebook_script(source, within, variables) if within else Script.of(source)
-    count = (workers and workers.count) or assumed(1, "devices", "the machine is taken to have one GPU")
+    count = (workers and workers.count) or assumed(1, "devices", LaunchOrigin.ONE_GPU())
     printer = Printer(count.carrying(str(count.value) if count.known else None))
-    launches, limits = _launches(script, files, printer, environment, directory)
+    launches, limits = _launches(script, files, commands, printer, environment, directory)
     if printer.asked_for_gpus and not all(map(_is_on_one_machine, launches)):
-        launches, limits = _launches(script, files, Printer(_UNCOUNTED), environment, directory)
-    if problems is not None:
-        problems += limits
+        launches, limits = _launches(script, files, commands, Printer(_UNCOUNTED), environment, directory)
+    if findings is not None:
+        findings += limits
     return launches
 
 
-def documented_launches(document: Document, files: Files) -> list[Launch]:
+def documented_launches(document: Document, files: Files, commands: Sequence[str] = ()) -> list[Launch]:
     """The commands in a script's docstring and comments, or in a README."""
-    scripts = (script for source in document.sources for script in documented_scripts(source))
-    return [launch for script in scripts for launch in _launches(script, files, Printer(_UNCOUNTED))[0]]
+    scripts = (script for source in document.sources for script in documented_scripts(source, commands))
+    return [
+        launch for script in scripts for launch in _launches(script, files, commands, Printer(_UNCOUNTED))[0]
+    ]
 
 
-def shell_faults(source: Source) -> list[Finding]:
+def shell_findings(source: Source) -> list[Finding]:
     """What the shell would refuse or misread, and what is beyond a limit."""
     faults = [(Severity.WARNING, start, end, why) for start, end, _, why in parsed(source.text).faults]
     if (crlf := source.text.find("\\\r\n")) >= 0:
@@ -90,12 +92,11 @@ def _is_on_one_machine(launch: Launch) -> bool:
 def _launches(
     script: Script,
     files: Files,
+    commands: Sequence[str],
     printer: Printer,
     environment: Mapping[str, Value[str]] = {},
     directory: str | None = None,
 ) -> tuple[list[Launch], list[Finding]]:
-    if not _MAY_LAUNCH.search(script.text):
-        return [], []
     folder = os.path.dirname(script.whole.source.path)
 
     def find_script(path: str, moved: str | None) -> Source | None:
@@ -104,12 +105,13 @@ def _launches(
         return None if document is None or isinstance(document, Unreadable) else document.source()
 
     inherited = {name: given(value, script.whole) for name, value in environment.items()}
-    interpreter = Interpreter(script, find_script, printer)
-    commands, limits = _capped(_distinct(interpreter.run_script(inherited, directory or ".")))
+    interpreter = Interpreter(script, find_script, printer, (*LAUNCHERS, *commands))
+    variants, limits = _capped(_distinct(interpreter.run_script(inherited, directory or "."), commands))
     if interpreter.stopped_at:
-        limits.append(_limit(f"{TOO_MUCH_EFFORT}, so the rest is not read", interpreter.stopped_at))
+        why = ShellOrigin.TOO_MANY_STEPS(interpreter.stopped_at.line, MAX_EFFORT)
+        limits.append(_limit(f"{why}, so the rest is not read", interpreter.stopped_at))
     originals = {name: (string, environment[name]) for name, string in inherited.items()}
-    launches = [_launch(command, parts, folder, originals, files) for command, parts in commands]
+    launches = [_launch(command, parts, folder, originals, files) for command, parts in variants]
     return sorted(launches, key=lambda launch: launch.span.order), limits
 
 
@@ -128,20 +130,18 @@ def _limit(why: str, place: Place) -> Finding:
     return past_limit(f"{name}: {why}.", place.span)
 
 
-def _distinct(started: Iterable[Started]) -> list[list[_Variant]]:
+def _distinct(started: Iterable[Started], programs: Sequence[str]) -> list[list[_Variant]]:
     """Each command's variants. One in code that will not run counts only if it is never reached otherwise."""
     by_place: dict[tuple[int, int], list[_Variant]] = {}
     for command in started:
-        if parts := taken_apart(settled(command.words)):
+        if parts := split_command(resolve_choices(command.words), programs):
             by_place.setdefault(command.place[1:], []).append((command, parts))
     found = []
     for commands in by_place.values():
         least = min(command.dormancy for command, _ in commands)
         variants: dict[object, _Variant] = {}
         for command, parts in commands:
-            environment = tuple(
-                sorted((name, spelling(value)) for name, value in command.environment.items())
-            )
+            environment = frozenset((name, spelling(value)) for name, value in command.environment.items())
             if command.dormancy == least:
                 variants.setdefault((*(word.text for word in command.words), environment), (command, parts))
         found.append(list(variants.values()))
@@ -170,12 +170,10 @@ def _launch(
     options = launcher_options(parts.launcher, flags, environment, directory, files)
     workers = workers_of(parts.launcher, options, environment, directory, files)
     if command.spread and parts.launcher in ("python", ""):
-        why = unknown("MPI or SLURM starts the workers", command.place.span)
+        why = unknown(LaunchOrigin.SCHEDULED(), command.place.span)
         workers = Workers(why, "ddp", several_likely=True)
     if workers.count and "devices" in workers.count.assumes:
-        workers = replace(
-            workers, count=unknown("the script takes every GPU of the machine"), several_likely=True
-        )
+        workers = replace(workers, count=_UNCOUNTED, several_likely=True)
     words = words_of(parts.words, command.passes_arguments)
     own = parse_flags(parts.words, words)
     return Launch(

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from steplint.configs.loading import plain
+from steplint.configs.interpolation import plain
+from steplint.launch.origins import LaunchOrigin
 from steplint.model.arguments import Argument, Arguments, Syntax
 from steplint.model.launch import Word
 from steplint.model.value import Value, derived, exact, unknown
@@ -33,7 +34,7 @@ _ABBREVIATED = (
     *("per_device_train_batch_size", "gradient_accumulation_steps", "num_train_epochs", "max_steps"),
     *("warmup_steps", "eval_steps", "save_steps", "logging_steps"),
 )
-_SHORTEST_ABBREVIATION = len("max_step")
+MIN_ABBREVIATION = len("max_step")
 
 
 class Parsed(NamedTuple):
@@ -42,20 +43,21 @@ class Parsed(NamedTuple):
 
 
 def string_value(string: String, label: str, span: Span, passes_arguments: bool = False) -> Value[str]:
-    """Its origin says where it is written and never what it is, which may be a secret."""
+    """Its origin names `label`, a flag or variable, and never the value, which may be a secret."""
     if gap := first_gap(string):
         return gap.why if len(string) == 1 else replace(gap.why, candidates=())
-    origin = f"{label} in {os.path.basename(span.path)}"
+    origin = LaunchOrigin.WRITTEN(label or LaunchOrigin.COMMAND(), os.path.basename(span.path))
     if len(string) == 1 and not string[0].shown.covers(written := string[0].written):
-        origin, span = f"{label}, set on {written.line}", written.span
+        origin, span = LaunchOrigin.WRITTEN_ELSEWHERE(origin.details[0], written.line), written.span
     if basis := first_basis(string):
-        return derived(spelling(string), f"{origin}, which rests on this: {basis.origin}", basis, span=span)
-    unless = next((piece.unless for piece in string if piece.unless), "")
-    unless = unless or ("the script is given another" if passes_arguments else "")
-    return exact(spelling(string), f"{origin}, unless {unless}" if unless else origin, span)
+        return derived(spelling(string), LaunchOrigin.RESTS_ON(origin, basis.origin), basis, span=span)
+    unless = next((piece.unless for piece in string if piece.unless), "@" * passes_arguments)
+    kind = LaunchOrigin.UNLESS_ARGUMENT if unless.isdigit() else LaunchOrigin.UNLESS_SET
+    kind = LaunchOrigin.UNLESS_OPTIONS if unless == "@" else kind
+    return exact(spelling(string), kind(origin, unless) if unless else origin, span)
 
 
-def word_of(field: Field, label: str = "the command", passes_arguments: bool = False) -> Word:
+def word_of(field: Field, label: str = "", passes_arguments: bool = False) -> Word:
     string, span = field.string, field.place.span
     literal = None
     if len(string) == 1 and string[0].verbatim:
@@ -64,7 +66,7 @@ def word_of(field: Field, label: str = "the command", passes_arguments: bool = F
     sides = None
     if equals and re.fullmatch(r"[\w.@/+~-]+", name):
         value = field.cut(len(name) + 1)
-        is_key = label == "the command" and value.text.strip("=")  # as opposed to a token in base64
+        is_key = not label and value.text.strip("=")  # as opposed to a token in base64
         label = name if is_key or name.startswith("--") else label
         sides = (word_of(field.cut(0, len(name))), word_of(value, label, passes_arguments))
     return Word(string_value(string, label, span, passes_arguments), span, literal, sides)
@@ -72,19 +74,15 @@ def word_of(field: Field, label: str = "the command", passes_arguments: bool = F
 
 def words_of(fields: Sequence[Field], passes_arguments: bool = False) -> tuple[Word, ...]:
     """Each word's origin names the flag that it follows."""
-    labels = ["the command"] + [
-        f.text if _flag(f) and "=" not in f.text and HOLE not in f.text else "the command" for f in fields
-    ]
-    return tuple(
-        word_of(field, label, passes_arguments) for field, label in zip(fields, labels, strict=False)
-    )
+    labels = ["", *(f.text if _flag(f) and "=" not in f.text and HOLE not in f.text else "" for f in fields)]
+    return tuple(word_of(f, label, passes_arguments) for f, label in zip(fields, labels, strict=False))
 
 
-def settled(fields: Sequence[Field]) -> list[Field]:
+def resolve_choices(fields: Sequence[Field]) -> list[Field]:
     """Writes out the flags of a variable that branches set differently, each with what is known of it."""
     result: list[Field] = []
     for field in fields:
-        options = [_grouped(settled(option)) for option in field.options]
+        options = [_grouped(resolve_choices(option)) for option in field.options]
         names = dict.fromkeys(name for option in options for name in option)
         if not any(names):
             is_value = options and all(not word.loose for option in options for word in option.get("", ()))
@@ -130,7 +128,7 @@ def parse_flags(fields: Sequence[Field], words: Sequence[Word]) -> Parsed:
         field, found = fields[at], _flag(fields[at])
         at += 1
         if spill := _spill(field, ""):
-            hidden = unknown(f"{spill.why.origin}, and it may hold flags", spill.why.span)
+            hidden = unknown(LaunchOrigin.MAY_HOLD_FLAGS(spill.why.origin), spill.why.span)
             if not spill.outside:  # what only the caller can supply is like a flag that is added by hand
                 given = {name: replace(argument, value=hidden) for name, argument in given.items()}
         if not found or HOLE in found[2]:
@@ -146,7 +144,7 @@ def parse_flags(fields: Sequence[Field], words: Sequence[Word]) -> Parsed:
         argument = _argument(name, field.cut(*found.span(2)).place.span, values)
         given[name] = replace(argument, replaces=given[name]) if name in given else argument
     short = {
-        name: unknown(f"--{name} may be short for a longer flag", argument.key)
+        name: unknown(LaunchOrigin.ABBREVIATED(name), argument.key)
         for name, argument in given.items()
         if _is_abbreviation(name)
     }
@@ -186,20 +184,16 @@ def _spill(field: Field, awaiting: str) -> Gap | None:
 
 
 def _argument(name: str, key: Span, values: Sequence[Word]) -> Argument:
-    origin = f"--{name} in {os.path.basename(key.path)}"
+    origin = LaunchOrigin.WRITTEN(f"--{name}", os.path.basename(key.path))
     if not values:
         return Argument(name, exact(True, origin, key), Syntax.FLAG, key)
     first, last = values[0], values[-1]
     if not values[1:]:
         return Argument(name, _typed(first.value), Syntax.FLAG, key, first.span, first.literal)
-    text = (
-        first.span.through(last.span)
-        if first.span[:2] == last.span[:2] and first.span < last.span
-        else first.span
-    )
-    return Argument(
-        name, exact([plain(_typed(word.value)) for word in values], origin, text), Syntax.FLAG, key, text
-    )
+    in_order = first.span[:2] == last.span[:2] and first.span < last.span
+    text = first.span.through(last.span) if in_order else first.span
+    listed = exact([plain(_typed(word.value)) for word in values], origin, text)
+    return Argument(name, listed, Syntax.FLAG, key, text)
 
 
 def _typed(word: Value[str]) -> Value[object]:
@@ -210,6 +204,6 @@ def _typed(word: Value[str]) -> Value[object]:
 
 
 def _is_abbreviation(name: str) -> bool:
-    return len(name) >= _SHORTEST_ABBREVIATION and any(
+    return len(name) >= MIN_ABBREVIATION and any(
         full.startswith(name) and full != name for full in _ABBREVIATED
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from steplint.launch.flags import is_flag
 from steplint.shell.fields import Field
 from steplint.shell.pieces import HOLE
-from steplint.shell.wrappers import FRAMEWORK_COMMANDS, PYTHON, command_name
+from steplint.shell.wrappers import PYTHON, command_name
 
 _LAUNCHER_MODULES = {
     "torch.distributed.launch": "torchrun",
@@ -21,6 +21,7 @@ _LAUNCHERS = {
     "deepspeed": "deepspeed",
     "ds": "deepspeed",
 }
+LAUNCHERS = ("accelerate", *_LAUNCHERS)
 _RUNNER_MODULES = ("pdb", "ipdb", "debugpy", "cProfile")
 _MODULE = ("-m", "--module")
 # The launchers' options that take no value.
@@ -40,10 +41,10 @@ class Parts(NamedTuple):
     words: Sequence[Field]
 
 
-def taken_apart(words: Sequence[Field]) -> Parts | None:
-    """None for a command that starts neither a Python program nor a framework."""
+def split_command(words: Sequence[Field], commands: Sequence[str]) -> Parts | None:
+    """None for a command that starts neither a Python program nor one of the frameworks' `commands`."""
     name, rest = command_name(words[0]), words[1:]
-    if name in FRAMEWORK_COMMANDS:
+    if name in commands:
         return Parts("", (), words[0], False, rest)
     if name.endswith(".py"):
         return Parts("python", (), words[0], False, rest)
@@ -86,9 +87,8 @@ def _launcher(launcher: str, words: Sequence[Field]) -> Parts | None:
         word, following = words[at], words[at + 1 : at + 2]
         if is_flag(word):
             is_switch = "=" in word.text or _SWITCH.fullmatch(word.text[:2] + word.text[2:].replace("-", "_"))
-            at += (
-                1 if is_switch or any(is_flag(each) or each.text.endswith(".py") for each in following) else 2
-            )
+            has_value = not is_switch and not any(is_flag(f) or f.text.endswith(".py") for f in following)
+            at += 1 + has_value
         elif word.text == HOLE and _script_index(words[at + 1 :], before_value=True) is not None:
             at += 1  # options that are kept in a variable
         else:

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 from steplint.configs.loading import load_config
 from steplint.launch.locations import locate
+from steplint.launch.origins import LaunchOrigin
 from steplint.model.arguments import Argument, Arguments, Syntax
 from steplint.model.files import Files, Unreadable
 from steplint.model.launch import Workers
 from steplint.model.value import Value, derived, exact, unknown
-from steplint.text.phrases import counted
 from steplint.text.span import Span
 
 Environment = Mapping[str, Value[str]]
@@ -56,7 +56,7 @@ def workers_of(
     if launcher == "deepspeed":
         return _distributed(_deepspeed(options, visible, directory, files))
     if options.hidden:
-        return Workers(unknown("the launcher is only known at run time", options.hidden.span), "ddp")
+        return Workers(unknown(LaunchOrigin.UNKNOWN_LAUNCHER(), options.hidden.span), "ddp")
     allotted = environment.get("SLURM_GPUS_ON_NODE")
     return Workers(visible, "dp", several_likely=not visible and bool(allotted and allotted.value != "1"))
 
@@ -80,19 +80,21 @@ def _distributed(count: Value[int], per_replica: Value[int] | None = None) -> Wo
 def _positive(options: Arguments, name: str, default: int = 1) -> Value[int]:
     count = options.integer(name, default)
     return (
-        count if not count.known or (count.value or 0) > 0 else unknown(f"{name} is not a count", count.span)
+        count
+        if not count.known or (count.value or 0) > 0
+        else unknown(LaunchOrigin.NOT_A_COUNT(name), count.span)
     )
 
 
 def _across_nodes(nodes: Value[int], per_node: Value[int]) -> Value[int]:
     if nodes.value == 1:
         return per_node
-    origin = f"{counted(nodes.value or 0, 'node')} × {per_node.value} ({per_node.origin})"
+    origin = LaunchOrigin.NODES(nodes.value or 0, per_node.value, per_node.origin)
     return derived((nodes.value or 0) * (per_node.value or 0), origin, per_node, nodes, span=per_node.span)
 
 
 def _every_gpu(launcher: str, visible: Value[int] | None) -> Value[int]:
-    return visible or unknown(f"{launcher} takes every GPU of the machine")
+    return visible or unknown(LaunchOrigin.EVERY_GPU(launcher))
 
 
 def _torchrun(options: Arguments, environment: Environment, visible: Value[int] | None) -> Value[int]:
@@ -112,7 +114,7 @@ def _torchrun(options: Arguments, environment: Environment, visible: Value[int] 
     if options.get("nproc_per_node").value in ("gpu", "auto", "xpu"):
         per_node = _every_gpu("torchrun", visible)
     elif "nproc_per_node" not in options and per_node.known:
-        per_node = exact(1, "torchrun starts one process unless --nproc_per_node is given")
+        per_node = exact(1, LaunchOrigin.ONE_PROCESS("torchrun", "--nproc_per_node"))
     return _across_nodes(nodes, per_node)
 
 
@@ -132,7 +134,7 @@ def _accelerate_config(
     default = os.path.normpath(os.path.join(folder, "accelerate", "default_config.yaml"))
     if "cpu" in flags or not files.is_file(default):
         return None
-    return exact(default, "accelerate's default config")
+    return exact(default, LaunchOrigin.DEFAULT_CONFIG())
 
 
 def _accelerate(options: Arguments, visible: Value[int] | None) -> Workers:
@@ -141,7 +143,7 @@ def _accelerate(options: Arguments, visible: Value[int] | None) -> Workers:
         visible = _listed(gpus.carrying(str(gpus.value)))
     kind = options.get("distributed_type")
     if "cpu" in options:
-        return Workers(exact(1, "accelerate launch --cpu", options.get("cpu").span))
+        return Workers(options.get("cpu").carrying(1))
     asked = any(name in options for name in _DISTRIBUTING)
     if not asked and kind.value in (False, "NO", "no", "MULTI_CPU"):
         return Workers(visible)  # one process, whatever num_processes says
@@ -162,7 +164,9 @@ def _per_replica(options: Arguments) -> Value[int] | None:
     if not sizes:
         return None
     product = math.prod(size.value or 1 for size in sizes)
-    return derived(product, " × ".join(size.origin for size in sizes), *sizes, span=sizes[0].span)
+    return derived(
+        product, LaunchOrigin.SHARED(tuple(size.origin for size in sizes)), *sizes, span=sizes[0].span
+    )
 
 
 def _deepspeed(options: Arguments, visible: Value[int] | None, directory: str, files: Files) -> Value[int]:
@@ -178,13 +182,15 @@ def _deepspeed(options: Arguments, visible: Value[int] | None, directory: str, f
         return _across_nodes(_positive(options, "num_nodes"), _positive(options, "num_gpus"))
     hosts = _hosts(options.get("hostfile"), directory, files)
     if hosts.value is None or not all(options.get(name).known for name in _NARROWING):
-        return unknown("deepspeed's hosts and GPUs are only known at run time", hosts.span)
+        return unknown(LaunchOrigin.UNKNOWN_HOSTS(), hosts.span)
     counts = _narrowed(hosts.value, options)[: options.integer("num_nodes").value]
     if "num_gpus" in options:
         return _across_nodes(hosts.carrying(len(counts) or 1), _positive(options, "num_gpus"))
     if not hosts.value:  # CUDA_VISIBLE_DEVICES counts only where no option says which GPUs to use
         return _every_gpu("deepspeed", None if any(name in options for name in _NARROWING) else visible)
-    return hosts.carrying(sum(counts)) if sum(counts) > 0 else unknown("no host is left", hosts.span)
+    return (
+        hosts.carrying(sum(counts)) if sum(counts) > 0 else unknown(LaunchOrigin.UNKNOWN_HOSTS(), hosts.span)
+    )
 
 
 def _slots(selection: Value[object]) -> dict[str, set[str]]:
@@ -204,14 +210,14 @@ def _narrowed(hosts: dict[str, int], options: Arguments) -> list[int]:
 def _hosts(hostfile: Value[object], directory: str, files: Files) -> Value[dict[str, int]]:
     """The slots of each host. An empty name or /dev/null means the local machine."""
     if hostfile.known and hostfile.value in (None, "", "None", "none", "/dev/null"):
-        return exact({}, "")
+        return hostfile.carrying({})
     path = locate(str(hostfile.value), directory, files)
     document = files.read(path) if hostfile.known else None
     if document is None or isinstance(document, Unreadable):
-        return unknown("the hostfile cannot be read", hostfile.span)
+        return unknown(LaunchOrigin.UNKNOWN_HOSTS(), hostfile.span)
     lines = re.findall(r"^[ \t]*([^#\s]+)[ \t]+slots=(\d{1,6})", document.source().text, re.MULTILINE)
     return exact(
         {host: int(slots) for host, slots in lines},
-        f"the slots in {os.path.basename(path)}",
+        LaunchOrigin.SLOTS(os.path.basename(path)),
         Span.start_of(path),
     )

@@ -20,7 +20,7 @@ def tested(words: Sequence[String], matching: bool) -> Outcome:
         return MAYBE
     for connectives, combine in ((("||", "-o"), either_holds), (("&&", "-a"), both_hold)):
         at = next((index for index, text in enumerate(texts) if index and text in connectives), 0)
-        if at:
+        if at and (len(words) > 3 or at == 1):
             return combine(tested(words[:at], matching), tested(words[at + 1 :], matching))
     if len(words) in (2, 3, 4) and texts[0] == "!":
         return ~tested(words[1:], matching)

@@ -10,7 +10,7 @@ from steplint.syntax.shell.tree import RawWord, Simple
 Names = frozenset[str]  # those in one condition, or in one assigned value
 
 
-class Sway:
+class Dependence:
     def __init__(self) -> None:
         self._causes: defaultdict[str, set[Names]] = defaultdict(set)  # by the variable that they went into
         self._effects: defaultdict[Names, set[str]] = defaultdict(set)
@@ -24,16 +24,16 @@ class Sway:
             self._causes[assigned].add(cause)
             self._effects[cause].add(assigned)
 
-    def swayed_by(self, tested: Names) -> set[str]:
+    def dependents(self, tested: Names) -> set[str]:
         """The settings behind a condition, and what they have chosen or gone into so far."""
-        swayed = set(tested).union(*{cause for name in tested for cause in self._causes[name]})
-        waiting, seen = list(swayed), set[Names]()
+        found = set(tested).union(*{cause for name in tested for cause in self._causes[name]})
+        waiting, seen = list(found), set[Names]()
         while waiting:
             for cause in self._uses[waiting.pop()] - seen:
                 seen.add(cause)
-                waiting += self._effects[cause] - swayed
-                swayed |= self._effects[cause]
-        return swayed
+                waiting += self._effects[cause] - found
+                found |= self._effects[cause]
+        return found
 
     @contextmanager
     def under(self, tested: Names) -> Iterator[None]:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from steplint.shell import patterns
 from steplint.shell.arithmetic import CalculationError, assigned_names, calculate
-from steplint.shell.fields import Chunk, Field, braced, split
+from steplint.shell.fields import BLANKS, Chunk, Field, braced, split
+from steplint.shell.origins import ShellOrigin
 from steplint.shell.pieces import (
     HOLE,
     Piece,
@@ -22,18 +23,30 @@ from steplint.shell.pieces import (
     sliced,
     spelling,
 )
-from steplint.shell.state import MAX_PIECES, State, Variable, absent, bounded, defaulted
-from steplint.syntax.shell.tree import Arithmetic, Block, Parameter, RawWord, Substitution, Text, Unread
+from steplint.shell.state import (
+    EVERY,
+    MAX_PIECES,
+    UNSET,
+    State,
+    Variable,
+    absent,
+    bounded,
+    defaulted,
+    too_long,
+)
+from steplint.syntax.shell.tree import Arithmetic, Block, Parameter, Part, RawWord, Substitution, Text
 
 _PLAIN = re.compile(r"[\w./=:,@+-]+")
+_ALWAYS_CHANGING = re.compile(r"[?$!_-]|S?RANDOM|SECONDS|LINENO|EPOCH\w+|BASH_REMATCH|PIPESTATUS|FUNCNAME")
 _SET_BY_THE_SHELL = re.compile(
-    r"[?$!-]|RANDOM|SECONDS|LINENO|HOME|USER|HOSTNAME|PATH|E?UID|OSTYPE|SHELL|BASH\w*"
+    r"HOME|USER|HOSTNAME|PATH|E?UID|PPID|GROUPS|(OS|HOST|MACH)TYPE|SHELL\w*|SHLVL|BASH\w*|(OLD)?PWD|OPT(IND|ERR)"
 )
 
 
 class Expander(ABC):
     state: State
     script: Script
+    max_effort: int
 
     @abstractmethod
     def output_of(self, body: Block, place: Place) -> String:
@@ -43,19 +56,24 @@ class Expander(ABC):
     def spend(self, effort: int) -> bool:
         """Whether that much effort is still allowed."""
 
+    def place_of(self, node: RawWord | Part) -> Place:
+        return self.script.place(node.start, node.end)
+
+    def print(self, string: String) -> None:
+        self.state.output = bounded(self.state.output + string)
+
     def fields(self, words: Iterable[RawWord]) -> list[Field]:
         fields: list[Field] = []
         for word in words:
-            place = self.script.place(word.start, word.end)
+            place = self.place_of(word)
             fields += self._fields(word, place)
             if len(fields) > MAX_PIECES:
-                why = hole(f"the command has more than {MAX_PIECES:,} words", place)
-                return [*fields[:MAX_PIECES], Field(why, place, loose=True)]
+                return [*fields[:MAX_PIECES], Field(too_long(place), place, loose=True)]
         return fields
 
     def string(self, word: RawWord) -> String:
         """Without splitting, as in an assignment."""
-        place = self.script.place(word.start, word.end)
+        place = self.place_of(word)
         return bounded(tuple(chunk.piece or Piece(" ", place, place) for chunk in self._chunks(word)))
 
     def pattern(self, word: RawWord) -> str | None:
@@ -68,18 +86,34 @@ class Expander(ABC):
         """None for one that only the script's caller can have set."""
         state = self.state
         if name.isdigit() and name != "0":
-            return self._argument(int(name) - 1, place)
+            arguments = state.lookup("@")
+            value = arguments and self.item(arguments, str(int(name) - 1), place)
+            return arguments and (UNSET if value is None else Variable({"0": value}))
         if name == "#":
-            return Variable({"0": _count(state.variables.get("@", Variable({})), place)})
-        if (found := state.variables.get("@" if name == "*" else name)) or name in ("@", "*"):
-            return found
-        if name == "PWD" and state.directory:
+            return Variable({"0": _count(state.lookup("@") or UNSET, place)})
+        if name == "PWD" and state.directory and name not in state.variables:
             return Variable({"0": computed(state.directory, place)})
-        if _SET_BY_THE_SHELL.fullmatch(name) or (
-            name.startswith("SLURM_") and "SLURM_JOB_ID" in state.variables
-        ):
-            return Variable({"0": hole(f"${name} is only known at run time", place, is_word=True)})
-        return Variable({"0": hole(state.forgotten.why.origin, place)}, "?") if state.forgotten else None
+        by_slurm = name.startswith("SLURM_") and "SLURM_JOB_ID" in state.variables
+        is_preset = name not in state.variables and (by_slurm or _SET_BY_THE_SHELL.fullmatch(name))
+        if is_preset or _ALWAYS_CHANGING.fullmatch(name):
+            return Variable({"0": hole(ShellOrigin.RUN_TIME, place, name, is_word=True)}, "?")
+        if name == "IFS" and name not in state.variables:
+            return Variable({"0": computed(" \t\n", place)})
+        return state.lookup("@" if name == "*" else name)
+
+    @staticmethod
+    def item(variable: Variable, key: str | None, place: Place) -> String | None:
+        """Past an item that may be several words, places in an array are unknown."""
+        if key is None:
+            return hole(ShellOrigin.EXPANSION, place)
+        if variable.kind != "?":
+            return variable.items.get(key)
+        for index, item in variable.items.items():
+            if first_gap(item):
+                return computed("", place, item)
+            if index == key:
+                return item
+        return None
 
     def calculated(self, expression: String, place: Place) -> String:
         names = _Names(self, place)
@@ -87,42 +121,32 @@ class Expander(ABC):
             result = str(calculate(spelling(expression), names))
         except CalculationError:
             why = computed("0", place, expression, *names.read)
-            why = (
-                why
-                if first_gap(why)
-                else hole(f"the arithmetic on {place.line} cannot be worked out", place, is_word=True)
-            )
+            why = why if first_gap(why) else hole(ShellOrigin.ARITHMETIC, place, is_word=True)
             for name in assigned_names(spelling(expression)):
-                self.state.lose(name, why)
+                self.state.invalidate(name, why)
             return why
         return computed(result, place, expression, *names.read)
 
     def key(self, name: str, subscript: String, place: Place) -> str | None:
-        variable = self.state.variables.get(name, Variable({}))
+        variable = self.state.lookup(name) or UNSET
         if variable.kind == "A":
             return known_text(subscript)
         index = known_text(self.calculated(subscript, place))
-        if index and index.startswith("-"):
-            return (
-                None
-                if variable.kind == "?"
-                else str(max(map(int, variable.items), default=0) + 1 + int(index))
-            )
-        return index
-
-    def _argument(self, index: int, place: Place) -> Variable | None:
-        if (arguments := self.state.variables.get("@")) is None:
-            return None
-        value = _item(arguments, str(index), place)
-        return Variable({} if value is None else {"0": value})
+        if not (index and index.startswith("-")):
+            return index
+        return (
+            None if variable.kind == "?" else str(max(map(int, variable.items), default=0) + 1 + int(index))
+        )
 
     def _fields(self, word: RawWord, place: Place) -> list[Field]:
         written = self.script.text[word.start : word.end]
         if _PLAIN.fullmatch(written):
             return [Field(self.script.string(word.start, word.end), place)]
+        if (why := self.state.volatile.get(EVERY)) and re.search(r"[$`{]", written):
+            return [Field(why, place, loose=True)]
         fields = []
         for chunks in braced(list(self._chunks(word)), place):
-            found = split(chunks, place, self.state.text("IFS") if "IFS" in self.state.variables else None)
+            found = split(chunks, place, self.state.text("IFS", BLANKS))
             if len(found) == 1 and all(place.covers(piece.shown) for piece in found[0].string):
                 found[0].place = place  # with its quotes
             fields += found
@@ -131,24 +155,26 @@ class Expander(ABC):
 
     def _chunks(self, word: RawWord) -> Iterator[Chunk]:
         for part in word.parts:
-            if isinstance(part, Text):
+            if isinstance(part, Text) and part.decoded:
+                yield Chunk(computed(part.decoded, self.place_of(part))[0])
+            elif isinstance(part, Text):
                 yield from (
                     Chunk(piece, bool(piece.gap) and not part.quoted, not part.quoted)
                     for piece in self.script.string(part.start, part.end)
                 )
             elif isinstance(part, Parameter):
-                yield from self._parameter(part, self.script.place(part.start, part.end))
+                yield from self._parameter(part, self.place_of(part))
             else:
                 yield from (Chunk(piece, not part.quoted) for piece in self._computed(part))
 
-    def _computed(self, part: Arithmetic | Substitution | Unread) -> String:
-        place = self.script.place(part.start, part.end)
+    def _computed(self, part: Part) -> String:
+        place = self.place_of(part)
         if isinstance(part, Arithmetic):
             return self.calculated(self.string(part.expression), place)
         if isinstance(part, Substitution):
             output = self.output_of(part.body, place)
             return _shown_at(sliced(output, 0, len(spelling(output).rstrip("\n"))), place)
-        return hole(f"{place.line} cannot be read: {part.why}", place)
+        return hole(ShellOrigin.UNREAD, place, getattr(part, "why", type(part).__name__))
 
     def _parameter(self, part: Parameter, place: Place) -> Iterator[Chunk]:
         subscript = part.subscript and self.string(part.subscript)
@@ -161,7 +187,7 @@ class Expander(ABC):
                 name = known_text((variable and variable.scalar) or absent(name, place)) or "?"
                 variable = self.variable(name if name.isidentifier() else "?", place)
             key = "0" if subscript is None else self.key(name, subscript, place)
-            value = variable and _item(variable, key, place)
+            value = variable and self.item(variable, key, place)
             values = None if value is None else [_shown_at(value, place)]
         if part.operator.lstrip(":") in ("-", "=", "+") and part.operand:
             chosen = self._default(part, part.operand, values, variable is None, place)
@@ -179,11 +205,12 @@ class Expander(ABC):
         self, part: Parameter, every: str, values: list[String], open_ended: bool, place: Place
     ) -> Iterator[Chunk]:
         if every == "*" and part.quoted:
-            separators = self.state.text("IFS")
-            values = [joined(values, place, " " if separators is None else separators[:1])]
+            separators = self.state.text("IFS", BLANKS)
+            unknown = hole(ShellOrigin.EXPANSION, place)
+            values = [unknown if separators is None else joined(values, place, separators[:1])]
         effort = sum(len(piece.text) // 50 + 1 for value in values for piece in value) // 10
         if effort and not self.spend(effort):
-            values = [hole("the script takes too much effort to follow", place)]
+            values = [hole(ShellOrigin.TOO_MANY_STEPS, place, self.max_effort)]
         for index, value in enumerate(values):
             if index:
                 yield Chunk(None)
@@ -206,19 +233,21 @@ class Expander(ABC):
         value = joined(values or [], place)
         gap = first_gap(value)
         if gap and not (gap.outside and len(value) == 1) and not spelling(value).strip(HOLE):
-            if not part.operator.endswith("+"):
-                return None
-            return [Chunk(choice([self.string(operand), ()], f"${part.name}", place), True)]
+            options = [self.string(operand), ()] if part.operator.endswith("+") else []
+            for name in assigned_names(self.script.text[operand.start : operand.end].partition("$((")[2]):
+                self.state.invalidate(name, hole(ShellOrigin.CHANGED, place))
+            return [Chunk(choice(options, f"${part.name}", place), True)] if options else None
         passed_on = gap.outside if gap and len(value) == 1 else ""
         unset = not values or bool(passed_on) or (part.operator[0] == ":" and not spelling(value))
         if unset == part.operator.endswith("+"):
             return [] if unset else None
         if part.operator.endswith("="):
-            self.state.assign(part.name, defaulted(self.string(operand), part.name))
-            return [
-                Chunk(piece, not part.quoted)
-                for piece in _shown_at(self.state.variables[part.name].items["0"], place)
-            ]
+            default = defaulted(self.string(operand), part.name)
+            if part.prefix or part.subscript:
+                self.state.invalidate_all(hole(ShellOrigin.CHANGED, place))
+            else:
+                self.state.assign(part.name, default, place)
+            return [Chunk(piece, not part.quoted) for piece in _shown_at(default, place)]
         chunks = list(self._chunks(operand))
         pieces = tuple(chunk.piece or Piece(" ", place, place) for chunk in chunks)
         if outside or passed_on:
@@ -236,27 +265,22 @@ class Expander(ABC):
         if part.operator == ":" and every in ("@", "*"):
             listed = [computed("", place), *values] if part.name in "@*" else values
             window = self._window(part.operand, len(listed), place)
-            array = self.state.variables.get("@" if part.name == "*" else part.name)
-            if window and not (array and array.kind == "?"):
-                return listed[window]
-            return [hole(f"the slice on {place.line} is unknown", place)]
-        results = []
-        for value in values:
-            text = self._edited(spelling(value), part.operator, part.operand, place)
-            unmodelled = hole(f"the expansion on {place.line} is only known at run time", place)
-            results.append(unmodelled if text is None else computed(text, place, value))
-        return results
+            array = self.state.lookup("@" if part.name == "*" else part.name) or UNSET
+            is_dense = array.kind in ("a", "") and all(str(at) in array.items for at in range(len(values)))
+            return listed[window] if window and is_dense else [hole(ShellOrigin.EXPANSION, place)]
+        texts = [self._edited(spelling(value), part.operator, part.operand, place) for value in values]
+        return [
+            hole(ShellOrigin.EXPANSION, place) if text is None else computed(text, place, value)
+            for text, value in zip(texts, values, strict=True)
+        ]
 
     def _edited(self, text: str, operator: str, operand: RawWord, place: Place) -> str | None:
         if operator == ":":
             window = self._window(operand, len(text), place)
             return text[window] if window else None
         pattern = self.pattern(operand)
-        if (
-            pattern is None
-            or operator == "@"
-            or not self.spend(len(text) ** (2 if "*" in pattern else 1) // 50)
-        ):
+        effort = len(text) ** (2 if "*" in (pattern or "") else 1) // 50
+        if pattern is None or operator == "@" or not self.spend(effort):
             return None
         if operator[0] in "^,":
             changed = text.upper() if operator[0] == "^" else text.lower()
@@ -291,35 +315,20 @@ class _Names:
     def number(self, name: str) -> int:
         name, key = self._element(name)
         variable = self.expander.variable(name, self.place)
-        self.read.append(
-            absent(name, self.place) if variable is None else _item(variable, key, self.place) or ()
-        )
+        value = self.expander.item(variable, key, self.place) if variable else absent(name, self.place)
+        self.read.append(value or ())
         if len(self.read) > MAX_PIECES // 10:  # a variable may name itself
             raise CalculationError
         return calculate(spelling(self.read[-1]), self)
 
     def set_number(self, name: str, value: int) -> None:
         name, key = self._element(name)
-        self.expander.state.assign(name, computed(str(value), self.place, *self.read), key)
+        self.expander.state.assign(name, computed(str(value), self.place, *self.read), self.place, key)
 
     def _element(self, written: str) -> tuple[str, str]:
         name, _, subscript = written.rstrip("]").partition("[")
         variable = self.expander.state.variables.get(name)
         return name, subscript if variable and variable.kind == "A" else str(calculate(subscript, self))
-
-
-def _item(variable: Variable, key: str | None, place: Place) -> String | None:
-    """Past an item that may be several words, places in an array are unknown."""
-    if key is None:
-        return hole(f"the index on {place.line} is only known at run time", place)
-    if variable.kind != "?":
-        return variable.items.get(key)
-    for index, item in variable.items.items():
-        if first_gap(item):
-            return computed("", place, item)
-        if index == key:
-            return item
-    return None
 
 
 def _count(variable: Variable, place: Place) -> String:

@@ -1,4 +1,4 @@
-"""Branches, loops and functions. Code that will not run is still read, as dormant, to find its commands."""
+"""Branches, loops and functions. Unreachable code is still read, as dormant, to find its commands."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -8,20 +8,11 @@ from functools import partial
 from steplint.shell import patterns
 from steplint.shell.builtins import Builtins, arguments_of
 from steplint.shell.conditions import both_hold, either_holds
-from steplint.shell.dependence import Sway, names_in
+from steplint.shell.dependence import Dependence, names_in
 from steplint.shell.fields import Field
-from steplint.shell.pieces import Script, hole, known_text
-from steplint.shell.state import (
-    MAYBE,
-    NO,
-    YES,
-    Outcome,
-    State,
-    Variable,
-    defaulted,
-    merged,
-    with_defaults,
-)
+from steplint.shell.origins import ShellOrigin
+from steplint.shell.pieces import Script, String, hole, known_text
+from steplint.shell.state import MAYBE, NO, UNSET, YES, Outcome, State, defaulted, merged, with_defaults
 from steplint.syntax.shell.tree import Case, Chain, Command, For, If, RawWord, While
 
 MAX_ITERATIONS = 64
@@ -33,7 +24,7 @@ Action = Callable[[], object]
 class Flow(Builtins, ABC):
     jumps: dict[str, list[list[State]]]  # for each kind of jump, the states that have left for each target
     running: list[Command]  # the bodies of the functions and files that have not yet returned
-    sway: Sway
+    dependence: Dependence
     trials: int  # above 0 while a loop is run only to see what it changes
 
     @abstractmethod
@@ -46,10 +37,13 @@ class Flow(Builtins, ABC):
         if condition.succeeds is False:
             then, otherwise = otherwise, then
         certain = condition.succeeds is not None and not condition.presumed
-        with self._choosing_by(test) as swayed:
+        with self._choosing_by(test) as dependents:
             self.state = before.copy()
             then()
-            usual, self.state = self.state, self._supposing(before, swayed) if certain else before.copy()
+            usual, self.state = (
+                self.state,
+                self._unreachable(before, dependents) if certain else before.copy(),
+            )
             otherwise()
         if certain:
             # After an `exit`, only the other side leads to what follows.
@@ -63,19 +57,17 @@ class Flow(Builtins, ABC):
     def _choosing_by(self, test: Command | RawWord | None) -> Iterator[set[str]]:
         """Surrounds the sides of a branch, and gives the variables that rest on its condition."""
         tested = names_in(test, self.script.text)
-        swayed = self.sway.swayed_by(tested)
-        self.spend(len(swayed) // 50)
-        with self.sway.under(tested):
-            yield swayed
+        dependents = self.dependence.dependents(tested)
+        self.spend(len(dependents) // 50)
+        with self.dependence.under(tested):
+            yield dependents
 
-    def _supposing(self, before: State, swayed: set[str]) -> State:
+    def _unreachable(self, before: State, dependents: set[str]) -> State:
         """The start of code that only runs with other settings."""
         state = before.copy(dormancy=1)
-        why = hole(
-            "it follows from a setting that must be different for this command to run", self.script.whole
-        )
-        for name in swayed & state.variables.keys():
-            state.lose(name, why)
+        why = hole(ShellOrigin.OTHER_SETTING, self.script.whole)
+        for name in dependents & state.variables.keys():
+            state.invalidate(name, why)
         return state
 
     def any_of(self, actions: Sequence[Action]) -> Outcome:
@@ -109,12 +101,12 @@ class Flow(Builtins, ABC):
     def run_case(self, case: Case) -> Outcome:
         subject, before, matched = known_text(self.string(case.subject)), self.state, NO
         ends: list[State] = []
-        with self._choosing_by(case.subject) as swayed:
+        with self._choosing_by(case.subject) as dependents:
             for words, body in case.arms:
                 fits = self._fits(None if case.falls_through else subject, words)
                 start = merged([before, *ends], self.script.whole) if case.falls_through else before
-                may_run = fits != NO and matched != YES
-                self.state = start.copy() if may_run else self._supposing(start, swayed)
+                may_run = case.falls_through or (fits != NO and matched != YES)
+                self.state = start.copy() if may_run else self._unreachable(start, dependents)
                 self.run(body)
                 ends += [self.state] if may_run else []
                 self.state, matched = before, either_holds(matched, fits)
@@ -132,28 +124,31 @@ class Flow(Builtins, ABC):
 
     def run_for(self, loop: For) -> Outcome:
         name = self.script.text[loop.name.start : loop.name.end]
-        place = self.script.place(loop.name.start, loop.name.end)
+        place = self.place_of(loop.name)
         if loop.words is None:
-            arguments = self.state.variables.get("@", Variable({}))
+            arguments = self.state.lookup("@") or UNSET
             items = [Field(item, place, arguments.kind == "?") for item in arguments.items.values()]
         else:
             items = self.fields(loop.words)
         dormancy, unrolled = self.state.dormancy, 0
         with self.awaiting("break"):
             for item in items[:MAX_ITERATIONS]:
-                if item.loose or item.globs or self.state.dormancy > dormancy or not self.spend(1):
+                if item.loose or self.state.dormancy > dormancy or not self.spend(1):
                     break
-                self.state.assign(name, item.string)
+                self.state.assign(name, item.string, place)
                 self._iterate(loop.body)
                 unrolled += 1
             if not items or unrolled < len(items):
-                why = hole(f"${name} takes several values in the loop on {place.line}", place)
+                why = hole(ShellOrigin.LOOP_VARIABLE, place, name)
                 self.branch(
                     YES if items else NO,
                     None,
-                    partial(self._repeat, loop.body, lambda: self.state.assign(name, why)),
+                    partial(self._repeat, loop.body, partial(self._bind, name, why)),
                 )
         return MAYBE
+
+    def _bind(self, name: str, why: String) -> None:
+        self.state.assign(name, why, why[0].shown)
 
     def run_while(self, loop: While) -> Outcome:
         dormancy = self.state.dormancy
@@ -182,38 +177,38 @@ class Flow(Builtins, ABC):
         changed, self.state = self.state.variables, before
         for name, variable in before.variables.items() if "@" not in before.variables else ():
             if changed.get(name) is not variable and not variable.kind and variable.scalar:
-                before.variables[name] = Variable({"0": defaulted(variable.scalar, "@")})
+                before.variables[name] = variable._replace(items={"0": defaulted(variable.scalar, "@")})
 
-    def _iterate(self, body: Command) -> None:
+    def _iterate(self, body: Command, prepare: Action = lambda: None) -> None:
+        prepare()
         with self.awaiting("continue"):
             self.run(body)
 
+    def changed_by(self, action: Action) -> set[str]:
+        """The variables that `action` may change. It leaves no trace but what it makes volatile."""
+        before, self.state = self.state, self.state.copy(dormancy=1)
+        self.trials += 1
+        with self.awaiting("break"):
+            action()
+        self.trials -= 1
+        after, self.state = self.state, before
+        before.volatile, before.unseen = after.volatile, after.unseen
+        return {name for name, value in after.variables.items() if before.variables.get(name) is not value}
+
     def _repeat(self, body: Command, prepare: Action) -> None:
         """Runs a body an unknown number of times: whatever one round changes is unknown in the next."""
-        before, lost = self.state, set[str]()
-        why = hole("it changes in a loop whose rounds cannot be followed", self.script.whole)
+        before, lost, why = self.state, set[str](), hole(ShellOrigin.LOOP, self.script.whole)
         while self.spend(1):
-            self.state = before.copy(dormancy=1)
-            self.trials += 1
-            with self.awaiting("break"):
-                prepare()
-                self._iterate(body)
-            self.trials -= 1
-            changed = {
-                name
-                for name, value in self.state.variables.items()
-                if before.variables.get(name) is not value
-            }
+            changed = self.changed_by(partial(self._iterate, body, prepare))
             if changed <= lost:
                 break
             lost |= changed
             for name in changed:
-                before.lose(name, why)
+                before.invalidate(name, why)
         else:
-            before.forget(why)
+            before.invalidate_all(why)
         self.state = before.copy()
-        prepare()
-        self._iterate(body)
+        self._iterate(body, prepare)
         self.state = merged([before, self.state], self.script.whole)
 
     def call(
@@ -221,29 +216,28 @@ class Flow(Builtins, ABC):
     ) -> Outcome:
         """Runs a function, or a file, which is not `scoped`. With None for `words` the arguments stay."""
         if sum(body is running for running in self.running) >= (MAX_RECURSION if scoped else 1):
-            self.state.forget(hole("the script calls itself", script.whole))
+            self.state.invalidate_all(hole(ShellOrigin.RECURSION, script.whole))
             return MAYBE
-        outer, saved = self.script, dict[str, Variable | None]()
-        self.script = script
+        outer, self.script = self.script, script
+        saved = {} if words is None else {"@": self.state.variables.get("@")}
         self.running.append(body)
-        self.shadowed += [saved] * scoped
+        self.scopes += scoped
         if words is not None:
-            saved["@"] = self.state.variables.get("@")
             self.state.variables["@"] = arguments_of(words)
         with self.awaiting("return") as returns:
             outcome = self.run(body)
-        self.restore(self.shadowed.pop() if scoped else saved)
+        self.scopes -= scoped
+        shadowed = self.state.shadowed.items()
+        self.state.restore(saved | {name: old for (depth, name), old in shadowed if depth > self.scopes})
+        self.state.shadowed = {key: old for key, old in shadowed if key[0] <= self.scopes}
         self.running.pop()
         self.script = outer
         return MAYBE if returns else outcome
 
     def jump(self, name: str, words: Sequence[Field]) -> None:
         """`exit`, `return`, `break` or `continue`. What follows it is dormant."""
-        levels = (
-            int(words[0].text)
-            if words and name in ("break", "continue") and words[0].text in tuple("123456789")
-            else 1
-        )
+        count = words[0].text if words and name in ("break", "continue") else "1"
+        levels = int(count) if count in tuple("123456789") else 1
         if waiting := self.jumps[name]:
             waiting[-min(levels, len(waiting))].append(self.state)
             self.state = self.state.copy(dormancy=1)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from steplint.model.value import Value
 from steplint.shell.fields import Field
+from steplint.shell.origins import ShellOrigin
 from steplint.shell.pieces import Place, String, computed, first_gap, given, hole, spelling
 from steplint.shell.state import State
 from steplint.shell.utilities import printed_by
@@ -39,20 +40,18 @@ class Printer:
         if name == "wc" and texts in (["-l"], ["-w"]):  # unknown words can be counted all the same
             inputs = [tuple(piece for piece in stdin or () if not (piece.gap and piece.gap.is_word))]
         if text is not None or (name in ("expr", "bc") and any(map(first_gap, inputs))):
-            return computed(text or "0", place, *inputs)
+            return computed("0" if text is None else text, place, *inputs)
         is_word = name in _PRINTS_ONE_WORD or (
             name == "date" and bool(re.fullmatch(r"\+\S+", " ".join(texts)))
         )
-        return hole(
-            f"what the command on {place.line} prints is only known at run time", place, is_word=is_word
-        )
+        return hole(ShellOrigin.OUTPUT, place, is_word=is_word)
 
     def _machine(self, name: str, words: str, state: State, place: Place) -> String:
         """The usual ways of asking how many GPUs and nodes there are."""
         if name == "scontrol" and words.startswith("show hostname") and "SLURM_NNODES" in state.variables:
-            return _lines(state.variables["SLURM_NNODES"].scalar or (), "SLURM chooses the hosts", place)
+            return _lines(state.variables["SLURM_NNODES"].scalar or (), place)
         if name == "nvidia-smi" and _LISTS_GPUS.fullmatch(words):
-            return _lines(self._gpus(state, place), "the GPUs are only known at run time", place)
+            return _lines(self._gpus(state, place), place)
         if not (PYTHON.fullmatch(name) and _COUNTS_GPUS.fullmatch(words)):
             return ()
         if "CUDA_VISIBLE_DEVICES" not in state.exported:
@@ -69,9 +68,9 @@ class Printer:
         return given(self.gpus, place)
 
 
-def _lines(count: String, why: str, place: Place) -> String:
+def _lines(count: String, place: Place) -> String:
     """So many lines of unknown text."""
     text = spelling(count)
     if not re.fullmatch(r"[0-9]{1,4}", text) or int(text) > MAX_LISTED:
         return ()
-    return (*hole(why, place, is_word=True), *computed("\n", place, count)) * int(text)
+    return (*hole(ShellOrigin.OUTPUT, place, is_word=True), *computed("\n", place, count)) * int(text)

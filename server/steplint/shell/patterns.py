@@ -26,7 +26,7 @@ def literally(text: str) -> str:
 
 
 def matches(text: str, pattern: str) -> bool | None:
-    if "[:" in pattern or max(len(text), len(pattern)) > MAX_SUBJECT:
+    if re.search(r"\[[:=.]|[?*+@!]\(|\\", pattern) or max(len(text), len(pattern)) > MAX_SUBJECT:
         return None
     return fnmatchcase(text, pattern.replace("[^", "[!"))
 

@@ -4,11 +4,13 @@ import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple
 
+from steplint.model.origin import Origin, OriginKind
 from steplint.model.value import Value, exact, unknown
+from steplint.shell.origins import ShellOrigin
 from steplint.text.source import Source
 from steplint.text.span import Span
 
@@ -28,8 +30,8 @@ class Place(NamedTuple):
         return self.source.span(self.start, self.end)
 
     @property
-    def line(self) -> str:
-        return f"line {self.span.line + 1} of {os.path.basename(self.source.path)}"
+    def line(self) -> Origin:
+        return ShellOrigin.LINE(self.source.position(self.start).line + 1, os.path.basename(self.source.path))
 
     def covers(self, other: "Place") -> bool:
         return self.source is other.source and self.start <= other.start and other.end <= self.end
@@ -39,19 +41,15 @@ class Place(NamedTuple):
         return self._replace(end=last.end) if follows else self
 
 
+@dataclass(slots=True, eq=False)
 class Gap:
     """What is known of an unknown piece."""
 
-    __slots__ = ("is_word", "options", "outside", "size", "why")
-
-    def __init__(
-        self, why: Value[str], outside: str = "", is_word: bool = False, options: Sequence["String"] = ()
-    ) -> None:
-        self.why = why
-        self.outside = outside  # the name of the input that it is, if only the script's caller can set that
-        self.is_word = is_word  # it holds no blanks
-        self.size: int = sum(piece.gap.size + 1 if piece.gap else 1 for option in options for piece in option)
-        self.options = options if self.size <= MAX_CHOICE else ()  # what it is in each branch
+    why: Value[str]
+    outside: str = ""  # the name of the input that it is, if only the script's caller can set that
+    is_word: bool = False  # it holds no blanks
+    options: Sequence["String"] = ()  # what it is in each branch
+    size: int = 0  # of the options, in pieces
 
 
 class Piece(NamedTuple):
@@ -59,7 +57,7 @@ class Piece(NamedTuple):
     written: Place  # its very characters, or else the expression that computed it
     shown: Place  # what stands for it among a command's words, such as `$BATCH`
     verbatim: bool = False
-    unless: str = ""  # what would change it from outside, as in "$BATCH is set"
+    unless: str = ""  # the variable or argument that would change it from outside; "@" for any option
     gap: Gap | None = None
     basis: Value[object] | None = None  # an assumption that it rests on
 
@@ -91,8 +89,11 @@ def computed(text: str, place: Place, *inputs: String) -> String:
     return (Piece(text, place, place, unless=unless, basis=first_basis(pieces)),)
 
 
-def hole(why: str, place: Place, outside: str = "", is_word: bool = False) -> String:
-    return (Piece(HOLE, place, place, gap=Gap(unknown(why, place.span), outside, is_word)),)
+def hole(
+    kind: OriginKind, place: Place, *details: object, outside: str = "", is_word: bool = False
+) -> String:
+    why = unknown(kind(place.line, *details), place.span)
+    return (Piece(HOLE, place, place, gap=Gap(why, outside, is_word)),)
 
 
 def given(value: Value[str], place: Place) -> String:
@@ -149,7 +150,7 @@ def either(options: Sequence[String], name: str, place: Place) -> String:
 
 
 def _identity(piece: Piece) -> object:
-    return piece.gap.why if piece.gap and piece.gap.outside else piece.gap or (piece.text, not piece.basis)
+    return piece.gap.outside or piece.gap if piece.gap else (piece.text, not piece.basis)
 
 
 def _shared(options: Sequence[String]) -> String:
@@ -168,14 +169,15 @@ def choice(options: Sequence[String], name: str, place: Place) -> Piece:
             candidates += gap.why.candidates if len(option) == 1 else ()
         elif re.fullmatch(r"\d{1,7}(\.\d{1,7})?", text := spelling(option)):  # other text may be a secret
             written = option[0].written
-            candidates.append(exact(text, f"set on {written.line}", written.span))
+            candidates.append(exact(text, ShellOrigin.SET(written.line), written.span))
     place = next((option[0].shown for option in options if option), place)
-    why = unknown(f"{name} depends on which branch the script takes", place.span)
+    why = unknown(ShellOrigin.BRANCH(place.line, name), place.span)
     why = replace(why, candidates=tuple(candidates[:MAX_CANDIDATES]))
     is_word = all(re.fullmatch(r"[^\s-]\S*", spelling(option)) for option in options) and all(
         piece.gap.is_word for option in options for piece in option if piece.gap
     )
-    return Piece(HOLE, place, place, gap=Gap(why, is_word=is_word, options=options))
+    size = sum(piece.gap.size + 1 if piece.gap else 1 for option in options for piece in option)
+    return Piece(HOLE, place, place, gap=Gap(why, "", is_word, options if size <= MAX_CHOICE else (), size))
 
 
 def forks(string: String) -> list[String]:

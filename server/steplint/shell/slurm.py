@@ -2,6 +2,7 @@
 
 import re
 
+from steplint.shell.origins import ShellOrigin
 from steplint.shell.pieces import Script, String, computed, hole, spelling
 
 _LINE = re.compile(r"^#SBATCH[ \t]+([^#\r\n]*)", re.MULTILINE)
@@ -31,7 +32,7 @@ def slurm_variables(script: Script) -> dict[str, String]:
     variables = {name: value for option, value in counts.items() for name in _VARIABLES.get(option, ())}
     if spelling(counts.get("nodes", ())) == "1" and "gpus" in counts:
         variables.setdefault("SLURM_GPUS_ON_NODE", counts["gpus"])
-    job = hole("SLURM chooses the job's number", place)
+    job = hole(ShellOrigin.RUN_TIME, place, "SLURM_JOB_ID")
     return {**variables, "SLURM_JOB_ID": job, "SLURM_SUBMIT_DIR": computed(".", place)}
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Container
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,9 +10,7 @@ from steplint.shell.fields import Field
 from steplint.shell.pieces import HOLE, String
 
 SHELLS = ("bash", "sh", "zsh", "dash", "sbatch")
-FRAMEWORK_COMMANDS = ("swift", "megatron", "axolotl", "llamafactory-cli", "lmf", "trl")
 PYTHON = re.compile(r"i?python[\d.]*(\.exe)?")
-LAUNCHERS = ("torchrun", "accelerate", "accelerate-launch", "deepspeed", "ds")
 
 _WRAPPERS = re.compile(
     r"\$|!|env|time|nohup|exec|command|sudo|nice|ionice|timeout|stdbuf|unbuffer|setsid|caffeinate|numactl|taskset"
@@ -35,7 +34,7 @@ def command_name(word: Field) -> str:
     return os.path.basename(word.text).lstrip("!")
 
 
-def unwrapped(words: list[Field]) -> Unwrapped:
+def unwrapped(words: list[Field], programs: Container[str]) -> Unwrapped:
     """The inner command starts at the first word that names a program we know, whatever the options are."""
     name = command_name(words[0])
     runs = _RUNNERS.fullmatch(name) and any(word.text == "run" for word in words[1:4])
@@ -49,13 +48,9 @@ def unwrapped(words: list[Field]) -> Unwrapped:
             environment[assignment[1]] = word.cut(assignment.end()).string
         elif word.text.startswith("-") or _NAMING.fullmatch(before.text):
             continue
-        elif _is_program(command_name(word)):
+        elif (inner := command_name(word)) in SHELLS or inner in programs or PYTHON.fullmatch(inner):
             return Unwrapped(words[at:], environment, spread)
         elif word.text.endswith((".py", ".sh")):
             start = at - 1 if command_name(before) == HOLE else 0 if name == HOLE else at
             return Unwrapped(words[start:], environment, spread)
     return Unwrapped(words, {})
-
-
-def _is_program(name: str) -> bool:
-    return name in (*SHELLS, *FRAMEWORK_COMMANDS, *LAUNCHERS) or bool(PYTHON.fullmatch(name))

@@ -4,18 +4,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from steplint.configs.recipes import find_recipes
+from steplint.frameworks.manifests import MANIFESTS
 from steplint.frameworks.registry import framework_of
+from steplint.launch.commands import find_launches, shell_findings
 from steplint.model.arguments import Arguments
 from steplint.model.declaration import Declaration, Role
 from steplint.model.files import Files
 from steplint.model.finding import Finding
 from steplint.runs.link.inputs import NOTHING, EvaluationInputs
+from steplint.runs.link.launching import LaunchResolver
+from steplint.runs.link.written import WithWrittenFiles
 from steplint.text.source import Document, Language
 
 if TYPE_CHECKING:
     from steplint.python.notebook.magics import Command
-
-# Each reader is imported when its kind of file is first met, to keep the command's start short.
 
 
 class Declared(NamedTuple):
@@ -35,7 +38,7 @@ def declare(document: Document, files: Files, inputs: EvaluationInputs = NOTHING
 
 
 def _declare_code(document: Document, files: Files, inputs: EvaluationInputs) -> Declared:
-    from steplint.python.program import evaluate_python
+    from steplint.python.program import evaluate_python  # slow to import, and not needed for recipes
 
     evaluation = evaluate_python(document, files, None, inputs.workers, dict(inputs.lengths))
     started, limits = (
@@ -58,48 +61,43 @@ def _declare_code(document: Document, files: Files, inputs: EvaluationInputs) ->
 def _in_cells(
     commands: "Sequence[Command]", notebook: Document, files: Files, inputs: EvaluationInputs
 ) -> Declared:
-    from steplint.launch.commands import find_launches
-    from steplint.runs.link.launching import LaunchResolver
-    from steplint.runs.link.written import WithWrittenFiles
-
-    follower = LaunchResolver(inputs)
+    resolver = LaunchResolver(inputs)
     started: list[Declaration] = []
     for command in commands:
         seen = WithWrittenFiles(files, notebook, command.source.cell)
         launches = find_launches(
             command.source,
             seen,
+            MANIFESTS.commands,
             within=command.span,
             variables=command.variables,
             environment=command.environment,
             directory=command.directory,
             workers=inputs.workers,
-            problems=follower.problems,
+            findings=resolver.findings,
         )
-        for found in follower.follow(launches, seen):
+        for found in resolver.follow(launches, seen):
             started.append(replace(found, installs=(*command.installs, *found.installs)))
-    return Declared(tuple(started), tuple(follower.problems))
+    return Declared(tuple(started), tuple(resolver.findings))
 
 
 def _declare_commands(document: Document, files: Files, inputs: EvaluationInputs) -> Declared:
-    from steplint.launch.commands import find_launches, shell_faults
-    from steplint.runs.link.launching import LaunchResolver
-
-    follower = LaunchResolver(inputs)
-    launches = find_launches(document.source(), files, workers=inputs.workers, problems=follower.problems)
-    found = tuple(follower.follow(launches, files))
-    if launches and not found and not follower.gave_up:
+    resolver = LaunchResolver(inputs)
+    source = document.source()
+    launches = find_launches(
+        source, files, MANIFESTS.commands, workers=inputs.workers, findings=resolver.findings
+    )
+    found = tuple(resolver.follow(launches, files))
+    if launches and not found and not resolver.gave_up:
         return Declared()  # it starts something other than training, so its faults are none of our business
-    return Declared(found, (*shell_faults(document.source()), *follower.problems))
+    return Declared(found, (*shell_findings(source), *resolver.findings))
 
 
 def _declare_recipes(document: Document, files: Files) -> Declared:
-    from steplint.configs.recipes import find_recipes
-
-    documents, problems = find_recipes(document, files)
+    documents, findings = find_recipes(document, files)
     found = tuple(recipe for candidates in documents for recipe in _recognised(candidates))
     # Other YAML is none of our business, even when it is broken.
-    return Declared(found, tuple(problems) if found or not any(documents) else ())
+    return Declared(found, tuple(findings) if found or not any(documents) else ())
 
 
 def _recognised(candidates: list[Declaration]) -> Iterator[Declaration]:

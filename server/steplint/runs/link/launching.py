@@ -4,16 +4,21 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from steplint.configs.loading import load_config
+from steplint.configs.origins import ConfigOrigin
+from steplint.configs.recipes import recipe_site, with_parent
+from steplint.frameworks.manifests import MANIFESTS
 from steplint.frameworks.registry import framework_of, invocation_of
+from steplint.launch.commands import documented_launches
 from steplint.launch.locations import locate
 from steplint.model.arguments import Arguments
 from steplint.model.declaration import Declaration, Role, Site
-from steplint.model.files import Files, Unreadable
+from steplint.model.files import Files
 from steplint.model.finding import Finding, past_limit
-from steplint.model.inquiry import Inquiry
 from steplint.model.launch import Launch, Word
 from steplint.model.value import unknown
 from steplint.runs.link.inputs import NOTHING, EvaluationInputs
+from steplint.runs.scan import names_trainer
 from steplint.text.source import Document, Language
 
 # Effort is counted and not timed, so that a slow machine finds the same runs as a quick one.
@@ -21,7 +26,6 @@ MAX_STEPS = 100_000
 CHARACTERS_IN_A_STEP = 20  # of a config
 
 _CONFIG_FLAGS = ("--config", "--config_file", "--config-file")
-_TRAINER_WORDS = ("TrainingArguments", "Trainer", "HfArgumentParser", "TrlParser")
 # Hand-written loops borrow the names of the Trainer's other flags, but hardly these.
 _TRAINER_ONLY_FLAGS = ("save_strategy", "eval_strategy", "evaluation_strategy", "do_train", "fsdp", "optim")
 
@@ -31,25 +35,25 @@ class LaunchResolver:
 
     def __init__(self, inputs: EvaluationInputs) -> None:
         self.inputs = inputs
-        self.problems: list[Finding] = []
+        self.findings: list[Finding] = []
         self.gave_up = False
         self._steps = 0
 
     def follow(self, launches: Iterable[Launch], files: Files) -> Iterator[Declaration]:
         for launch in launches:
             if self._steps <= MAX_STEPS:
-                inquiry = Inquiry(files)
-                yield from self._launched(launch, inquiry)
-                self._steps += sum(map(_steps_to_load, inquiry.documents))
+                yield from self._launched(launch, files)
             elif not self.gave_up:
                 self.gave_up = True
                 message = f"These commands take over {MAX_STEPS:,} steps to follow: the rest are left out."
-                self.problems.append(past_limit(message, launch.span))
+                self.findings.append(past_limit(message, launch.span))
 
     def _launched(self, launch: Launch, files: Files) -> list[Declaration]:
         """The training runs that a command starts."""
         site = Site(Role.LAUNCHER, launch.span, launch.span)
         counts_devices = any("devices" in word.value.assumes for word in launch.words)
+        declarations = self._started_by(launch, files)
+        self._steps += sum(_steps_to_load(site, files) for found in declarations for site in found.sites)
         started = (
             replace(
                 found,
@@ -57,7 +61,7 @@ class LaunchResolver:
                 launch=launch,
                 reads_devices=found.reads_devices or counts_devices,
             )
-            for found in self._started_by(launch, files)
+            for found in declarations
         )
         return [found for found in started if framework_of(found)]
 
@@ -68,7 +72,9 @@ class LaunchResolver:
             return [replace(found, class_name=invocation.class_name)]
         script = files.read(launch.script) if launch.script else None
         if isinstance(script, Document):
-            from steplint.python.program import evaluate_python
+            from steplint.python.program import (
+                evaluate_python,
+            )  # slow to import; a framework's command needs none
 
             evaluation = evaluate_python(
                 script, files, launch, self.inputs.workers, dict(self.inputs.lengths)
@@ -85,20 +91,21 @@ def launched(launch: Launch, files: Files, inputs: EvaluationInputs = NOTHING) -
     return list(LaunchResolver(inputs).follow([launch], files))
 
 
-def _steps_to_load(document: Document) -> int:
+def documented(document: Document, files: Files) -> list[Launch]:
+    return documented_launches(document, files, MANIFESTS.commands)
+
+
+def _steps_to_load(site: Site, files: Files) -> int:
     """Code counts its own."""
-    is_config = document.language in (Language.YAML, Language.JSON, Language.TOML)
-    return len(document.source().text) // CHARACTERS_IN_A_STEP if is_config else 0
+    config = files.read(site.anchor.path) if site.role is Role.CONFIG else None
+    return len(config.source().text) // CHARACTERS_IN_A_STEP if isinstance(config, Document) else 0
 
 
 def _hands_on_to_trainer(script: Document, launch: Launch) -> bool:
     """Whether a script in which no run was found may still pass its flags to a Trainer."""
     text = script.source().text
-    if ".backward(" in text:
-        return False
-    return any(word in text for word in _TRAINER_WORDS) or any(
-        flag in launch.flags for flag in _TRAINER_ONLY_FLAGS
-    )
+    has_flag = any(flag in launch.flags for flag in _TRAINER_ONLY_FLAGS)
+    return ".backward(" not in text and (has_flag or names_trainer(text))
 
 
 def _config_word(launch: Launch) -> Word | None:
@@ -124,18 +131,12 @@ def _configured(
 
 
 def _read_config(word: Word, directory: str, loader: str, files: Files) -> tuple[Arguments, tuple[Site, ...]]:
-    from steplint.configs.loading import load_config
-    from steplint.configs.recipes import recipe_site, with_parent
-
     if word.value.value is None:
         return Arguments(hidden=word.value), ()
     path = locate(word.value.value, directory, files)
     document = files.read(path)
-    if isinstance(document, Unreadable):
-        why = f"{os.path.basename(path)} cannot be read: {document.cause}"
-        return Arguments(hidden=unknown(why, word.span)), ()
-    root = with_parent(load_config(path, files, "json" if document.language is Language.JSON else loader))
-    if root.nested is None:
-        why = f"{os.path.basename(path)} holds no mapping" if root.value.known else root.value.origin
+    root = with_parent(load_config(path, files, "json" if Language.of(path) is Language.JSON else loader))
+    if root.nested is None or not isinstance(document, Document):
+        why = ConfigOrigin.NO_MAPPING(os.path.basename(path)) if root.value.known else root.value.origin
         return Arguments(hidden=unknown(why, word.span)), ()
     return root.nested, (recipe_site(document, root.nested),)

@@ -2,9 +2,10 @@
 
 import os
 import re
+from collections.abc import Callable, Hashable
 from typing import Any
 
-from steplint.model.files import Files, Unreadable
+from steplint.model.files import Files, T, Unreadable
 from steplint.text.source import Document, Language, Source
 
 
@@ -20,6 +21,9 @@ class WithWrittenFiles:
 
     def is_file(self, path: str) -> bool:
         return path in self._written or self._files.is_file(path)
+
+    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+        return compute()  # what rests on a written file is not the project's
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._files, name)

@@ -3,24 +3,8 @@
 import json
 import re
 
-from steplint.syntax.config.tree import (
-    MAX_DEPTH,
-    MAX_NODES,
-    MAX_NUMBER_LENGTH,
-    TOO_DEEP,
-    TOO_LONG_A_NUMBER,
-    TOO_MANY_NODES,
-    Broken,
-    Constant,
-    Entry,
-    Items,
-    LimitError,
-    Node,
-    Part,
-    Scalar,
-    Table,
-    Tree,
-)
+from steplint.syntax.config import tree
+from steplint.syntax.config.tree import Broken, Constant, Items, KeyValue, Node, Scalar, Table, Tree
 
 _TOKEN = re.compile(
     r"(//[^\r\n]*|#[^\r\n]*|/\*.*?(?:\*/|\Z))|([^\S \t\r\n])"
@@ -34,11 +18,11 @@ def parse_json(text: str) -> Tree:
     parser = _Parser(text)
     try:
         root = parser.value(0)
-    except LimitError as error:
+    except tree.LimitError as error:
         return Tree.refused(text, str(error))
     if parser.token:
         parser.fault("more text follows the JSON value")
-    return Tree((Part(0, len(text), root),), tuple(parser.faults))
+    return Tree((tree.Part(0, len(text), root),), tuple(parser.faults))
 
 
 class _Parser:
@@ -77,15 +61,15 @@ class _Parser:
 
     def _count(self, depth: int) -> None:
         self.nodes += 1
-        if self.nodes > MAX_NODES or depth > MAX_DEPTH:
-            raise LimitError(TOO_DEEP if depth > MAX_DEPTH else TOO_MANY_NODES)
+        if self.nodes > tree.MAX_NODES or depth > tree.MAX_DEPTH:
+            raise tree.LimitError(tree.TOO_DEEP if depth > tree.MAX_DEPTH else tree.TOO_MANY_NODES)
 
     def _at_key(self) -> bool:
         return self.token.startswith('"') and self.text.startswith(":", self.end)
 
     def _constant(self) -> Node:
-        if len(self.token) > MAX_NUMBER_LENGTH and self.token[0] in "-0123456789":
-            return Broken(self.start, self.end, TOO_LONG_A_NUMBER)
+        if len(self.token) > tree.MAX_NUMBER_LENGTH and self.token[0] in "-0123456789":
+            return Broken(self.start, self.end, tree.TOO_LONG_A_NUMBER)
         try:
             return Constant(self.start, self.end, json.loads(self.token))
         except ValueError:
@@ -93,7 +77,7 @@ class _Parser:
 
     def _collection(self, depth: int) -> Node:
         start, closer = self.start, "}" if self.token == "{" else "]"
-        entries: list[Entry] = []
+        entries: list[KeyValue] = []
         items: list[Node] = []
         self.advance()
         while self.token not in _CLOSERS:
@@ -122,7 +106,7 @@ class _Parser:
         elif self.token not in _CLOSERS:
             self.fault("a comma is missing before this")
 
-    def _member(self, depth: int) -> list[Entry]:
+    def _member(self, depth: int) -> list[KeyValue]:
         self._count(depth)
         name = self._constant()
         text = self.token.strip("\"'")
@@ -134,10 +118,10 @@ class _Parser:
         self.advance()
         if self.token != ":":
             self.fault("a colon is missing before this")
-            return [Entry(key, None)] if key.text.isidentifier() else []
+            return [KeyValue(key, None)] if key.text.isidentifier() else []
         self.advance()
         start, value = self.start, self.value(depth)
         rest_of_line = self.text[self.previous_end : self.start]
         if self.token not in (",", *_CLOSERS) and "\n" not in rest_of_line and not self._at_key():
             value = self.fault("this value is not valid JSON")._replace(start=start)  # as in `4 * 2`
-        return [Entry(key, value)]
+        return [KeyValue(key, value)]

@@ -3,18 +3,8 @@
 import re
 import sys
 
-from steplint.syntax.config.tree import (
-    MAX_DEPTH,
-    TOO_DEEP,
-    Constant,
-    Entry,
-    LimitError,
-    Node,
-    Part,
-    Scalar,
-    Table,
-    Tree,
-)
+from steplint.syntax.config import tree
+from steplint.syntax.config.tree import Constant, KeyValue, Node, Scalar, Table, Tree
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -34,11 +24,11 @@ Path = tuple[str, ...]
 def parse_toml(text: str) -> Tree:
     try:
         root = _node(tomllib.loads(text), (), _places(text), (0, len(text)))
-    except (RecursionError, LimitError):
-        return Tree.refused(text, TOO_DEEP)
+    except (RecursionError, tree.LimitError):
+        return Tree.refused(text, tree.TOO_DEEP)
     except ValueError as error:
         return Tree.refused(text, f"it is not valid TOML: {error}")
-    return Tree((Part(0, len(text), root),))
+    return Tree((tree.Part(0, len(text), root),))
 
 
 def _places(text: str) -> dict[Path, re.Match[str]]:
@@ -54,8 +44,8 @@ def _places(text: str) -> dict[Path, re.Match[str]]:
 
 def _node(value: object, path: Path, places: dict[Path, re.Match[str]], place: tuple[int, int]) -> Node:
     """A key that the scan did not find, as in an inline table, stands at the start of its parent."""
-    if len(path) > MAX_DEPTH:
-        raise LimitError
+    if len(path) > tree.MAX_DEPTH:
+        raise tree.LimitError
     if not isinstance(value, dict):
         return Constant(*place, value)
     entries = []
@@ -64,5 +54,5 @@ def _node(value: object, path: Path, places: dict[Path, re.Match[str]], place: t
         if line := places.get((*path, name)):
             key = line.span("table" if line["table"] else "key")
             text = key if line["table"] else line.span("value")
-        entries.append(Entry(Scalar(*key, name, "str"), _node(item, (*path, name), places, text)))
+        entries.append(KeyValue(Scalar(*key, name, "str"), _node(item, (*path, name), places, text)))
     return Table(*place, tuple(entries))

@@ -1,6 +1,8 @@
 """The syntax that YAML, JSON and TOML files share. Places are offsets into the text."""
 
-from typing import NamedTuple, Union
+from __future__ import annotations
+
+from typing import NamedTuple
 
 MAX_CHARACTERS = 1_000_000
 MAX_NODES = 50_000  # with every alias expanded
@@ -10,8 +12,6 @@ MAX_NUMBER_LENGTH = 100
 TOO_MANY_NODES = f"it holds more than {MAX_NODES:,} values"
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 TOO_LONG_A_NUMBER = f"the number has more than {MAX_NUMBER_LENGTH} digits"
-
-Node = Union["Scalar", "Constant", "Items", "Table", "Alias", "Broken"]
 
 
 class Scalar(NamedTuple):
@@ -35,15 +35,15 @@ class Items(NamedTuple):
     items: tuple[Node, ...]
 
 
-class Entry(NamedTuple):
+class KeyValue(NamedTuple):
     key: Scalar  # placed without its quotes
-    value: "Node | None"  # None while the key is still being typed
+    value: Node | None  # None while the key is still being typed
 
 
 class Table(NamedTuple):
     start: int
     end: int
-    entries: tuple[Entry, ...]
+    entries: tuple[KeyValue, ...]
 
 
 class Alias(NamedTuple):
@@ -60,6 +60,9 @@ class Broken(NamedTuple):
     why: str
 
 
+Node = Scalar | Constant | Items | Table | Alias | Broken
+
+
 class Part(NamedTuple):
     """One document of a file, with the comments around it."""
 
@@ -73,7 +76,7 @@ class Tree(NamedTuple):
     faults: tuple[Broken, ...] = ()  # why the real loader would refuse the file
 
     @classmethod
-    def refused(cls, text: str, why: str) -> "Tree":
+    def refused(cls, text: str, why: str) -> Tree:
         whole = Broken(0, 0, why)
         return cls((Part(0, len(text), whole),), (whole,))
 

@@ -6,20 +6,8 @@ from typing import Any
 
 import yaml
 
-from steplint.syntax.config.tree import (
-    MAX_DEPTH,
-    MAX_NODES,
-    TOO_DEEP,
-    TOO_MANY_NODES,
-    Alias,
-    Broken,
-    Entry,
-    Items,
-    LimitError,
-    Node,
-    Scalar,
-    Table,
-)
+from steplint.syntax.config import tree
+from steplint.syntax.config.tree import Alias, Broken, Items, KeyValue, Node, Scalar, Table
 
 PLACEHOLDER = "it is a template's placeholder"
 
@@ -55,8 +43,8 @@ class Composer:
         except (yaml.YAMLError, ValueError, OverflowError) as error:  # the last two: "\U99999999"
             self._size = size
             del self.faults[faults:]
-            if re.search(rf"[\[{{]{{{MAX_DEPTH}}}", stretch):  # the parser gave up before we counted
-                raise LimitError(TOO_DEEP) from error
+            if re.search(rf"[\[{{]{{{tree.MAX_DEPTH}}}", stretch):  # the parser gave up before we counted
+                raise tree.LimitError(tree.TOO_DEEP) from error
             raise yaml.YAMLError from error
         return roots[0] if roots else Scalar(start, start, "")
 
@@ -98,10 +86,12 @@ class Composer:
     def _count(self, nodes: int, depth: int) -> None:
         self._size += nodes
         self._deepest = max(self._deepest, depth)
-        if self._size > MAX_NODES:
-            raise LimitError(TOO_MANY_NODES + (" once its aliases are expanded" if nodes > 1 else ""))
-        if depth > MAX_DEPTH:
-            raise LimitError(TOO_DEEP)
+        if self._size > tree.MAX_NODES:
+            raise tree.LimitError(
+                tree.TOO_MANY_NODES + (" once its aliases are expanded" if nodes > 1 else "")
+            )
+        if depth > tree.MAX_DEPTH:
+            raise tree.LimitError(tree.TOO_DEEP)
 
     def _collection(self, opening: Any, events: Iterator[Any], start: int, depth: int) -> Node:
         children = []
@@ -114,7 +104,7 @@ class Composer:
         if self.text.startswith("{{", start):
             return Broken(start, end, PLACEHOLDER)
         pairs = zip(children[::2], children[1::2], strict=True)
-        return Table(start, end, tuple(Entry(self._key(key), value) for key, value in pairs))
+        return Table(start, end, tuple(KeyValue(self._key(key), value) for key, value in pairs))
 
     def _key(self, node: Node) -> Scalar:
         if isinstance(node, Alias) and isinstance(node.target, Scalar):

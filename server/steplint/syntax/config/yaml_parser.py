@@ -5,18 +5,8 @@ from itertools import pairwise
 
 import yaml
 
-from steplint.syntax.config.tree import (
-    MAX_DEPTH,
-    Broken,
-    Entry,
-    Items,
-    LimitError,
-    Node,
-    Part,
-    Scalar,
-    Table,
-    Tree,
-)
+from steplint.syntax.config import tree
+from steplint.syntax.config.tree import Broken, Items, KeyValue, Node, Scalar, Table, Tree
 from steplint.syntax.config.yaml_events import PLACEHOLDER, Composer
 
 MAX_FAULTS = 200
@@ -38,8 +28,8 @@ def parse_yaml(text: str) -> Tree:
     if control := _UNPRINTABLE.search(text):
         composer.faults.append(Broken(*control.span(), "YAML allows no control characters"))
     try:
-        parts = [Part(start, end, _document(composer, start, end)) for start, end in _documents(text)]
-    except LimitError as error:
+        parts = [tree.Part(start, end, _document(composer, start, end)) for start, end in _documents(text)]
+    except tree.LimitError as error:
         return Tree.refused(text, str(error))
     return Tree(tuple(parts), tuple(composer.faults))
 
@@ -89,31 +79,31 @@ class _Recovery:
             self.composer.text = text[:start] + spaced + text[end:]
 
     def _table(self, lines: list[Line], depth: int) -> Table:
-        entries: list[Entry] = []
+        entries: list[KeyValue] = []
         templated = 0  # how many `{% if %}` blocks are open
         for group in _groups(lines):
             if template := _TEMPLATE_BLOCK.match(group[0][1]):
                 self._fault(*group[0].span(1), "this line belongs to a template")
                 templated = max(templated + bool(template[1]) - bool(template[2]), 0)
-                entries.append(Entry(Scalar(*group[0].span(1), ""), None))  # it may write any key
+                entries.append(KeyValue(Scalar(*group[0].span(1), ""), None))  # it may write any key
                 continue
             found = self._entries(group, depth)
             entries += [_placeholder(entry) for entry in found] if templated else found
         return Table(lines[0].start(1), lines[-1].end(), tuple(entries))
 
-    def _entries(self, group: list[Line], depth: int) -> list[Entry]:
+    def _entries(self, group: list[Line], depth: int) -> list[KeyValue]:
         """What a line and those indented under it give; one entry, if they are well formed."""
         whole = self._compose(group)
         if isinstance(whole, Table):
             return list(whole.entries)
         head, *rest = group
         key = _KEY.match(self.composer.text, *head.span(1))
-        if key and key.end() == head.end() and rest and depth < MAX_DEPTH:
+        if key and key.end() == head.end() and rest and depth < tree.MAX_DEPTH:
             block = self._block(rest, depth + 1)
             if key[3]:
                 self.composer.anchors[key[3]] = (block, len(rest), 1)
-            return [Entry(Scalar(*key.span(2), key[2]), block)]
-        if not rest or depth >= MAX_DEPTH:
+            return [KeyValue(Scalar(*key.span(2), key[2]), block)]
+        if not rest or depth >= tree.MAX_DEPTH:
             return self._bad_line(head, key)
         if isinstance(alone := self._compose([head]), Table):
             self._fault(*rest[0].span(1), "this line is indented under a value")
@@ -133,10 +123,10 @@ class _Recovery:
     def _bad_item(self, group: list[Line]) -> Broken:
         return self._fault(group[0].start(1), group[-1].end(), "this item is not valid YAML")
 
-    def _bad_line(self, line: Line, key: re.Match[str] | None) -> list[Entry]:
+    def _bad_line(self, line: Line, key: re.Match[str] | None) -> list[KeyValue]:
         if key:
             why = PLACEHOLDER if "{{" in line[1] else "this value is not valid YAML"
-            return [Entry(Scalar(*key.span(2), key[2]), self._fault(key.end(), line.end(), why))]
+            return [KeyValue(Scalar(*key.span(2), key[2]), self._fault(key.end(), line.end(), why))]
         self._fault(*line.span(1), "this line is not `key: value`")
         return _unfinished(line)
 
@@ -148,7 +138,7 @@ class _Recovery:
 
     def _fault(self, start: int, end: int, why: str) -> Broken:
         if len(self.composer.faults) >= MAX_FAULTS:
-            raise LimitError(f"more than {MAX_FAULTS} of its lines are not valid YAML")
+            raise tree.LimitError(f"more than {MAX_FAULTS} of its lines are not valid YAML")
         self.composer.faults.append(Broken(start, end, why))
         return self.composer.faults[-1]
 
@@ -167,13 +157,15 @@ def _groups(lines: list[Line], listed: bool = False) -> list[list[Line]]:
     return groups
 
 
-def _unfinished(line: Line) -> list[Entry]:
+def _unfinished(line: Line) -> list[KeyValue]:
     key = _KEY_START.match(line.string, *line.span(1))
     if not key or not key[1]:
         return []
-    return [Entry(Scalar(*key.span(1), "" if key[1].startswith("<") else key[1]), None)]
+    return [KeyValue(Scalar(*key.span(1), "" if key[1].startswith("<") else key[1]), None)]
 
 
-def _placeholder(entry: Entry) -> Entry:
+def _placeholder(entry: KeyValue) -> KeyValue:
     value = entry.value
-    return Entry(entry.key, value and Broken(value.start, value.end, "a template decides whether it is set"))
+    return KeyValue(
+        entry.key, value and Broken(value.start, value.end, "a template decides whether it is set")
+    )

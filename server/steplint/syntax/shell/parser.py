@@ -5,23 +5,8 @@ from bisect import bisect_left
 from functools import cached_property
 from typing import NamedTuple
 
-from steplint.syntax.shell.tree import (
-    Assignment,
-    Block,
-    Calculation,
-    Case,
-    Chain,
-    Command,
-    For,
-    Function,
-    If,
-    Pipeline,
-    RawWord,
-    Simple,
-    Text,
-    Unread,
-    While,
-)
+from steplint.syntax.shell import tree
+from steplint.syntax.shell.tree import Assignment, Block, Command, RawWord, Simple, Text, Unread
 from steplint.syntax.shell.words import BLANKS, MAX_NESTING, WORD_END, NestingError, WordReader
 
 MAX_CHARACTERS = 100_000
@@ -38,6 +23,7 @@ _FUNCTION = re.compile(r"function[ \t]+([\w.:-]+)(?:[ \t]*\([ \t]*\))?|([\w.:-]+
 _REDIRECTION = re.compile(r"([0-9]?)(<<<|<<-?|&>>?|>[>&|]?|<[&>]?)(?!\()")
 _TEST_OPERATOR = re.compile(r"&&|\|\||[()<>|&]")
 _CONNECTIVE = re.compile(r"&&|\|\|")
+_TIME = re.compile(r"[ \t]*(?:time[ \t]+(?:-p[ \t]+)?(?![-\\]))?")
 _PIPE = re.compile(r"\|&?(?!\|)")
 
 
@@ -134,15 +120,16 @@ class _Parser(WordReader):
         while connective := self.match(_CONNECTIVE):
             self._skip_lines()
             rest.append((connective[0], self._pipeline()))
-        return Chain(first, tuple(rest)) if rest else first
+        return tree.Chain(first, tuple(rest)) if rest else first
 
     def _pipeline(self) -> Command:
+        self.match(_TIME)
         negated = self._token() == "!" and self.take("!")
         commands = [self._command()]
         while self.match(_PIPE):
             self._skip_lines()
             commands.append(self._command())
-        return Pipeline(tuple(commands), negated) if negated or commands[1:] else commands[0]
+        return tree.Pipeline(tuple(commands), negated) if negated or commands[1:] else commands[0]
 
     def _command(self) -> Command:
         self.match(_SPACE)
@@ -150,20 +137,21 @@ class _Parser(WordReader):
             compound = self._compound()
         if compound is None:
             return self._simple()
-        while self.match(_SPACE) and self._redirection([], []):
+        outputs: list[RawWord] = []
+        while self.match(_SPACE) and self._redirection([], outputs):
             pass
-        return compound
+        return tree.Redirected(compound, tuple(outputs)) if outputs else compound
 
     def _compound(self) -> Command | None:
         start, token = self.at, self._token()
         if self.take("((") and (expression := self.calculation()):
-            return Calculation(expression)
+            return tree.Calculation(expression)
         self.at = start
         if self.take("("):
             return self._until(")")._replace(subshell=True)
         if function := self.match(_FUNCTION):
             self._skip_lines()
-            return Function(function[1] or function[2], self._command())
+            return tree.Function(function[1] or function[2], self._command())
         if token == "[[":
             return self._test()
         if token not in ("{", "if", "for", "select", "while", "until", "case"):
@@ -171,8 +159,10 @@ class _Parser(WordReader):
         self.take(token)
         if token in ("while", "until"):
             condition = self._until("do")
-            return While(Pipeline((condition,), True) if token == "until" else condition, self._until("done"))
-        readers = {"if": self._if, "for": self._for, "select": self._for, "case": self._case}
+            return tree.While(
+                tree.Pipeline((condition,), True) if token == "until" else condition, self._until("done")
+            )
+        readers = {"if": self._if, "for": self._for, "select": self._select, "case": self._case}
         return self._until("}") if token == "{" else readers[token]()
 
     def _until(self, closer: str) -> Block:
@@ -184,21 +174,27 @@ class _Parser(WordReader):
         condition, then = self._until("then"), self.commands("elif", "else", "fi")
         if self.take("elif"):
             with self.nested():
-                return If(condition, then, self._if())
+                return tree.If(condition, then, self._if())
         self.take("else")
-        return If(condition, then, self._until("fi"))
+        return tree.If(condition, then, self._until("fi"))
 
     def _for(self) -> Command:
         self.match(_SPACE)
         if self.take("((") and (clauses := self.calculation()):
             after, self.at = self.at, clauses.start
             with self.nested(clauses.end):
-                start, condition, step = (Calculation(self._clause()) for _ in range(3))
+                start, condition, step = (tree.Calculation(self._clause()) for _ in range(3))
             self.at = after
-            return Block((start, While(condition, self._loop_body(), step)))
+            return Block((start, tree.While(condition, self._loop_body(), step)))
         name = self.word()
         words = tuple(self._words()) if self._expect("in") else None
-        return For(name, words, self._loop_body())
+        return tree.For(name, words, self._loop_body())
+
+    def _select(self) -> Command:
+        """A loop over what the user chooses."""
+        start, loop = self.at, self._for()
+        chosen = RawWord(start, start, (Unread(start, start, False, "it is chosen at run time"),))
+        return loop._replace(words=(chosen,)) if isinstance(loop, tree.For) else loop
 
     def _clause(self) -> RawWord:
         clause = self.word(";", quoted=True, quoting='"')
@@ -233,7 +229,7 @@ class _Parser(WordReader):
             arms.append((tuple(patterns), self.commands(";;", ";;&", ";&", "esac")))
             if (terminator := self._token()) != "esac":
                 falls_through |= self.take(terminator) and terminator.endswith("&")
-        return Case(subject, tuple(arms), falls_through)
+        return tree.Case(subject, tuple(arms), falls_through)
 
     def _test(self) -> Simple:
         """Inside `[[ ]]`, operators are words."""

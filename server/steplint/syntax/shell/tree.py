@@ -1,11 +1,8 @@
 """The syntax of a shell script. Places are offsets into the text."""
 
-from typing import NamedTuple, Union
+from __future__ import annotations
 
-Part = Union["Text", "Parameter", "Substitution", "Arithmetic", "Unread"]
-Command = Union[
-    "Simple", "Pipeline", "Chain", "Block", "If", "For", "While", "Case", "Function", "Calculation"
-]
+from typing import NamedTuple
 
 
 class Text(NamedTuple):
@@ -14,6 +11,7 @@ class Text(NamedTuple):
     start: int
     end: int
     quoted: bool
+    decoded: str = ""  # of `$'a\n'`
 
 
 class Parameter(NamedTuple):
@@ -24,23 +22,23 @@ class Parameter(NamedTuple):
     quoted: bool
     name: str
     prefix: str = ""  # `#` for a length, `!` for an indirection
-    subscript: "RawWord | None" = None
+    subscript: RawWord | None = None
     operator: str = ""
-    operand: "RawWord | None" = None
+    operand: RawWord | None = None
 
 
 class Substitution(NamedTuple):
     start: int
     end: int
     quoted: bool
-    body: "Block"
+    body: Block
 
 
 class Arithmetic(NamedTuple):
     start: int
     end: int
     quoted: bool
-    expression: "RawWord"
+    expression: RawWord
 
 
 class Unread(NamedTuple):
@@ -63,7 +61,7 @@ class Assignment(NamedTuple):
     subscript: RawWord | None
     appends: bool
     value: RawWord
-    elements: "tuple[RawWord | Assignment, ...] | None" = None  # of `name=(a [key]=b)`
+    elements: tuple[RawWord | Assignment, ...] | None = None  # of `name=(a [key]=b)`
 
 
 class Simple(NamedTuple):
@@ -73,6 +71,13 @@ class Simple(NamedTuple):
     words: tuple[RawWord, ...]
     input: list[RawWord]  # a here-document is added once its lines have been reached
     outputs: tuple[RawWord, ...] = ()  # where its standard output is redirected to
+
+
+class Redirected(NamedTuple):
+    """A compound command whose standard output goes elsewhere."""
+
+    command: Command
+    outputs: tuple[RawWord, ...]
 
 
 class Pipeline(NamedTuple):
@@ -125,3 +130,7 @@ class Calculation(NamedTuple):
     """`(( ... ))`."""
 
     expression: RawWord
+
+
+Part = Text | Parameter | Substitution | Arithmetic | Unread
+Command = Simple | Redirected | Pipeline | Chain | Block | If | For | While | Case | Function | Calculation

@@ -5,16 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from steplint.syntax.shell.tree import (
-    Arithmetic,
-    Block,
-    Parameter,
-    Part,
-    RawWord,
-    Substitution,
-    Text,
-    Unread,
-)
+from steplint.syntax.shell.tree import Arithmetic, Block, Parameter, Part, RawWord, Substitution, Text, Unread
 
 MAX_NESTING = 40
 
@@ -91,7 +82,7 @@ class WordReader(ABC):
                 begin = self.at
                 self.at += 1
                 self.match(_PLAIN)
-                if parts and isinstance(last := parts[-1], Text) and last[1:] == (begin, quoted):
+                if parts and isinstance(last := parts[-1], Text) and last[1:] == (begin, quoted, ""):
                     begin = parts.pop().start
                 parts.append(Text(begin, self.at, quoted))
         return RawWord(start, self.at, tuple(parts))
@@ -136,8 +127,10 @@ class WordReader(ABC):
         if start in self.abandoned:
             return [self._abandon(start)]
         if not quoted and (ansi := self.match(_ANSI_C)):
-            escapes = Unread(start, self.at, True, "its escapes are not decoded")
-            return [escapes if "\\" in ansi[1] else Text(*ansi.span(1), True)]
+            decoded = ansi[1].replace("\\n", "\n").replace("\\t", "\t")
+            if "\\" in decoded:
+                return [Unread(start, self.at, True, "its escapes are not decoded")]
+            return [Text(*ansi.span(1), True, "" if decoded == ansi[1] else decoded)]
         with self.nested():
             if self.take("$((") and (expression := self.calculation()):
                 return [Arithmetic(start, self.at, quoted, expression)]
