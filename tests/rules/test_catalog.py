@@ -4,17 +4,19 @@ from textwrap import dedent
 
 from scripts.generate_catalog import merge
 from steplint.environment.signatures import reference
+from steplint.frameworks.manifests import MANIFESTS
 from steplint.host.files.disk import Disk
 from steplint.model.release import Release
 from steplint.trainer import catalog
 from steplint.trainer.catalog import Lifetime, lifetime, parameters
-from steplint.trainer.releases import newest
 
 ARGUMENTS = "transformers.TrainingArguments"
 
 
 def test_it_reaches_the_newest_known_releases():
-    assert [catalog.releases(name)[-1] for name in catalog.LIBRARIES] == list(map(newest, catalog.LIBRARIES))
+    assert [catalog.releases(name)[-1] for name in catalog.LIBRARIES] == [
+        MANIFESTS.libraries[name].newest for name in catalog.LIBRARIES
+    ]
 
 
 def test_positional_order_follows_the_release():

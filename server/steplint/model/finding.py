@@ -1,18 +1,14 @@
 """What steplint has to say about a file."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from steplint.model.arguments import Argument
-from steplint.model.value import Value
 from steplint.text.source import Edit
 from steplint.text.span import Span
 
 FAILURE = "internal-error"
-
-Mark = Argument | Span | None
 
 
 class Severity(IntEnum):
@@ -43,32 +39,10 @@ class Finding:
     span: Span
     fixes: tuple[Fix, ...] = ()
     related: tuple[tuple[Span, str], ...] = ()
-    basis: tuple[Value[object], ...] = field(default=(), compare=False)  # the values that it rests on
-
-    @classmethod
-    def about(
-        cls,
-        message: str,
-        marks: Iterable[Mark],
-        fallback: Span,
-        basis: Iterable[Value[object]] = (),
-        remedies: Iterable[Mapping[str, object]] = (),
-    ) -> "Finding":
-        """At the first of `marks` that the files have. Its rule adds the name, the severity and the edits."""
-        (span, _), *related = [place for mark in marks if (place := _place(mark))] or [(fallback, "")]
-        fixes = tuple(Fix(values=remedy) for remedy in remedies)
-        return cls("", Severity.ERROR, message, span, fixes, tuple(related), tuple(basis))
 
     @property
     def is_failure(self) -> bool:
         return self.rule == FAILURE
-
-
-def _place(mark: Mark) -> tuple[Span, str] | None:
-    if isinstance(mark, Argument):
-        span = mark.span or mark.value.span
-        return span and (span, f"{mark.name} is set here")
-    return mark and (mark, "the run's other part is here")
 
 
 def unreadable(message: str, span: Span, severity: Severity = Severity.WARNING) -> Finding:

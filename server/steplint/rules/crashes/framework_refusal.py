@@ -25,10 +25,8 @@ args = GRPOConfig("out", generation_batch_size=16)
 
 from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext
-from steplint.rules.support.remarks import GENERATIONS, fault_of, refusals
 
 
 def check(context: RuleContext) -> Findings:
-    return (
-        fault_of(each, Severity.ERROR, context) for each in refusals(context) if each.topic != GENERATIONS
-    )
+    yield from context.report(Severity.ERROR, context.framework.violations(context.run))
+    yield from context.report(Severity.ERROR, context.framework.stream_violations(context.run))

@@ -27,10 +27,7 @@ args = GRPOConfig("out", per_device_train_batch_size=8, num_generations=4)
 
 from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext
-from steplint.rules.support.remarks import GENERATIONS, fault_of, refusals
 
 
 def check(context: RuleContext) -> Findings:
-    return (
-        fault_of(each, Severity.ERROR, context) for each in refusals(context) if each.topic == GENERATIONS
-    )
+    return context.report(Severity.ERROR, context.framework.generation_violations(context.run))

@@ -26,14 +26,13 @@ trainer = Trainer(model=model, args=args, train_dataset=stream)
 """
 
 from steplint.rules.support.context import Findings, RuleContext
-from steplint.rules.support.remarks import refusals
 
 
 def check(context: RuleContext) -> Findings:
     limit = context.spec.max_steps
     if not context.spec.stream or limit.value is None or limit.value > 0:
         return
-    if any(remark.topic == "stream" for remark in refusals(context)):
+    if any(context.framework.stream_violations(context.run)):
         return  # the framework says so in its own terms
     message = "The dataset is a stream and max_steps is not set, so the Trainer raises. Set max_steps."
     yield from context.crash(message, "max_steps", "num_train_epochs", basis=[limit])

@@ -7,10 +7,11 @@ from functools import cached_property
 from steplint.frameworks import deepspeed
 from steplint.frameworks.manifests import MANIFESTS
 from steplint.frameworks.registry import framework_for
+from steplint.frameworks.violations import Violation
 from steplint.model.arguments import Argument, Arguments, Moment, Syntax
 from steplint.model.declaration import Role
 from steplint.model.files import Files
-from steplint.model.finding import Finding, Fix, Mark, Severity
+from steplint.model.finding import Finding, Fix, Severity
 from steplint.model.origin import DEFAULT, Common
 from steplint.model.release import Release
 from steplint.model.run import Run
@@ -21,11 +22,13 @@ from steplint.rules.support import edits
 from steplint.rules.support.accepted import class_parameters
 from steplint.rules.support.spelling import spelt
 from steplint.text.phrases import counted, listed
+from steplint.text.span import Span
 from steplint.trainer.catalog import Parameter
 from steplint.trainer.checks import EVERY_RELEASE, Era
 from steplint.trainer.schedulers import ADAPTIVE
 
 Findings = Iterator[Finding]
+Mark = Argument | Span | str | None  # a name stands for its argument
 
 _SCHEDULER_METHODS = ("create_scheduler", "create_optimizer_and_scheduler")
 _OPTIMIZER_KEYWORDS = ("optimizers", "optimizer_cls_and_kwargs")
@@ -196,10 +199,7 @@ class RuleContext:
 
     def is_patched(self, class_name: str | None) -> bool:
         """Whether another library replaces the class with one that translates or drops unknown names."""
-        patches = any(
-            each.patches and each.libraries[0].name in self.run.facts.versions for each in MANIFESTS
-        )
-        return patches and not (class_name or "").startswith("transformers.")
+        return self.framework.translates_names and not (class_name or "").startswith("transformers.")
 
     def argument(self, name: str) -> Argument | None:
         """By the Trainer's newest name for it."""
@@ -237,7 +237,7 @@ class RuleContext:
     def crash(
         self,
         message: str,
-        *marks: Mark | str,
+        *marks: Mark,
         basis: Iterable[Value[object]] = (),
         era: Era = EVERY_RELEASE,
         fixes: tuple[Fix, ...] = (),
@@ -255,25 +255,26 @@ class RuleContext:
         if era == EVERY_RELEASE or self.during(era):
             yield self.finding(graded(gravest, basis), message, *marks, fixes=fixes)
 
-    def warn(self, message: str, *marks: Mark | str, fixes: tuple[Fix, ...] = ()) -> Finding:
+    def warn(self, message: str, *marks: Mark, fixes: tuple[Fix, ...] = ()) -> Finding:
         return self.finding(Severity.WARNING, message, *marks, fixes=fixes)
 
-    def note(self, message: str, *marks: Mark | str, fixes: tuple[Fix, ...] = ()) -> Finding:
+    def note(self, message: str, *marks: Mark, fixes: tuple[Fix, ...] = ()) -> Finding:
         return self.finding(Severity.INFORMATION, message, *marks, fixes=fixes)
 
-    def finding(
-        self, level: Severity, message: str, *marks: Mark | str, fixes: tuple[Fix, ...] = ()
-    ) -> Finding:
+    def finding(self, level: Severity, message: str, *marks: Mark, fixes: tuple[Fix, ...] = ()) -> Finding:
         """At the first of `marks` that the files have, or else where the run is listed."""
         anchor = max(self.declaration.sites, key=lambda site: site.role).anchor
-        return replace(Finding.about(message, self._marked(marks), anchor), severity=level, fixes=fixes)
+        (span, _), *related = [place for mark in self._marked(marks) if (place := _place(mark))] or [
+            (anchor, "")
+        ]
+        return Finding("", level, message, span, fixes, tuple(related))  # the registry adds the rule's name
 
-    def adopted(self, findings: Iterable[Finding], severity: Severity) -> Findings:
-        """A framework's findings, graded by their basis, with edits for their remedies."""
-        for finding in findings:
-            if not any(map(self.is_improbable, finding.basis)):
-                fixes = self.fix(*(remedy.values for remedy in finding.fixes))
-                yield replace(finding, severity=graded(severity, finding.basis), fixes=fixes)
+    def report(self, severity: Severity, violations: Iterable[Violation]) -> Findings:
+        """What a framework refuses or overrides."""
+        for message, names, basis, remedies, *_ in violations:
+            if not self.is_improbable(basis):
+                marks = map(self.arguments.given.get, names)
+                yield self.finding(graded(severity, [basis]), message, *marks, fixes=self.fix(*remedies))
 
     def fix(self, *remedies: Mapping[str, object], title: str = "", safe: bool = False) -> tuple[Fix, ...]:
         """A fix for each set of new values that the files allow. None removes an argument."""
@@ -284,8 +285,7 @@ class RuleContext:
                 fixes.append(Fix(title or _title(own), changes, safe, own))
         return tuple(fixes)
 
-    def _marked(self, marks: Iterable[Mark | str]) -> list[Mark]:
-        """A name stands for its argument."""
+    def _marked(self, marks: Iterable[Mark]) -> list[Argument | Span | None]:
         return [self.argument(mark) if isinstance(mark, str) else mark for mark in marks]
 
     def _with(self, run: Run, arguments: Arguments) -> Run:
@@ -330,6 +330,13 @@ def _original(argument: Argument | None) -> Argument | None:
             return replace(argument, moment=Moment.CONSTRUCTED)  # changed out of sight, and so unknown
         argument = argument.replaces
     return argument
+
+
+def _place(mark: Argument | Span | None) -> tuple[Span, str] | None:
+    if isinstance(mark, Argument):
+        span = mark.span or mark.value.span
+        return span and (span, f"{mark.name} is set here")
+    return mark and (mark, "the run's other part is here")
 
 
 def _title(values: Mapping[str, object]) -> str:

@@ -25,12 +25,7 @@ args = SentenceTransformerTrainingArguments("out", dataloader_drop_last=True)
 
 from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext
-from steplint.rules.support.remarks import REPLACED_BATCH, adjustments, fault_of
 
 
 def check(context: RuleContext) -> Findings:
-    return (
-        fault_of(each, Severity.INFORMATION, context)
-        for each in adjustments(context)
-        if each.topic != REPLACED_BATCH
-    )
+    return context.report(Severity.INFORMATION, context.framework.overrides(context.run))

@@ -28,12 +28,7 @@ args = GRPOConfig("out", per_device_train_batch_size=2, gradient_accumulation_st
 
 from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext
-from steplint.rules.support.remarks import REPLACED_BATCH, adjustments, fault_of
 
 
 def check(context: RuleContext) -> Findings:
-    return (
-        fault_of(each, Severity.WARNING, context)
-        for each in adjustments(context)
-        if each.topic == REPLACED_BATCH
-    )
+    return context.report(Severity.WARNING, context.framework.batch_overrides(context.run))

@@ -43,7 +43,6 @@ from steplint.model.finding import Fix, Severity
 from steplint.model.plan import Leftover, Plan, Remainder
 from steplint.model.value import Certainty
 from steplint.rules.support.context import Findings, RuleContext, graded
-from steplint.rules.support.remarks import refusals
 from steplint.runs.planning import replan
 from steplint.text.phrases import counted, listed, number
 
@@ -131,7 +130,7 @@ def _even_pairs(context: RuleContext) -> Iterator[Fix]:
         values = dict(zip(names, pair, strict=True))
         other = replan(context.run, arguments=values)
         is_even = other.plan.remainder.known and other.plan.remainder.value is None
-        if is_even and len(context.framework.refusals(other)) <= len(refusals(context)):
+        if is_even and not any(context.framework.generation_violations(other)):
             if (
                 pair[1] == accumulation == 1
                 and names[1] not in context.arguments
