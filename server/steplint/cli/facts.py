@@ -23,7 +23,7 @@ def add_fact_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def supplied_by(options: argparse.Namespace) -> Supplied:
-    given: list[Supplied] = [fact for name in FACTS if (fact := getattr(options, name))]
+    given: list[Supplied] = [fact for name in FACTS if (fact := getattr(options, name, None))]
     return reduce(Supplied.beside, given, Supplied())
 
 

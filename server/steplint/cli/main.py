@@ -11,7 +11,6 @@ from importlib import import_module
 from steplint import __version__
 from steplint.cli.terminal import FAILURE, print_error
 
-complain = print_error
 INTERRUPTED = 130
 
 # With the usual 700, an eighth of a short command's time goes to collecting while it imports.
