@@ -94,15 +94,15 @@ def test_grpo_counts_prompts_and_completions(workspace):
 )
 def test_every_remedy_of_a_refusal_is_accepted(workspace, arguments):
     run = only_run(workspace, grpo(arguments))
-    (refusal,) = framework_for(run).refusals(run)
+    (refusal,) = framework_for(run).generation_violations(run)
     assert refusal.remedies
     for remedy in refusal.remedies:
-        assert framework_for(run).refusals(replan(run, arguments=remedy)) == []
+        assert not any(framework_for(run).generation_violations(replan(run, arguments=remedy)))
 
 
 def test_the_nearest_generations_are_offered(workspace):
     run = only_run(workspace, grpo("per_device_train_batch_size=3, gradient_accumulation_steps=4"))
-    (refusal,) = framework_for(run).refusals(run)
+    (refusal,) = framework_for(run).generation_violations(run)
     assert refusal.remedies[:2] == ({"num_generations": 6}, {"num_generations": 12})
 
 

@@ -133,16 +133,9 @@ class Framework(ABC):
         """Where its batch is not the one that the files give."""
         return ()
 
-    def refusals(self, run: Run) -> list[Violation]:
-        streams = (each._replace(topic="stream") for each in self.stream_violations(run))
-        groups = (each._replace(topic="generations") for each in self.generation_violations(run))
-        return [*self.violations(run), *streams, *groups]
-
     def adjustments(self, run: Run) -> list[Violation]:
-        return [
-            *self.overrides(run),
-            *(each._replace(topic="replaced-batch") for each in self.batch_overrides(run)),
-        ]
+        """Everything that it overrides."""
+        return [*self.overrides(run), *self.batch_overrides(run)]
 
     def source(self, declaration: Declaration, versions: Versions, files: Files) -> Dataset:
         """The data as it is loaded."""
@@ -187,9 +180,6 @@ class Framework(ABC):
     def finished(self, plan: Plan, spec: RunSpec, declaration: Declaration, facts: Facts) -> Plan:
         """The plan, with what the Trainer's arithmetic cannot say."""
         return plan
-
-
-Remark = Violation
 
 
 def without_steps(plan: Plan, why: Value[Any]) -> Plan:

@@ -15,7 +15,6 @@ class Violation(NamedTuple):
     arguments: tuple[str, ...]  # by the file's own names; mark the first that is given
     basis: Value[object]  # as certain as the least certain fact that it depends on
     remedies: tuple[Remedy, ...] = ()
-    topic: str = ""
 
 
 def violation(

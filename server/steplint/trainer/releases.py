@@ -11,28 +11,9 @@ TRANSFORMERS = Library("transformers", "transformers", Release(4, 17, 0), Releas
 ROUNDS_UP = Release(4, 52, 0)
 ROUNDS_DOWN = Release(4, 51)  # the last release before that
 
-# The oldest and the newest release of each library whose behaviour was checked.
-KNOWN = {
-    "transformers": (Release(4, 17, 0), Release(5, 27, 1)),
-    "trl": (Release(0, 7, 0), Release(1, 20, 0)),
-    "accelerate": (Release(0, 20, 1), Release(1, 16, 0)),
-    "datasets": (Release(2, 0, 0), Release(5, 2, 0)),
-    "unsloth": (Release(2025, 1, 0), Release(2026, 10, 9)),
-    "axolotl": (Release(0, 9, 0), Release(0, 21, 0)),
-    "llamafactory": (Release(0, 9, 1), Release(0, 9, 5)),
-    "ms-swift": (Release(3, 2, 0), Release(4, 6, 0)),
-    "sentence-transformers": (Release(3, 0, 0), Release(6, 3, 0)),
-}
 
-
-def newest(library: str) -> Release:
-    return KNOWN[library][1]
-
-
-def settle(library: Library | str, found: Value[Release] | None) -> Value[Release]:
+def settle(library: Library, found: Value[Release] | None) -> Value[Release]:
     """The release to reckon with. One outside the known ones keeps its number, but is assumed."""
-    if isinstance(library, str):
-        library = Library(library, library, *KNOWN[library])
     if found is None or found.value is None:
         return assumed(library.newest, library.name, Doubt.NEWEST())
     if library.knows(found.value):
