@@ -14,6 +14,11 @@ data = load_dataset("json", data_files="rows.jsonl", split="train")
 TEXT, PAIR = '{"text": "a"}\n', '{"prompt": "a", "chosen": "b", "rejected": "c"}\n'
 
 
+def refusals(run):
+    framework = framework_for(run)
+    return [*framework.violations(run), *framework.generation_violations(run)]
+
+
 def answer(run, field):
     return run[field]["value"], run[field]["certainty"]
 
@@ -94,15 +99,15 @@ def test_grpo_counts_prompts_and_completions(workspace):
 )
 def test_every_remedy_of_a_refusal_is_accepted(workspace, arguments):
     run = only_run(workspace, grpo(arguments))
-    (refusal,) = framework_for(run).generation_violations(run)
+    (refusal,) = refusals(run)
     assert refusal.remedies
     for remedy in refusal.remedies:
-        assert not any(framework_for(run).generation_violations(replan(run, arguments=remedy)))
+        assert refusals(replan(run, arguments=remedy)) == []
 
 
 def test_the_nearest_generations_are_offered(workspace):
     run = only_run(workspace, grpo("per_device_train_batch_size=3, gradient_accumulation_steps=4"))
-    (refusal,) = framework_for(run).generation_violations(run)
+    (refusal,) = refusals(run)
     assert refusal.remedies[:2] == ({"num_generations": 6}, {"num_generations": 12})
 
 
