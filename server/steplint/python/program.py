@@ -4,39 +4,37 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING, NamedTuple
+from contextlib import suppress
+from typing import NamedTuple
 
 from steplint.model.declaration import Declaration
 from steplint.model.files import Files
 from steplint.model.finding import Finding
-from steplint.model.inquiry import Inquiry
 from steplint.model.launch import Launch, Workers
+from steplint.model.manifest import Manifests
 from steplint.model.value import Value
-from steplint.python import reuse
 from steplint.python.analysis.effects import names_called_by, names_called_in
-from steplint.python.analysis.reachability import names_a_run
 from steplint.python.interpreter.classes import Instance
 from steplint.python.interpreter.functions import Function
-from steplint.python.interpreter.state import MAX_PER_FILE, MAX_STEPS, Interpreter, MoreRunsAhead
-from steplint.python.interpreter.statements import run_block
-from steplint.python.libraries.huggingface.classes import sounds_like_a_run
+from steplint.python.interpreter.reachability import leads_to_run, names_a_run
+from steplint.python.interpreter.skimming import skim
 from steplint.python.libraries.huggingface.declarations import declarations_of
+from steplint.python.libraries.registry import models
 from steplint.python.notebook.cells import limit_reached, run_document
-from steplint.python.values.calls import Binding, Call
+from steplint.python.notebook.magics import Command, run_magic
+from steplint.python.values.base import Binding, Call
+from steplint.python.values.state import MAX_PER_FILE, MAX_STEPS, Interpreter, MoreRunsAhead, Walkers
+from steplint.python.values.statements import run_block
 from steplint.syntax.python.parser import too_large
 from steplint.text.source import Document, Language
 from steplint.text.span import Span
-
-if TYPE_CHECKING:
-    from steplint.python.notebook.magics import Command
-
 
 # An alias or subclass of an arguments class, or a statement at the margin that is a call or a loop.
 _STARTS_SOMETHING = (
     r"(?m)(?:Arguments|Config|Trainer)(?: +as |\):)|= *[\w.]*(?:Arguments|Config)$|^(?:[\w.]+\(|for |with )"
 )
 _MAY_LAUNCH = r"(?m)^[ \t]*[!%].*(?:python|run|launch|deepspeed|train|swift|trl|sh\b|file)"
+_WALKERS = Walkers(run_block, run_magic, skim, leads_to_run)
 
 
 class Evaluation(NamedTuple):
@@ -49,6 +47,7 @@ class Evaluation(NamedTuple):
 def evaluate_python(
     document: Document,
     files: Files,
+    manifests: Manifests,
     launch: Launch | None = None,
     workers: Workers | None = None,
     lengths: Mapping[Span, Value[int]] | None = None,
@@ -59,41 +58,36 @@ def evaluate_python(
     """
     if excess := too_large(document):
         return Evaluation((), (), (limit_reached(f"This file {excess}", _start_of(document)),))
-    if document.language is Language.PYTHON and not launch and _only_defines(document.source().text):
+    if (
+        document.language is Language.PYTHON
+        and not launch
+        and _only_defines(document.source().text, manifests)
+    ):
         return Evaluation((), (), ())
 
-    inputs = (launch, workers, lengths or {})
-    if revision := reuse.revised(document, files, inputs):
-        declarations, commands, problems, steps = _results(revision.interpreter, [])
-        return Evaluation(revision.moved(declarations), revision.moved(commands), problems, steps)
-    inquiry = Inquiry(files)
-
-    def evaluate(may_coast: bool) -> Evaluation:
-        interpreter = Interpreter(document, inquiry, launch, workers, run_block)
-        interpreter.may_coast, interpreter.lengths = (
-            may_coast and interpreter.search(_trains_once),
-            lengths or {},
+    def evaluate(may_exit_early: bool) -> Evaluation:
+        interpreter = Interpreter(
+            document, files, models(manifests), _WALKERS, launch, workers, lengths or {}
         )
-        with ExitStack() as unless_kept:
-            unless_kept.callback(interpreter.dispose)
+        interpreter.budget.may_exit_early = may_exit_early
+        try:
             problems = run_document(interpreter)
             _call_the_uncalled(interpreter)
-            if not problems:
-                reuse.keep(interpreter, inquiry, inputs)
-                unless_kept.pop_all()
             return _results(interpreter, problems)
+        finally:
+            interpreter.dispose()
 
     try:
-        return evaluate(may_coast=True)
+        return evaluate(may_exit_early=_trains_once(document))
     except MoreRunsAhead:
-        return evaluate(may_coast=False)
+        return evaluate(may_exit_early=False)
 
 
-def _only_defines(text: str) -> bool:
+def _only_defines(text: str, manifests: Manifests) -> bool:
     """A module that names an arguments class only in annotations, and that starts nothing itself."""
     if "per_device_train_batch_size" in text or "__main__" in text or re.search(_STARTS_SOMETHING, text):
         return False
-    return not any(map(sounds_like_a_run, names_called_in(text)))
+    return not any(map(manifests.may_start_run, names_called_in(text)))
 
 
 def _trains_once(document: Document) -> bool:
@@ -107,16 +101,16 @@ def _trains_once(document: Document) -> bool:
 
 def _results(interpreter: Interpreter, problems: list[Finding]) -> Evaluation:
     document = interpreter.document
-    if interpreter.exhausted:
+    if interpreter.budget.exhausted:
         message = f"Following this code takes more than {MAX_STEPS:,} steps, so the rest was only skimmed"
         problems.append(limit_reached(message, _start_of(document)))
     declarations = declarations_of(interpreter)
-    for found, what in ((declarations, "runs"), (interpreter.commands, "commands")):
+    for found, what in ((declarations, "runs"), (interpreter.observed.commands, "commands")):
         if len(found) > MAX_PER_FILE:
             message = f"This file has more than {MAX_PER_FILE} {what}, and the next is not followed"
             problems.append(limit_reached(message, _start_of(document)))
-    commands = tuple(interpreter.commands[:MAX_PER_FILE])
-    return Evaluation(declarations[:MAX_PER_FILE], commands, tuple(problems), interpreter.steps)
+    commands = tuple(interpreter.observed.commands[:MAX_PER_FILE])
+    return Evaluation(declarations[:MAX_PER_FILE], commands, tuple(problems), interpreter.budget.steps)
 
 
 def _start_of(document: Document) -> Span:
@@ -127,15 +121,15 @@ def _call_the_uncalled(interpreter: Interpreter) -> None:
     """Callers first, so that their callees get real arguments. Each starts from the same state."""
     interpreter.uncalled = True
     tried: set[object] = set()
-    while not interpreter.exhausted:
-        tried.update(function.node for function in interpreter.functions if function.called)
-        untried = [function for function in interpreter.functions if function.node not in tried]
-        if not names_a_run(untried):
+    while not interpreter.budget.exhausted:
+        tried.update(function.node for function in interpreter.observed.functions if function.called)
+        untried = [function for function in interpreter.observed.functions if function.node not in tried]
+        if not names_a_run(untried, interpreter):
             return
         waiting = [function for function in untried if function.leads_to_run(interpreter)]
         if not waiting:
             return
-        if interpreter.coasting:
+        if interpreter.budget.exited_early:
             raise MoreRunsAhead
         named = {name for f in waiting for name in names_called_by(f.node, f.unit) if name != f.name}
         for function in [function for function in waiting if function.name not in named] or waiting[:1]:
@@ -156,7 +150,7 @@ def _call_alone(function: Function, interpreter: Interpreter) -> None:
         function.call(call)
     elif function.binding == "classmethod":
         function.call(call.with_arguments([Binding(owner)]))
-    elif not owner.library:  # a library calls those, on objects that are made elsewhere
+    elif not owner.is_run_class:  # a library calls those, on objects that are made elsewhere
         instance = Instance(interpreter, owner)
         instance.initialise(Call(interpreter, span, [], {}))
         if function.name not in ("__init__", "__post_init__"):

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-if TYPE_CHECKING:
-    from steplint.syntax.python.parser import Unit
+from steplint.syntax.python.parser import Unit
 
 T = TypeVar("T")
 
 
 def summary(compute: Callable[[Any, Unit], T]) -> Callable[[Any, Unit], T]:
-    """Keeps the answer on the node: trees outlive an evaluation, and an edit is checked against it.
-
-    Whatever reads a node's text, or statements that may not have run, must go through this.
-    """
+    """Keeps the answer on the node: trees outlive an evaluation."""
 
     @wraps(compute)
     def remembered(node: Any, unit: Unit) -> T:
@@ -27,11 +23,6 @@ def summary(compute: Callable[[Any, Unit], T]) -> Callable[[Any, Unit], T]:
         return answer
 
     return remembered
-
-
-def summaries_of(node: Any) -> Mapping[Callable[[Any, Unit], object], object]:
-    """The questions that have been asked about a node, with their answers."""
-    return getattr(node, "summaries", {})
 
 
 @summary

@@ -10,9 +10,11 @@ from steplint.model.arguments import Syntax
 from steplint.python.analysis.summaries import summary
 from steplint.python.interpreter.flow import for_each, fork, listed_members
 from steplint.python.interpreter.scopes import Frame, Scope
-from steplint.python.libraries.huggingface.introspection import ParameterNames
-from steplint.python.values.base import AbstractValue, Unknown
-from steplint.python.values.calls import Binding
+from steplint.python.values.base import (
+    AbstractValue,
+    Binding,
+    Unknown,
+)
 from steplint.python.values.mappings import DictValue, entry_for
 from steplint.python.values.sequences import SequenceValue
 from steplint.syntax.python.parser import Unit
@@ -46,12 +48,16 @@ class Comprehension:
         one_for_one = len(node.generators) == 1 and not node.generators[0].ifs
         if (
             one_for_one
-            and isinstance(self.source, ParameterNames)
-            and getattr(node.elt, "attr", "") == "name"
+            and isinstance(node.elt, ast.Attribute)
+            and (names := self.source.projected(node.elt.attr))
         ):
-            return self.source
+            return names
         unlisted = one_for_one and listed_members(self.source, interpreter) is None
-        if (unlisted or type(self.source) is Unknown) and _only_reads(node, self.frame.unit):
+        if (
+            (unlisted or type(self.source) is Unknown)
+            and not self.source.held()
+            and _only_reads(node, self.frame.unit)
+        ):
             self.source.any_member(interpreter)
             items = SequenceValue.sized(interpreter, self.source.length(interpreter))
         else:
@@ -71,12 +77,12 @@ class Comprehension:
             return True
         generator = self.node.generators[index]
 
-        def turn(member: AbstractValue) -> bool:
+        def iterate(member: AbstractValue) -> bool:
             self.assign(generator.target, member, None, self.frame)
             return self._passing(generator.ifs, lambda: self._generate(index + 1, produce))
 
         iterable = self.evaluate(generator.iter, self.frame) if index else self.source
-        return for_each(self.frame, iterable, turn, self.span, lambda: True)
+        return for_each(self.frame, iterable, iterate, self.span, lambda: True)
 
     def _passing(self, tests: list[ast.expr], then: Callable[[], bool]) -> bool:
         if not tests:
@@ -90,14 +96,14 @@ class Comprehension:
 def _only_reads(node: Any, _: Unit) -> bool:
     """Whether every call in it names nothing but the comprehension's own variables.
 
-    Then there is nothing to learn from a turn, if the members are out of sight anyway.
+    Then there is nothing to learn from an iteration, if the members are out of sight anyway.
     """
     if len(node.generators) > 1:
         return False
     generator = node.generators[0]
     own = _names_in(generator.target)
     inner = [each for part in (node.elt, *generator.ifs) for each in ast.walk(part)]
-    if any(isinstance(each, ast.NamedExpr) for each in inner):
+    if any(isinstance(each, ast.NamedExpr) for each in inner) or not _names_in(node.elt) <= own:
         return False
     calls = [each for each in inner if isinstance(each, ast.Call)]
     return all(isinstance(call.func, ast.Attribute) and _names_in(call) <= own for call in calls)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from steplint.model.arguments import Syntax
 from steplint.python.analysis.summaries import summary
@@ -18,21 +18,20 @@ from steplint.python.interpreter.external import ExternalName
 from steplint.python.interpreter.functions import Function
 from steplint.python.interpreter.imports import Module
 from steplint.python.interpreter.scopes import Deferred, Frame, Scope
-from steplint.python.interpreter.state import MAX_STEPS
-from steplint.python.libraries.huggingface.training import ArgumentsObject
-from steplint.python.values.base import AbstractValue, Const, Unknown
-from steplint.python.values.calls import Binding
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import (
+    AbstractValue,
+    Binding,
+    Const,
+    Unknown,
+)
 from steplint.python.values.mappings import holder_of
-
-if TYPE_CHECKING:
-    from steplint.syntax.python.parser import Unit
+from steplint.python.values.state import MAX_STEPS
+from steplint.syntax.python.parser import Unit
 
 LOOKS_IN_A_STEP = 20  # of effort, at a statement or an object
 
 Route = tuple[str, ...]  # a variable, then attributes or keys, as in `self.config["train"].get("epochs")`
-
-# Code must stay within reach, and an arguments object is a run of its own.
-_KEPT = (Function, Class, Module, ExternalName, Deferred, ArgumentsObject)
 
 
 class _Flow(NamedTuple):
@@ -40,35 +39,40 @@ class _Flow(NamedTuple):
     writes: frozenset[Route]
 
 
-def doubt(test: ast.expr, frame: Frame) -> None:
+def invalidate_dependents(test: ast.expr, frame: Frame) -> None:
     """Makes unknown the settings behind `test`, and what they have chosen or gone into so far."""
     interpreter, span = frame.interpreter, frame.unit.span(test)
-    if interpreter.steps > MAX_STEPS or not (settings := set(_settings_in(test, frame.scope))):
+    if interpreter.budget.steps > MAX_STEPS or not (settings := set(_settings_in(test, frame.scope))):
         return
-    interpreter.steps += (len(interpreter.followed) + len(interpreter.heap.stores)) // LOOKS_IN_A_STEP
-    flows = {node: _flow_of(node, frame.unit) for node in interpreter.followed}
+    interpreter.budget.steps += (
+        len(interpreter.observed.followed) + len(interpreter.heap.stores)
+    ) // LOOKS_IN_A_STEP
+    flows = {node: _flow_of(node, frame.unit) for node in interpreter.observed.followed}
     tested = {route[-1] for route in settings}
     for node, flow in flows.items():
         if isinstance(node, ast.Assign) and any(route[-1] in tested for route in flow.writes):
             settings.update(_settings_in(node.value, frame.scope))
-    swayed = _swayed_by(settings, flows, test)
-    interpreter.steps += len(swayed)
+    dependents = _dependents(settings, flows, test)
+    interpreter.budget.steps += len(dependents)
 
-    follows = Unknown("it follows from a setting that must be different for this code to run", span)
-    reasons = dict.fromkeys((route[-1] for route in swayed), follows)
-    reasons |= dict.fromkeys(
-        tested, Unknown("this code only runs if it has another value than it has here", span)
-    )
-    for *way, last in sorted(swayed):
+    follows = Unknown(PythonOrigin.FOLLOWS_UNREACHED(), span)
+    reasons = dict.fromkeys((route[-1] for route in dependents), follows)
+    reasons |= dict.fromkeys(tested, Unknown(PythonOrigin.UNREACHED(), span))
+    for *way, last in sorted(dependents):
         if way and (entries := holder_of(_at(way, frame.scope))) and last not in entries.store.slots:
             entries.store.set(last, Binding(follows, Syntax.ASSIGNMENT, optional=True))
     for store in interpreter.heap.stores:
         for name in sorted(reasons.keys() & store.slots.keys()):
             old = store.slots[name]
-            if isinstance(old, Binding) and not isinstance(old.value, _KEPT):
+            if isinstance(old, Binding) and not _is_kept(old.value):
                 store.set(name, old.holding(reasons[name]))
-            elif isinstance(store, Scope) and not isinstance(old, _KEPT):
+            elif isinstance(store, Scope) and not _is_kept(old):
                 store.set(name, reasons[name])
+
+
+def _is_kept(value: AbstractValue) -> bool:
+    """Code must stay within reach, and an arguments object is a run of its own."""
+    return value.is_run or isinstance(value, Function | Class | Module | ExternalName | Deferred)
 
 
 def _settings_in(expression: ast.expr, scope: Scope) -> Iterator[Route]:
@@ -79,22 +83,22 @@ def _settings_in(expression: ast.expr, scope: Scope) -> Iterator[Route]:
             yield route
 
 
-def _swayed_by(settings: set[Route], flows: Mapping[ast.stmt, _Flow], test: ast.expr) -> set[Route]:
+def _dependents(settings: set[Route], flows: Mapping[ast.stmt, _Flow], test: ast.expr) -> set[Route]:
     readers = defaultdict(list)
     for node, flow in flows.items():
         for name in flow.reads if flow.writes else ():
             readers[name].append(node)
     holders = {name for route in settings for name in route[:-1]}
-    swayed, waiting, seen = set(settings), list(settings), set[ast.stmt]()
+    dependents, waiting, seen = set(settings), list(settings), set[ast.stmt]()
     while waiting:
         for node in set(readers.pop(waiting.pop()[-1], ())) - seen:
             seen.add(node)
-            # Of a statement around the test, only the side that is now supposed will have run.
+            # Of a statement around the test, only the side that is now explored will have run.
             if isinstance(node, ast.Assign) or test not in ast.walk(node):
                 new = [route for route in flows[node].writes if route[-1] not in holders]
                 waiting += new
-                swayed.update(new)
-    return swayed
+                dependents.update(new)
+    return dependents
 
 
 @summary

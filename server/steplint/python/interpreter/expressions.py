@@ -8,32 +8,37 @@ from collections.abc import Callable
 from typing import Any
 
 from steplint.model.arguments import Syntax
-from steplint.model.origin import WRITTEN
+from steplint.model.origin import WRITTEN, Common
 from steplint.model.value import Certainty
 from steplint.python.interpreter import operators
-from steplint.python.interpreter.classes import Super
+from steplint.python.interpreter.classes import Class, Instance, Super
 from steplint.python.interpreter.comprehensions import Comprehension
-from steplint.python.interpreter.external import ExternalName
+from steplint.python.interpreter.external import ExternalName, ExternalPart
 from steplint.python.interpreter.functions import Function
 from steplint.python.interpreter.scopes import Frame, Namespace
+from steplint.python.interpreter.skimming import Code, give_up
+from steplint.python.origins import PythonOrigin, chosen
 from steplint.python.values.base import (
     NONE,
     AbstractValue,
+    Binding,
+    Call,
     Const,
     Method,
     Union,
     Unknown,
+    as_text,
     computed,
+    constant_of,
+    each_of,
     invalidate,
     join,
+    options_of,
     result_of,
 )
-from steplint.python.values.calls import Binding, Call
 from steplint.python.values.mappings import DictValue, entries_of, entry_for
-from steplint.python.values.numerals import Copy, Numeral
-from steplint.python.values.sequences import SequenceValue, UnknownSlice
-from steplint.python.values.strings import as_text
-from steplint.syntax.python.nodes import Broken
+from steplint.python.values.sequences import SequenceValue, UnknownSlice, in_order, lazily
+from steplint.syntax.python.nodes import Broken, parse_statements, spelled
 from steplint.text.span import Span
 
 _UNARY: dict[type, Callable[[Any], Any]] = {
@@ -49,31 +54,22 @@ _NEVER_MISSING = ("get", "items", "keys", "values")
 def evaluate(node: ast.expr, frame: Frame) -> AbstractValue:
     value = _HANDLERS.get(type(node), _unread)(node, frame)
     if value.may_raise:
-        frame.interpreter.doubts += 1
-    return value
+        frame.interpreter.risks += 1
+    return value.used(frame.interpreter) if value.is_lazy else value
 
 
 def _unread(node: ast.expr, frame: Frame) -> AbstractValue:
-    span = frame.unit.span(node)
-    if isinstance(node, Broken):
-        return Unknown("this is half typed, or is newer syntax than steplint's Python reads", span)
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.expr):
-            evaluate(child, frame)
-    return Unknown("this expression is only known at run time", span)
+    why = PythonOrigin.HALF_TYPED() if isinstance(node, Broken) else PythonOrigin.RUN_TIME(spelled(node))
+    return give_up(node, frame, Unknown(why, frame.unit.span(node)))
 
 
 def _constant(node: ast.Constant, frame: Frame) -> AbstractValue:
     span = frame.unit.span(node)
     value: Any = node.value
-    if type(value) is str:
-        return Const(value, WRITTEN, span, span)
-    if operators.is_plain_number(value):
-        return Copy(frame.interpreter.numerals.setdefault((node, span), Numeral(value)), WRITTEN, span, span)
-    if type(value) is int:
-        return Unknown("the number is too large to work with", span)
+    if type(value) is int and value.bit_length() > operators.MAX_NUMBER_BITS:
+        return Unknown(PythonOrigin.TOO_LARGE(), span)
     if value is Ellipsis or isinstance(value, complex | bytes):
-        return Unknown("a placeholder or constant that steplint does not read", span, pure=True)
+        return Unknown(PythonOrigin.RUN_TIME(type(value).__name__), span)
     return Const(value, WRITTEN, span, span)
 
 
@@ -87,7 +83,7 @@ def _name(node: ast.Name, frame: Frame) -> AbstractValue:
 def _attribute(node: ast.Attribute, frame: Frame) -> AbstractValue:
     owner = evaluate(node.value, frame)
     frame.interpreter.place = (frame.unit, node)
-    return owner.attribute(node.attr, frame.interpreter)
+    return owner.attribute(frame.mangled(node.attr), frame.interpreter)
 
 
 def _subscript(node: ast.Subscript, frame: Frame) -> AbstractValue:
@@ -99,7 +95,7 @@ def _subscript(node: ast.Subscript, frame: Frame) -> AbstractValue:
 def _slice(node: ast.Slice, frame: Frame) -> AbstractValue:
     bounds = [evaluate(bound, frame) if bound else NONE for bound in (node.lower, node.upper, node.step)]
     made = computed(_whole_slice, bounds, frame.unit.span(node))
-    return made if isinstance(made, Const) else UnknownSlice(made.unknown(""))
+    return made if isinstance(made, Const) else UnknownSlice(made.unknown())
 
 
 def _whole_slice(*bounds: Any) -> slice:
@@ -118,7 +114,7 @@ def _unary(node: ast.UnaryOp, frame: Frame) -> AbstractValue:
     operand, span = evaluate(node.operand, frame), frame.unit.span(node)
     if isinstance(node.op, ast.Not):
         if (truth := operand.truth()) is None:
-            return operand.unknown("it is only decided at run time", span)
+            return operand.unknown(PythonOrigin.CONDITION(), span)
         return result_of(not truth, [operand] if isinstance(operand, Const) else [], span)
     result = computed(_UNARY[type(node.op)], (operand,), span)
     if isinstance(result, Const) and isinstance(node.operand, ast.Constant):
@@ -127,15 +123,17 @@ def _unary(node: ast.UnaryOp, frame: Frame) -> AbstractValue:
 
 
 def _compare(node: ast.Compare, frame: Frame) -> AbstractValue:
-    left, result = evaluate(node.left, frame), None
-    for kind, comparator in zip(node.ops, node.comparators, strict=True):
-        right = evaluate(comparator, frame)
+    def rest(left: AbstractValue, index: int) -> AbstractValue:
+        right = evaluate(node.comparators[index], frame)
         frame.interpreter.place = (frame.unit, node)
-        answer = operators.compare(type(kind), left, right, frame.interpreter)
-        if answer.truth() is False:
+        answer = operators.compare(type(node.ops[index]), left, right, frame.interpreter)
+        if index + 1 == len(node.ops) or answer.truth() is False:
             return answer
-        left, result = right, answer if result is None or result.truth() else result
-    return result or NONE
+        if answer.truth():
+            return rest(right, index + 1)
+        return each_of(frame.interpreter, (0, 1), lambda on: rest(right, index + 1) if on else answer, None)
+
+    return rest(evaluate(node.left, frame), 0)
 
 
 def _boolean(node: ast.BoolOp, frame: Frame, index: int = 0) -> AbstractValue:
@@ -149,7 +147,7 @@ def _boolean(node: ast.BoolOp, frame: Frame, index: int = 0) -> AbstractValue:
     if isinstance(first, Union):
         first = join([option for option in first.options if option.truth() in (stops_at, None)], span)
     paths: list[Callable[[], AbstractValue]] = [lambda: first, lambda: _boolean(node, frame, index + 1)]
-    return frame.interpreter.each_of(paths, lambda path: path(), span)
+    return each_of(frame.interpreter, paths, lambda path: path(), span)
 
 
 def _conditional(node: ast.IfExp, frame: Frame) -> AbstractValue:
@@ -157,22 +155,20 @@ def _conditional(node: ast.IfExp, frame: Frame) -> AbstractValue:
     if (truth := test.truth()) is not None:
         return chosen_by(test, evaluate(node.body if truth else node.orelse, frame))
     span = frame.unit.span(node.test)
-    return frame.interpreter.each_of([node.body, node.orelse], lambda side: evaluate(side, frame), span)
+    return each_of(frame.interpreter, [node.body, node.orelse], lambda side: evaluate(side, frame), span)
 
 
 def chosen_by(test: AbstractValue, value: AbstractValue) -> AbstractValue:
     """A value is no surer than the condition that chose it, and as open to flags."""
-    if not (isinstance(test, Const) and isinstance(value, Const)) or test.origin in value.origin:
+    if not (isinstance(test, Const) and isinstance(value, Const) and is_provisional(test)):
         return value
-    if not is_swayed(test):
-        return value
-    origin = f"{value.origin}; chosen by {test.origin.removeprefix('computed from ')}"[:400]
+    origin = chosen(value.origin, test.origin)
     certainty = max(value.certainty, min(test.certainty, Certainty.ASSUMED))
     return Const(value.constant, origin, value.span, value.literal, certainty, value.assumes | test.assumes)
 
 
-def is_swayed(test: AbstractValue) -> bool:
-    return isinstance(test, Const) and (bool(test.assumes) or "could override" in test.origin)
+def is_provisional(test: AbstractValue) -> bool:
+    return isinstance(test, Const) and bool(test.assumes or test.origin.find(Common.OVERRIDABLE))
 
 
 def _formatted(node: ast.JoinedStr, frame: Frame) -> AbstractValue:
@@ -236,7 +232,11 @@ def _key_span(node: ast.expr, frame: Frame) -> Span | None:
 
 
 def _comprehension(node: Any, frame: Frame) -> AbstractValue:
-    return Comprehension(node, frame, evaluate, assign).result()
+    comprehension = Comprehension(node, frame, evaluate, assign)
+    if not isinstance(node, ast.GeneratorExp):
+        return comprehension.result()
+    call = Call(frame.interpreter, frame.unit.span(node), [], {})
+    return lazily(call, comprehension.result, [Code(node, frame)])
 
 
 def _walrus(node: ast.NamedExpr, frame: Frame) -> AbstractValue:
@@ -263,29 +263,34 @@ def make_function(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, fra
 def _call(node: ast.Call, frame: Frame) -> AbstractValue:
     callee = evaluate(node.func, frame)
     if type(callee) is Method and (isinstance(callee.owner, Const) or callee.name in _NEVER_MISSING):
-        frame.interpreter.doubts -= (
-            1  # looking the method up raised nothing, and its result speaks for itself
-        )
+        frame.interpreter.risks -= 1  # looking it up raised nothing, and its result speaks for itself
     special = _OF_THE_FRAME.get(callee.name) if type(callee) is ExternalName else None
-    if type(callee) is Unknown:
-        special = _OF_ANY_OBJECT.get(getattr(node.func, "attr", ""))
+    if isinstance(callee, ExternalPart) and callee.name == "builtins.get_ipython":
+        frame.interpreter.walkers.run_magic(node, frame)
     if special and (found := special(node, frame)):
         return found
     call = call_of(node, frame)
     frame.interpreter.place = (frame.unit, node)
-    frame.interpreter.steps += 1
+    frame.interpreter.budget.steps += 1
     return callee.call(call)
 
 
 def call_of(node: ast.Call, frame: Frame) -> Call:
     span, interpreter = frame.unit.span, frame.interpreter
     call = Call(interpreter, span(node), [], {}, span(node.func))
+    call.callee = getattr(node.func, "attr", None) or getattr(node.func, "id", call.callee)
     for argument in node.args:
         if call.spread or type(argument) is ast.Starred:
             _spread(argument, call, frame)
         else:
             call.positional.append(Binding(evaluate(argument, frame), Syntax.KEYWORD, None, span(argument)))
-    for keyword in node.keywords:
+    add_keywords(call, node.keywords, frame)
+    return call
+
+
+def add_keywords(call: Call, keywords: list[ast.keyword], frame: Frame) -> None:
+    span, interpreter = frame.unit.span, frame.interpreter
+    for keyword in keywords:
         value = evaluate(keyword.value, frame)
         if keyword.arg:
             path, cell, line, column, _, _ = span(keyword)
@@ -296,58 +301,56 @@ def call_of(node: ast.Call, frame: Frame) -> Call:
             entries, hidden = entries_of(value, interpreter)
             call.keywords.update((name, entry) for name, entry in entries.items() if isinstance(name, str))
             call.hidden = call.hidden or hidden
-    return call
 
 
 def _spread(argument: ast.expr, call: Call, frame: Frame) -> None:
     """A `*` argument, or any that follows one of unknown length."""
     value = evaluate(argument.value if isinstance(argument, ast.Starred) else argument, frame)
-    if call.spread or (members := value.members()) is None:
-        call.spread = call.spread or value.unknown("what * passes is only known at run time", call.span)
-        invalidate([value], Unknown("it is passed in a way that steplint cannot follow", call.span))
-    else:
+    frame.interpreter.place = (frame.unit, argument)
+    if not call.spread and (members := in_order(value)) is not None:
         call.positional += map(Binding, members)
-
-
-def _print(node: ast.Call, frame: Frame) -> AbstractValue:
-    """Nothing comes of what is printed, so only calls of the project's own code are worked out."""
-    for argument in node.args:
-        parts = argument.values if isinstance(argument, ast.JoinedStr) else [argument]
-        for part in parts:
-            inner = part.value if isinstance(part, ast.FormattedValue) else part
-            if not isinstance(inner, ast.Constant | ast.Name | ast.Attribute):
-                evaluate(inner, frame)
-    return NONE
+        return
+    call.spread = call.spread or value.unknown(PythonOrigin.RUN_TIME(spelled(argument)), call.span)
+    call.escape(value.any_member(frame.interpreter) if isinstance(argument, ast.Starred) else value)
 
 
 def _execute(node: ast.Call, frame: Frame) -> AbstractValue:
-    why = Unknown("exec() may have changed it", frame.unit.span(node))
-    given = [evaluate(argument, frame) for argument in node.args[1:]]
-    has_own_names = given and isinstance(given[0], DictValue)
-    invalidate(
-        given if has_own_names else [*given, Namespace(frame.scope), Namespace(frame.scope.module)], why
-    )
-    return why
+    """`exec` and `eval`. An expression can change objects, but only statements set variables."""
+    call = call_of(node, frame)
+    why = call.unknown(PythonOrigin.CHANGED(call.callee))
+    scopes = [] if isinstance(call.get(1), DictValue) else [frame.scope, frame.scope.module]
+    text = constant_of(call.get(0))
+    parsed = parse_statements(text.strip()) if isinstance(text, str) and call.callee == "eval" else None
+    if parsed and scopes:
+        give_up(parsed[0], frame, why)
+        scopes = []
+    for scope in scopes:
+        invalidate(list(scope.slots.values()) if call.callee == "eval" else scope.invalidate_keys(why), why)
+    return call.out_of_sight(call.callee)
 
 
-def _exported_magic(node: ast.Call, frame: Frame) -> None:
-    if "get_ipython()" in frame.unit.lines(node.func):
-        from steplint.python.notebook.magics import run_exported
+def _locals(node: ast.Call, frame: Frame) -> AbstractValue | None:
+    """A function's are a copy."""
+    scope = frame.scope
+    if node.args:
+        return None
+    if scope.is_class or not scope.parent:
+        return Namespace(scope)
+    return DictValue(frame.interpreter, {name: Binding(value) for name, value in scope.slots.items()})
 
-        run_exported(node, frame)
+
+def _super(node: ast.Call, frame: Frame) -> AbstractValue | None:
+    given: list[Any] = [evaluate(argument, frame) for argument in node.args] or list(frame.method or ())
+    return Super(*given) if len(given) == 2 and isinstance(given[0], Class) else None
 
 
-_OF_ANY_OBJECT: dict[str, Callable[[ast.Call, Frame], AbstractValue | None]] = {
-    **dict.fromkeys(("debug", "info", "warning"), _print),
-    **dict.fromkeys(("system", "run_line_magic", "run_cell_magic"), _exported_magic),
-}
 _OF_THE_FRAME: dict[str, Callable[[ast.Call, Frame], AbstractValue | None]] = {
-    "builtins.print": _print,
+    "builtins.eval": _execute,
     "builtins.exec": _execute,
-    "builtins.super": lambda node, frame: frame.method and Super(*frame.method),
+    "builtins.super": _super,
     "builtins.globals": lambda node, frame: Namespace(frame.scope.module),
-    "builtins.locals": lambda node, frame: Namespace(frame.scope),
-    "builtins.vars": lambda node, frame: None if node.args else Namespace(frame.scope),
+    "builtins.locals": _locals,
+    "builtins.vars": _locals,
 }
 
 
@@ -365,7 +368,7 @@ def assign(target: ast.expr, value: AbstractValue, written: ast.expr | None, fra
         key = whole._replace(line=whole.end_line, column=max(whole.end_column - len(target.attr), 0))
         frame.interpreter.place = (frame.unit, target)
         entry = Binding(value.named(target.attr), Syntax.ASSIGNMENT, key, text)
-        owner.set_attribute(target.attr, entry, frame.interpreter)
+        owner.set_attribute(frame.mangled(target.attr), entry, frame.interpreter)
     elif isinstance(target, ast.Subscript):
         owner, index = evaluate(target.value, frame), evaluate(target.slice, frame)
         frame.interpreter.place = (frame.unit, target)
@@ -378,12 +381,13 @@ def _unpack(
 ) -> None:
     interpreter, count = frame.interpreter, len(target.elts)
     interpreter.place = (frame.unit, target)
-    members = value.members()
+    members = in_order(value)
+    interpreter.risks += members is None or len(members) != count
     star = next((index for index, part in enumerate(target.elts) if isinstance(part, ast.Starred)), None)
     if members is not None and star is not None and len(members) >= count - 1:
         stop = len(members) - (count - star - 1)
         members = [*members[:star], SequenceValue(interpreter, members[star:stop]), *members[stop:]]
-    elif star is not None or isinstance(value, DictValue | Const):
+    elif star is not None or any(map(_is_not_indexed, options_of(value))):
         members = (
             members
             if members is not None and len(members) == count
@@ -394,6 +398,10 @@ def _unpack(
     texts = written.elts if isinstance(written, ast.Tuple) and len(written.elts) == count else [None] * count
     for part, member, text in zip(target.elts, members, texts, strict=True):
         assign(part.value if isinstance(part, ast.Starred) else part, member, text, frame)
+
+
+def _is_not_indexed(value: AbstractValue) -> bool:
+    return isinstance(value, DictValue | Const | Instance) or getattr(value, "kind", "") == "set"
 
 
 _HANDLERS: dict[type, Callable[[Any, Frame], AbstractValue]] = {

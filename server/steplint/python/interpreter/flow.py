@@ -7,20 +7,32 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from steplint.model.value import Certainty, Value
+from steplint.model.value import Certainty, Value, unknown
 from steplint.python.interpreter.scopes import Frame, Loop, Scope
-from steplint.python.interpreter.state import Interpreter
-from steplint.python.values.base import AbstractValue, Const, Unknown, join, lift, options_of
-from steplint.python.values.calls import Binding
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import (
+    AbstractValue,
+    Binding,
+    Const,
+    Unknown,
+    escape,
+    invalidate,
+    join,
+    lift,
+    merge,
+    options_of,
+    run_unknown_code,
+)
 from steplint.python.values.heap import ABSENT, Changes, of_older_objects
 from steplint.python.values.mappings import HIDDEN
-from steplint.python.values.sequences import ZERO, ListStore, Range, SequenceValue
+from steplint.python.values.sequences import ZERO, ListStore, Range, SequenceValue, in_order
+from steplint.python.values.state import Interpreter
 from steplint.text.span import Span
 
 Path = Callable[[], bool]
 
-MAX_TURNS = 600  # of nested loops together, taken one by one
-MAX_COUNTED_TURNS = 16  # of a range or a `while`, which seldom hold settings when they are longer
+MAX_ITERATIONS = 600  # of nested loops together, taken one by one
+MAX_COUNTED_ITERATIONS = 16  # of a range or a `while`, which seldom hold settings when they are longer
 MAX_PASSES = 6  # to find all that a loop changes
 
 
@@ -37,68 +49,69 @@ def fork(frame: Frame, paths: Iterable[Path], span: Span) -> bool:
         else:
             heap.undo(mark)
     frame.forks -= 1
-    frame.interpreter.merge(ends, span)
+    merge(frame.interpreter, ends, span)
     return bool(ends)
 
 
 def explore_unreachable(frame: Frame, path: Callable[[Frame], object]) -> None:
     """Follows code that this run does not reach, for the runs that are written there."""
     interpreter = frame.interpreter
-    mark, imports = interpreter.heap.mark(), dict(interpreter.imports)
-    interpreter.supposing += 1
+    mark, imports = interpreter.heap.mark(), dict(interpreter.observed.imports)
+    interpreter.unreachable += 1
     try:
         path(frame.inner(frame.scope))
     finally:
-        interpreter.supposing -= 1
+        interpreter.unreachable -= 1
         interpreter.heap.abandon(mark)
-        interpreter.imports = imports
+        interpreter.observed.imports = imports
 
 
 def listed_members(iterable: AbstractValue, interpreter: Interpreter) -> Sequence[AbstractValue] | None:
     """The members, if they are in sight and worth taking one by one."""
-    long_range = isinstance(iterable, Range) and len(iterable.numbers) > MAX_COUNTED_TURNS
-    return None if long_range or interpreter.exhausted else iterable.members()
+    long_range = isinstance(iterable, Range) and len(iterable.numbers) > MAX_COUNTED_ITERATIONS
+    return None if long_range or interpreter.budget.exhausted else in_order(iterable)
 
 
 def for_each(
-    frame: Frame, iterable: AbstractValue, turn: Callable[[AbstractValue], bool], span: Span, after: Path
+    frame: Frame, iterable: AbstractValue, iteration: Callable[[AbstractValue], bool], span: Span, after: Path
 ) -> bool:
     """`after` is the loop's `else`."""
     interpreter = frame.interpreter
     members = listed_members(iterable, interpreter)
-    possible = iterable.possible_members() if members is None and not interpreter.exhausted else None
+    possible = [(member, False) for member in members] if members is not None else None
+    if members is None and not interpreter.budget.exhausted:
+        possible = iterable.possible_members()
     with _looping(frame) as loop:
-        if members is not None and len(members) * interpreter.unrolled <= MAX_TURNS:
-            finished = _unroll(frame, loop, members, turn, span)
-        elif possible is not None and len(possible) * interpreter.unrolled <= MAX_TURNS:
-            optional = [unsure for _, unsure in possible]
-            finished = _unroll(frame, loop, [member for member, _ in possible], turn, span, optional)
+        if possible is not None and len(possible) * interpreter.budget.unrolled <= MAX_ITERATIONS:
+            finished = _unroll(frame, loop, iterable, possible, iteration, span)
         else:
             count = iterable.length(interpreter)
             member = iterable.any_member(interpreter)
-            finished = _repeat(frame, loop, lambda: turn(member), count, span)
+            finished = _repeat(frame, loop, lambda: iteration(member), count, span)
     return _leave(frame, loop, finished, after, span)
 
 
-def while_true(frame: Frame, test: Callable[[], bool | None], turn: Path, span: Span, after: Path) -> bool:
+def while_true(
+    frame: Frame, test: Callable[[], bool | None], iteration: Path, span: Span, after: Path
+) -> bool:
     interpreter, finished = frame.interpreter, True
     with _looping(frame) as loop:
-        for _ in range(MAX_COUNTED_TURNS):
-            if (truth := test()) is not True or loop.breaks or interpreter.exhausted:
+        for _ in range(MAX_COUNTED_ITERATIONS):
+            if (truth := test()) is not True or loop.breaks or interpreter.budget.exhausted:
                 break
-            if not (finished := _turn(frame, loop, turn, span)):
+            if not (finished := _iterate(frame, loop, iteration, span)):
                 break
         else:
             truth = None
         if finished and truth is not False:
-            count = Unknown("it depends on how long a `while` loop runs", span).to_value()
-            _repeat(frame, loop, lambda: test() is not False and turn(), count, span)
+            count = unknown(PythonOrigin.LOOP(), span)
+            _repeat(frame, loop, lambda: test() is not False and iteration(), count, span)
     return _leave(frame, loop, finished, after, span)
 
 
 @contextmanager
 def _looping(frame: Frame) -> Iterator[Loop]:
-    outer, frame.loop = frame.loop, Loop(frame.interpreter.heap.mark())
+    outer, frame.loop = frame.loop, Loop(frame.interpreter.heap.mark(), len(frame.finals))
     frame.forks += 1
     yield frame.loop
     frame.forks -= 1
@@ -111,75 +124,85 @@ def _leave(frame: Frame, loop: Loop, finished: bool, after: Path, span: Span) ->
     frame.forks -= 1
     if loop.breaks:
         ends = [frame.interpreter.heap.rewind(loop.mark)]
-        frame.interpreter.merge([*loop.breaks, *ends[:finished]], span)
+        merge(frame.interpreter, [*loop.breaks, *ends[:finished]], span)
     return finished or bool(loop.breaks)
 
 
 def _unroll(
     frame: Frame,
     loop: Loop,
-    members: Sequence[AbstractValue],
-    turn: Callable[[AbstractValue], bool],
+    iterable: AbstractValue,
+    members: Sequence[tuple[AbstractValue, bool]],
+    iteration: Callable[[AbstractValue], bool],
     span: Span,
-    optional: Sequence[bool] = (),
 ) -> bool:
-    """`optional` says of each member whether its turn may be left out."""
-    interpreter = frame.interpreter
-    outer, interpreter.unrolled = interpreter.unrolled, interpreter.unrolled * max(len(members), 1)
+    """Each member comes with whether its iteration may be left out."""
+    interpreter, budget = frame.interpreter, frame.interpreter.budget
+    outer, budget.unrolled = budget.unrolled, budget.unrolled * max(len(members), 1)
+    contents = iterable.contents if isinstance(iterable, SequenceValue) else iterable
     try:
-        for index, member in enumerate(members):
-            if interpreter.exhausted:
-                rest = SequenceValue(interpreter, members[index:], span=span)
+        for index in range(len(members) + 1):
+            disturbed = isinstance(iterable, SequenceValue) and not iterable.still_gives(index, contents)
+            if disturbed or (budget.exhausted and index < len(members)):
+                is_counted = not disturbed and not any(optional for _, optional in members)
                 count = (
-                    rest.unknown("the turns depend on a condition").to_value()
-                    if optional
-                    else rest.length(interpreter)
+                    Const(len(members) - index).to_value()
+                    if is_counted
+                    else unknown(PythonOrigin.LOOP(), span)
                 )
-                return _repeat(frame, loop, partial(turn, rest.any_member(interpreter)), count, span)
-            path: Path = partial(turn, member)
-            if optional and optional[index]:
-                path = partial(fork, frame, [path, lambda: True], span)
-            if not _turn(frame, loop, path, span):
-                return False
+                why = escape(
+                    [*iterable.held(), *(one for one, _ in members)],
+                    Unknown(PythonOrigin.LOOP(), span),
+                    interpreter,
+                )
+                return _repeat(frame, loop, partial(iteration, why), count, span)
+            for member, optional in members[index : index + 1]:
+                path: Path = partial(iteration, member)
+                if not _iterate(
+                    frame, loop, partial(fork, frame, [path, lambda: True], span) if optional else path, span
+                ):
+                    return False
         return True
     finally:
-        interpreter.unrolled = outer
+        budget.unrolled = outer
 
 
-def _turn(frame: Frame, loop: Loop, turn: Path, span: Span) -> bool:
+def _iterate(frame: Frame, loop: Loop, iteration: Path, span: Span) -> bool:
     heap = frame.interpreter.heap
-    frame.interpreter.steps += 1
-    loop.turn_mark, loop.continues = heap.mark(), []
-    goes_on = turn()
+    frame.interpreter.budget.steps += 1
+    loop.iteration_mark, loop.continues = heap.mark(), []
+    goes_on = iteration()
     if loop.continues:
-        ends = [heap.rewind(loop.turn_mark)]
-        frame.interpreter.merge([*loop.continues, *ends[:goes_on]], span)
+        ends = [heap.rewind(loop.iteration_mark)]
+        merge(frame.interpreter, [*loop.continues, *ends[:goes_on]], span)
     return goes_on or bool(loop.continues)
 
 
-def _repeat(frame: Frame, loop: Loop, turn: Path, count: Value[int], span: Span) -> bool:
-    """Takes one turn that stands for all, after making unknown whatever a turn changes."""
+def _repeat(frame: Frame, loop: Loop, iteration: Path, count: Value[int], span: Span) -> bool:
+    """Takes one iteration that stands for all, after making unknown whatever an iteration changes."""
     interpreter, heap = frame.interpreter, frame.interpreter.heap
-    why = Unknown("it changes in a loop that steplint cannot follow to its end", span, pure=True)
+    why = Unknown(PythonOrigin.LOOP(), span)
     lists: dict[ListStore, dict[str, AbstractValue]] = {}  # those that it changes, as they were before it
-    records, returns, breaks = len(interpreter.records), len(frame.returns), len(loop.breaks)
+    records, returns, breaks = len(interpreter.observed.records), len(frame.returns), len(loop.breaks)
     for passes in range(1, MAX_PASSES + 1):
-        del interpreter.records[records:], frame.returns[returns:], loop.breaks[breaks:]
+        del interpreter.observed.records[records:], frame.returns[returns:], loop.breaks[breaks:]
         mark = heap.mark()
-        goes_on = _turn(frame, loop, turn, span)
+        goes_on = _iterate(frame, loop, iteration, span)
+        if heap.due:  # the next iteration may run unknown code
+            run_unknown_code((), why, interpreter)
         changes = heap.rewind(mark)
         end = changes if goes_on else {}
         if not _widen(of_older_objects(end), lists, why):
             break
-        if passes == MAX_PASSES or interpreter.exhausted:
-            # This turn read values that later ones do not have, so nothing that it gave can be kept.
+        if passes == MAX_PASSES or interpreter.budget.exhausted:
+            # This iteration read values that later ones do not have, so nothing that it gave can be kept.
             end = _as_unknown(end, why)
             loop.breaks[breaks:] = [_as_unknown(path, why) for path in loop.breaks[breaks:]]
             frame.returns[returns:] = [
                 (why, _as_unknown(path or {}, why)) for _, path in frame.returns[returns:]
             ]
             break
-    interpreter.merge([end, {}], span)
+    merge(interpreter, [end, {}], span)
     if len(loop.breaks) > breaks or len(frame.returns) > returns:
         count = Value(count.value, max(count.certainty, Certainty.AT_MOST), count.origin, count.span)
     for store, before in lists.items():
@@ -194,20 +217,22 @@ def _repeat(frame: Frame, loop: Loop, turn: Path, count: Value[int], span: Span)
 
 def _as_unknown(changes: Changes, why: Unknown) -> Changes:
     return {
-        store: {key: old.holding(why) if isinstance(old, Binding) else why for key, old in cells.items()}
-        for store, cells in of_older_objects(changes).items()
+        store: {key: old.holding(why) if isinstance(old, Binding) else why for key, old in slots.items()}
+        for store, slots in of_older_objects(changes).items()
     }
 
 
 def _widen(changes: Changes, lists: dict[ListStore, dict[str, AbstractValue]], why: Unknown) -> bool:
-    """Whether anything had to be made unknown that the next turn could read."""
+    """Whether anything had to be made unknown that the next iteration could read."""
     widened = False
-    for store, cells in changes.items():
-        if isinstance(store, ListStore) and "added" in cells and store not in lists:
+    for store, slots in changes.items():
+        if store is store.heap.escaped:
+            continue
+        if isinstance(store, ListStore) and "added" in slots and store not in lists:
             lists[store] = dict(store.slots)
             store.set("added", ZERO)
             widened = True
-        for key, new in cells.items():
+        for key, new in slots.items():
             old = store.slots.get(key, ABSENT)
             counter = key == "added" and isinstance(store, ListStore)
             if counter or old is new or (old is ABSENT and isinstance(store, Scope)):
@@ -235,6 +260,7 @@ def _wider(old: Any, new: Any, why: Unknown) -> Any:
     if new is ABSENT or old is new or old.joined(new):
         return old
     if any(isinstance(option, Unknown) for option in options_of(old)):
+        invalidate([one for one in options_of(new) if one not in options_of(old)], why)  # `old` may be them
         return old
     # Objects stay among the options, so that a write through the name still reaches them.
     objects = [value for value in (*options_of(old), *options_of(new)) if not isinstance(value, Const)]
@@ -242,7 +268,7 @@ def _wider(old: Any, new: Any, why: Unknown) -> Any:
 
 
 def _times(each: AbstractValue, count: Value[int], why: Unknown) -> AbstractValue:
-    """How many items all turns add, when each adds `each`."""
+    """How many items all iterations add, when each adds `each`."""
     options = [option for option in options_of(each) if isinstance(option, Const)]
     if len(options) < len(options_of(each)):
         return each.unknown(why.why)
@@ -252,7 +278,7 @@ def _times(each: AbstractValue, count: Value[int], why: Unknown) -> AbstractValu
     certainty = max(
         count.certainty, most.certainty, Certainty.AT_MOST if len(options) > 1 else Certainty.EXACT
     )
-    origin = count.origin if len(options) == 1 else f"{count.origin}, less those that a condition leaves out"
+    origin = count.origin if len(options) == 1 else PythonOrigin.FILTERED(count.origin)
     return Const(
         most.constant * count.value, origin, count.span, None, certainty, count.assumes | most.assumes
     )

@@ -5,27 +5,29 @@ from __future__ import annotations
 import ast
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import partial
 
 from steplint.model.files import Unreadable
-from steplint.model.interruption import give_way
 from steplint.model.paths import starting_points
-from steplint.python.interpreter.external import LIBRARIES, ExternalName, external, is_trusted
-from steplint.python.interpreter.scopes import Deferred, Frame, Scope
-from steplint.python.interpreter.state import MAX_STEPS, Interpreter
-from steplint.python.values.base import AbstractValue, Const, Unknown, invalidate
-from steplint.python.values.calls import Binding
+from steplint.python.interpreter.external import ExternalName, external
+from steplint.python.interpreter.scopes import Deferred, Frame, Namespace, Scope
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import (
+    AbstractValue,
+    Binding,
+    Call,
+    Const,
+    Unknown,
+    invalidate,
+)
+from steplint.python.values.state import MAX_STEPS, Interpreter
 from steplint.syntax.python.parser import parse_python, too_large
 from steplint.text.source import Source
 
 MAX_MODULES = 200
 MAX_IMPORT_DEPTH = 20
-READ_AT_ONCE = 60_000  # characters of imported modules; after them, one is read when a name of it is used
-
-_ALWAYS_THERE = sys.stdlib_module_names.union(
-    ("accelerate", "datasets", "numpy", "omegaconf", "pandas", "peft", "torch", "transformers", "trl", "yaml")
-)
+MAX_READ_AT_ONCE = 60_000  # characters of imported modules; after them, one is read when a name of it is used
 
 
 class Module(AbstractValue):
@@ -33,6 +35,7 @@ class Module(AbstractValue):
         self.name = name
         self.folder = folder  # of a package
         self.scope = module_scope(interpreter, name, path)
+        self.namespace = Namespace(self.scope)
         self.loading = False
 
     def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
@@ -41,16 +44,16 @@ class Module(AbstractValue):
             found = interpreter.shared(Modules).within(self.folder, name, f"{self.name}.{name}")
         if found:
             return found
-        cause = (
-            "the import is cyclic, so it is not defined yet" if self.loading else "it is not defined there"
-        )
-        return ExternalName(f"{self.name}.{name}", cause)
+        if name == "__dict__":
+            return self.namespace
+        cause = PythonOrigin.CYCLIC_IMPORT if self.loading else PythonOrigin.NOT_IN_MODULE
+        return ExternalName(f"{self.name}.{name}", cause())
 
     def set_attribute(self, name: str, entry: Binding, interpreter: Interpreter) -> None:
         self.scope.set(name, entry.value)
 
-    def invalidate(self, why: Unknown) -> Iterable[AbstractValue]:
-        return self.scope.invalidate_keys(why)
+    def held(self) -> Sequence[AbstractValue]:
+        return (self.namespace,)
 
     def truth(self) -> bool | None:
         return True
@@ -71,14 +74,21 @@ class Modules:
         self._loaded: dict[str, AbstractValue] = {}
         self._depth = 0
         self.characters = 0
+        self.main = Module(interpreter, "__main__", interpreter.document.path, None)
 
     def named(self, name: str, importer: str) -> AbstractValue:
         """A top-level module or package."""
-        if not is_trusted(name):
+        if name == "__main__":
+            return self.main
+        if not self.interpreter.models.is_library(name):
             for root in self._roots(importer):
                 if found := self.within(root, name, name):
                     return found
         return external(name, self.interpreter)
+
+    @property
+    def loaded(self) -> list[AbstractValue]:
+        return [self.main, *self._loaded.values()]
 
     def _roots(self, importer: str) -> list[str]:
         interpreter = self.interpreter
@@ -92,7 +102,7 @@ class Modules:
 
     def within(self, folder: str, part: str, name: str) -> AbstractValue | None:
         files, stem = self.interpreter.files, os.path.join(folder, part)
-        if stem + ".py" in self.interpreter.written or files.is_file(stem + ".py"):
+        if stem + ".py" in self.interpreter.observed.written or files.is_file(stem + ".py"):
             return self._load(name, stem + ".py", None)
         return self.package(stem, name) if files.is_folder(stem) else None
 
@@ -103,15 +113,19 @@ class Modules:
         interpreter = self.interpreter
         if path in self._loaded:
             return self._loaded[path]
-        if len(self._loaded) >= MAX_MODULES or self._depth >= MAX_IMPORT_DEPTH or interpreter.exhausted:
-            return ExternalName(name, "it is past the limit on imports")
-        source, first_line = interpreter.written.get(path), 1
+        if (
+            len(self._loaded) >= MAX_MODULES
+            or self._depth >= MAX_IMPORT_DEPTH
+            or interpreter.budget.exhausted
+        ):
+            return ExternalName(name, PythonOrigin.EFFORT())
+        source, first_line = interpreter.observed.written.get(path), 1
         if source is None and (not folder or interpreter.files.is_file(path)):
             document = interpreter.files.read(path)
             if isinstance(document, Unreadable):
-                return ExternalName(name, document.cause)
+                return ExternalName(name, PythonOrigin.UNREADABLE_MODULE(document.cause))
             if excess := too_large(document):
-                return ExternalName(name, f"it {excess}")
+                return ExternalName(name, PythonOrigin.LARGE_MODULE(excess))
             source, first_line = document.source(), 0
         mark = interpreter.heap.mark()
         module = self._loaded[path] = Module(interpreter, name, path, folder)
@@ -121,21 +135,22 @@ class Modules:
         return module
 
     def _run(self, module: Module, source: Source, first_line: int) -> None:
-        give_way()
+        self.interpreter.files.raise_if_cancelled()
         module.loading = True
         self.characters += len(source.text)
         self._depth += 1
         try:
             for unit in parse_python(source, first_line):
-                self.interpreter.run_block(unit.body, Frame(self.interpreter, module.scope, unit))
+                self.interpreter.walkers.run_block(unit.body, Frame(self.interpreter, module.scope, unit))
         finally:
             self._depth -= 1
             module.loading = False
 
 
-def _resolve(dotted: str, level: int, frame: Frame) -> tuple[AbstractValue, AbstractValue]:
+def _resolve(
+    dotted: str, level: int, path: str, interpreter: Interpreter
+) -> tuple[AbstractValue, AbstractValue]:
     """The first module of a dotted name, and the last."""
-    interpreter, path = frame.interpreter, frame.unit.source.path
     modules, parts = interpreter.shared(Modules), dotted.split(".") if dotted else []
     if level:
         folders = os.path.dirname(path).split(os.sep)
@@ -145,10 +160,10 @@ def _resolve(dotted: str, level: int, frame: Frame) -> tuple[AbstractValue, Abst
         )
     else:
         name = parts.pop(0)
-        interpreter.imports.setdefault(name)
+        interpreter.observed.imports.setdefault(name)
         first = modules.named(name, path)
-        if isinstance(first, ExternalName) and name not in _ALWAYS_THERE:
-            interpreter.doubts += 1  # so that an `except ImportError` counts
+        if isinstance(first, ExternalName) and not interpreter.models.is_installed(name):
+            interpreter.risks += 1  # so that an `except ImportError` counts
     last = first
     for part in parts:
         inner = (
@@ -158,12 +173,23 @@ def _resolve(dotted: str, level: int, frame: Frame) -> tuple[AbstractValue, Abst
     return first, last
 
 
+def import_named(dotted: str, interpreter: Interpreter) -> AbstractValue:
+    """A module by its absolute name."""
+    return _resolve(dotted, 0, interpreter.document.path, interpreter)[1]
+
+
+def any_module(call: Call) -> Unknown:
+    """Something through which the variables of any of the project's modules can be set."""
+    call.escape(*call.interpreter.shared(Modules).loaded)
+    return call.pure()
+
+
 def _own_library(folders: list[str], interpreter: Interpreter) -> AbstractValue | None:
     """Inside a library's own source, a relative import names that library."""
     for index in reversed(range(len(folders))):
         if not interpreter.files.is_file(os.sep.join([*folders[: index + 1], "__init__.py"])):
             break
-        if folders[index] in LIBRARIES:
+        if interpreter.models.is_library(folders[index]) and folders[index] not in sys.stdlib_module_names:
             return ExternalName(".".join(folders[index:]))
     return None
 
@@ -171,33 +197,45 @@ def _own_library(folders: list[str], interpreter: Interpreter) -> AbstractValue 
 def run_import(node: ast.Import, frame: Frame) -> bool:
     for alias in node.names:
         frame.interpreter.place = (frame.unit, node)
-        first, last = _resolve(alias.name, 0, frame)
+        first, last = _resolve(alias.name, 0, frame.unit.source.path, frame.interpreter)
         frame.scope.bind(alias.asname or alias.name.partition(".")[0], last if alias.asname else first)
     return True
 
 
 def _imported(node: ast.ImportFrom, name: str, frame: Frame) -> AbstractValue:
     interpreter = frame.interpreter
-    place, limit, coasting = interpreter.place, interpreter.limit, interpreter.coasting
-    interpreter.limit, interpreter.coasting = MAX_STEPS, False
+    place, budget = interpreter.place, interpreter.budget
+    limit, exited_early, budget.limit, budget.exited_early = (
+        budget.limit,
+        budget.exited_early,
+        MAX_STEPS,
+        False,
+    )
     try:
-        return _resolve(node.module or "", node.level, frame)[1].attribute(name, interpreter)
+        return _resolve(node.module or "", node.level, frame.unit.source.path, interpreter)[1].attribute(
+            name, interpreter
+        )
     finally:
-        interpreter.place, interpreter.limit, interpreter.coasting = place, limit, coasting
+        interpreter.place, budget.limit, budget.exited_early = place, limit, exited_early
 
 
 def run_import_from(node: ast.ImportFrom, frame: Frame) -> bool:
     interpreter = frame.interpreter
     interpreter.place = (frame.unit, node)
     starred = node.names[0].name == "*"
-    is_own = node.level or not is_trusted(node.module or "")
-    if is_own and not starred and not frame.forks and interpreter.shared(Modules).characters > READ_AT_ONCE:
+    is_own = node.level or not interpreter.models.is_library(node.module or "")
+    if (
+        is_own
+        and not starred
+        and not frame.forks
+        and interpreter.shared(Modules).characters > MAX_READ_AT_ONCE
+    ):
         for alias in node.names:
             frame.scope.bind(
                 alias.asname or alias.name, Deferred(partial(_imported, node, alias.name, frame))
             )
         return True
-    _, module = _resolve(node.module or "", node.level, frame)
+    _, module = _resolve(node.module or "", node.level, frame.unit.source.path, interpreter)
     for alias in node.names:
         if alias.name == "*":
             _import_all(module, frame)
@@ -219,7 +257,5 @@ def _import_all(module: AbstractValue, frame: Frame) -> None:
     elif isinstance(module, ExternalName) and module.present:
         frame.scope.module.stars.append(module.name)
     else:
-        why = Unknown(
-            f"`import *` may have replaced it, and {module.unknown('').why}", frame.interpreter.span
-        )
+        why = Unknown(PythonOrigin.STAR_IMPORT(module.unknown().why), frame.interpreter.span)
         invalidate(frame.scope.invalidate_keys(why), why)

@@ -6,17 +6,24 @@ import ast
 import operator
 import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from steplint.python.interpreter.classes import Member
+from steplint.python.interpreter.classes import Instance, Member
 from steplint.python.interpreter.external import ExternalName
-from steplint.python.values.base import AbstractValue, Const, Union, computed, is_none, result_of
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import (
+    AbstractValue,
+    Const,
+    Union,
+    computed,
+    escape,
+    is_none,
+    result_of,
+)
 from steplint.python.values.mappings import DictValue
 from steplint.python.values.sequences import Range, SequenceValue
+from steplint.python.values.state import Interpreter
 from steplint.text.span import Span
-
-if TYPE_CHECKING:
-    from steplint.python.interpreter.state import Interpreter
 
 MAX_NUMBER_BITS = 1_024
 MAX_STRING_LENGTH = 100_000
@@ -59,10 +66,6 @@ _ORDER: dict[type, Callable[[Any, Any], Any]] = {
 }
 # Of any other two names, one may be an alias of the other.
 _TYPES = {f"builtins.{name}" for name in ("bool", "int", "float", "str", "list", "tuple", "dict", "set")}
-
-
-def is_plain_number(constant: object) -> bool:
-    return type(constant) is float or (type(constant) is int and constant.bit_length() <= MAX_NUMBER_BITS)
 
 
 def within_limits(result: Any) -> Any:
@@ -109,7 +112,10 @@ def binary(symbol: str, left: AbstractValue, right: AbstractValue, interpreter: 
         return found
     # A smaller count gives a smaller result, so the result of the bound is a bound.
     rises = {"+": (0, 1), "*": (0, 1), "-": (0,), "/": (0,), "//": (0,)}.get(symbol, ())
-    return monotonic(lambda a, b: _arithmetic(symbol, a, b), (left, right), rises, span)
+    result = monotonic(lambda a, b: _arithmetic(symbol, a, b), (left, right), rises, span)
+    if result.may_raise:
+        escape([*left.held(), *right.held()], result.unknown(), interpreter)
+    return result
 
 
 def monotonic(
@@ -132,11 +138,11 @@ def compare(kind: type, left: AbstractValue, right: AbstractValue, interpreter: 
     if isinstance(left, Union):
         return left.each(lambda option: compare(kind, option, right, interpreter))
     if kind in (ast.In, ast.NotIn):
-        answer = _contains(right, left, interpreter)
+        answer = _contains(right, left)
     else:
         answer = _identical(left, right) if kind in (ast.Is, ast.IsNot) else equal(left, right)
     if answer is None:
-        return (right if isinstance(left, Const) else left).unknown("it is only decided at run time", span)
+        return (right if isinstance(left, Const) else left).unknown(PythonOrigin.CONDITION(), span)
     known = [operand for operand in (left, right) if isinstance(operand, Const) and not operand.bounded]
     return result_of(answer == (kind in (ast.In, ast.Is, ast.Eq)), known, span)
 
@@ -158,6 +164,8 @@ def _identical(left: AbstractValue, right: AbstractValue) -> bool | None:
 
 
 def equal(left: AbstractValue, right: AbstractValue, depth: int = 0) -> bool | None:
+    if any(isinstance(one, Instance) and one.of and one.of.lookup("__eq__") for one in (left, right)):
+        return None
     if is_none(left) or is_none(right):
         return _identical(left, right)
     if isinstance(left, Const) and isinstance(right, Const):
@@ -170,7 +178,7 @@ def equal(left: AbstractValue, right: AbstractValue, depth: int = 0) -> bool | N
     if (
         isinstance(left, SequenceValue)
         and isinstance(right, SequenceValue)
-        and left.kind == right.kind != "set"
+        and left.kind == right.kind in ("list", "tuple")
         and not depth
     ):
         mine, theirs = left.members(), right.members()
@@ -182,13 +190,10 @@ def equal(left: AbstractValue, right: AbstractValue, depth: int = 0) -> bool | N
     return False if Const in kinds and kinds & {SequenceValue, DictValue} else None
 
 
-def _contains(container: AbstractValue, member: AbstractValue, interpreter: Interpreter) -> bool | None:
-    if has := getattr(container, "has", None):
-        answer: bool | None = has(member)
-        return answer
-    if isinstance(container, Const):
-        return computed(operator.contains, (container, member), interpreter.span).truth()
-    if not isinstance(container, SequenceValue | Range) or (members := container.members()) is None:
+def _contains(container: AbstractValue, member: AbstractValue) -> bool | None:
+    if not isinstance(container, SequenceValue | Range):
+        return container.has(member)
+    if (members := container.members()) is None:
         return None
     answers = {equal(other, member) for other in members}
     return True if True in answers else None if None in answers else False

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-import ast
 import builtins
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 from steplint.python.interpreter.external import ExternalName, external
-from steplint.python.libraries.huggingface.classes import TRL_METHODS, library_class
-from steplint.python.libraries.registry import function_named
-from steplint.python.values.base import AbstractValue, Const, Unknown, constant_of
-from steplint.python.values.calls import Binding, Call
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import (
+    AbstractValue,
+    Binding,
+    Call,
+    Const,
+    Unknown,
+    constant_of,
+    escape,
+)
 from steplint.python.values.heap import ABSENT, Changes, HeapObject
-from steplint.text.span import Span
-
-if TYPE_CHECKING:
-    from steplint.python.interpreter.classes import Class
-    from steplint.python.interpreter.state import Interpreter
-    from steplint.syntax.python.parser import Unit
+from steplint.python.values.state import Interpreter
+from steplint.syntax.python.parser import Unit
 
 _BUILTINS = frozenset(vars(builtins)) | {"display", "get_ipython"}
 
@@ -26,17 +27,17 @@ _BUILTINS = frozenset(vars(builtins)) | {"display", "get_ipython"}
 class Deferred(AbstractValue):
     """An imported name whose module is only read if the name is used."""
 
-    __slots__ = ("_load", "_thing")
+    __slots__ = ("_load", "_value")
 
     def __init__(self, load: Callable[[], AbstractValue]) -> None:
         self._load = load
-        self._thing: AbstractValue | None = None
+        self._value: AbstractValue | None = None
 
     def value(self) -> AbstractValue:
-        if self._thing is None:
-            self._thing = Unknown("the import is cyclic, so it is not defined yet")
-            self._thing = self._load()
-        return self._thing
+        if self._value is None:
+            self._value = Unknown(PythonOrigin.CYCLIC_IMPORT())
+            self._value = self._load()
+        return self._value
 
 
 class Scope(HeapObject):
@@ -52,7 +53,7 @@ class Scope(HeapObject):
         self.stars: list[str] = []  # libraries that `import *` was used on
 
     def dispose(self) -> None:
-        self.slots.clear()
+        super().dispose()
         del self.module
 
     def owner(self, name: str) -> Scope | None:
@@ -74,31 +75,24 @@ class Scope(HeapObject):
 
     def unbound(self, name: str, interpreter: Interpreter) -> AbstractValue:
         """A name that no statement in sight has bound."""
-        for star in reversed(self.module.stars):
-            if library_class(f"{star}.{name}") or function_named(f"{star}.{name}"):
-                return ExternalName(f"{star}.{name}")
+        if dotted := interpreter.models.qualify(name, self.module.stars):
+            return external(dotted, interpreter)
         if name in _BUILTINS:
-            return ExternalName(f"builtins.{name}")
-        # Code that is being written, or was pasted, often lacks its imports.
-        if name in ("transformers", "os", "torch"):
-            return external(name, interpreter)
-        if library_class(f"transformers.{name}"):
-            return ExternalName(f"transformers.{name}")
-        if name.removesuffix("Config").removesuffix("Trainer") in TRL_METHODS - {name}:
-            return ExternalName(f"trl.{name}")
-        return Unknown(f"{name} is not defined in any code that steplint can see", interpreter.span)
+            return ExternalName("builtins").attribute(name, interpreter)
+        return Unknown(PythonOrigin.UNDEFINED(name), interpreter.span)
 
     def invalidate_keys(self, why: Unknown) -> list[AbstractValue]:
         """Any variable may have been assigned. Classes, functions and imports are taken to stay."""
         values = list(self.slots.values())
         for name, value in list(self.slots.items()):
-            if (isinstance(value, Const) or value.may_raise) and not name.startswith("__"):
+            is_data = isinstance(value, Const) or value.may_raise or hasattr(value, "store")
+            if is_data and not isinstance(value, Unknown) and not name.startswith("__"):
                 self.set(name, why)
         return values
 
 
 class Namespace(AbstractValue):
-    """What `globals()` and `locals()` give."""
+    """What `globals()` gives."""
 
     __slots__ = ("scope",)
 
@@ -107,63 +101,55 @@ class Namespace(AbstractValue):
 
     def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
         name = constant_of(key)
-        return (isinstance(name, str) and name in self.scope.slots and self.scope.find(name)) or super().item(
-            key, interpreter
-        )
+        found = self.scope.find(name) if isinstance(name, str) and name in self.scope.slots else None
+        return found or super().item(key, interpreter)
 
     def set_item(self, key: AbstractValue, entry: Binding, interpreter: Interpreter) -> None:
         if isinstance(name := constant_of(key), str):
             self.scope.set(name, entry.value)
         else:
-            self.invalidate(
-                Unknown("a variable is set by a name that is only known at run time", interpreter.span)
-            )
+            why = Unknown(PythonOrigin.UNKNOWN_KEY(interpreter.subject), interpreter.span)
+            escape([entry.value, *self.scope.invalidate_keys(why)], why, interpreter)
 
     def method(self, name: str, call: Call) -> AbstractValue:
-        if name == "get":
-            return self.item(call.get(0), call.interpreter)
-        if name == "pop":
+        if name in ("get", "pop"):
             found = self.item(call.get(0), call.interpreter)
-            self.remove(call.get(0), call.span)
+            if name == "pop":
+                self.remove(call.get(0), call.interpreter)
             return found
-        if name not in ("keys", "items", "values", "copy"):
-            self.invalidate(Unknown(f"variables are changed by {name}()", call.span))
-        return super().method(name, call)
+        if self.changed_by(name):
+            return super().method(name, call)
+        call.escape(*(self.held() if name != "keys" else ()))
+        return call.pure()
 
-    def remove(self, key: AbstractValue, span: Span) -> None:
+    def remove(self, key: AbstractValue, interpreter: Interpreter) -> None:
         """If it is not known which variable is gone, that does not matter: code that read it would raise."""
         if isinstance(name := constant_of(key), str):
             self.scope.set(name, ABSENT)
 
+    def held(self) -> Sequence[AbstractValue]:
+        return list(self.scope.slots.values())
+
     def invalidate(self, why: Unknown) -> Iterable[AbstractValue]:
-        return self.scope.invalidate_keys(why)
+        values = self.scope.invalidate_keys(why)
+        self.scope.watch(self)
+        self.scope.heap.settle(self, why)
+        return values
 
 
 class Loop:
-    """The paths that left a loop, and those that left its present turn."""
+    """The paths that left a loop, and those that left its present iteration."""
 
-    __slots__ = ("breaks", "continues", "mark", "turn_mark")
+    __slots__ = ("breaks", "continues", "finals", "iteration_mark", "mark")
 
-    def __init__(self, mark: int) -> None:
-        self.mark = self.turn_mark = mark
+    def __init__(self, mark: int, finals: int) -> None:
+        self.finals = finals  # how many of the frame's are outside it
+        self.mark = self.iteration_mark = mark
         self.breaks: list[Changes] = []
         self.continues: list[Changes] = []
 
 
 class Frame:
-    __slots__ = (
-        "exits",
-        "finals",
-        "forks",
-        "interpreter",
-        "loop",
-        "mark",
-        "method",
-        "returns",
-        "scope",
-        "unit",
-    )
-
     def __init__(self, interpreter: Interpreter, scope: Scope, unit: Unit) -> None:
         self.interpreter = interpreter
         self.scope = scope
@@ -173,10 +159,16 @@ class Frame:
         self.forks = 0  # undecided branches and loops around the present statement
         self.exits = 0  # how many times a path returned, broke or continued
         self.loop: Loop | None = None
-        self.finals: list[list[ast.stmt]] = []
-        self.method: tuple[Class, AbstractValue] | None = None  # for `super()`
+        self.finals: list[Callable[[], bool]] = []  # the `finally` and `with` around here
+        self.method: tuple[Any, AbstractValue] | None = None  # the class and `self`, for `super()`
+        self.class_name = ""  # around this code
 
     def inner(self, scope: Scope) -> Frame:
         frame = Frame(self.interpreter, scope, self.unit)
-        frame.method = self.method
+        frame.method, frame.class_name = self.method, self.class_name
         return frame
+
+    def mangled(self, name: str) -> str:
+        """Inside a class, `__name` is private to it."""
+        is_private = self.class_name and name.startswith("__") and not name.endswith("__")
+        return f"_{self.class_name.lstrip('_')}{name}" if is_private else name

@@ -7,16 +7,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from steplint.python.analysis.effects import effects_of
-from steplint.python.analysis.reachability import leads_to_run
+from steplint.python.analysis.effects import has_call
 from steplint.python.analysis.summaries import summary
 from steplint.python.interpreter import operators
 from steplint.python.interpreter.definitions import define_class, define_function
-from steplint.python.interpreter.expressions import assign, chosen_by, evaluate, is_swayed
+from steplint.python.interpreter.dependence import invalidate_dependents
+from steplint.python.interpreter.exceptions import run_finals, run_try, run_with
+from steplint.python.interpreter.expressions import assign, chosen_by, evaluate, is_provisional
 from steplint.python.interpreter.flow import explore_unreachable, for_each, fork, while_true
 from steplint.python.interpreter.imports import run_import, run_import_from
+from steplint.python.interpreter.reachability import leads_to_run
 from steplint.python.interpreter.scopes import Frame
-from steplint.python.interpreter.state import MoreRunsAhead
+from steplint.python.interpreter.skimming import give_up
+from steplint.python.origins import PythonOrigin
 from steplint.python.values.base import (
     EXIT,
     NONE,
@@ -24,44 +27,43 @@ from steplint.python.values.base import (
     Const,
     Union,
     Unknown,
-    constant_of,
+    escape,
     invalidate,
     is_none,
     join,
+    options_of,
+    run_unknown_code,
 )
-from steplint.python.values.calls import join_slots
-from steplint.python.values.datasets import DatasetValue
 from steplint.python.values.heap import ABSENT
 from steplint.python.values.mappings import DictValue
 from steplint.python.values.sequences import SequenceValue
+from steplint.python.values.state import MoreRunsAhead
 from steplint.syntax.python.nodes import Magic
 from steplint.syntax.python.parser import Unit
-from steplint.text.span import Span
 
 
 def run_block(body: list[ast.stmt], frame: Frame) -> bool:
     interpreter = frame.interpreter
     for index, node in enumerate(body):
-        if interpreter.coasting:
+        if interpreter.budget.exited_early:
             if leads_to_run(body[index:], frame.unit, frame.scope, interpreter):
                 raise MoreRunsAhead
             return True
-        interpreter.steps += 1
-        interpreter.followed.add(node)
-        handler = _HANDLERS.get(type(node))
-        if handler and not handler(node, frame):
+        interpreter.budget.steps += 1
+        interpreter.observed.followed.add(node)
+        goes_on = _HANDLERS.get(type(node), _unread)(node, frame)
+        for hook in interpreter.heap.implicit:
+            if hook in interpreter.heap.due:
+                invalidate([hook], Unknown(PythonOrigin.CHANGED(hook.function.name), frame.unit.span(node)))
+        if not goes_on:
             _look_into(body[index + 1 :], node.test if isinstance(node, ast.If) else None, frame)
             return False
     return True
 
 
-def give_up(node: ast.AST, frame: Frame, why: Unknown) -> None:
-    """In place of following a statement: whatever it could change is unknown."""
-    effects = effects_of(node, frame.unit)
-    reached = effects.mutated | {name for one in effects.passed for name in (one.callee, one.name)}
-    invalidate(filter(None, map(frame.scope.find, reached)), why)
-    for name in effects.assigned:
-        frame.scope.bind(name, why)
+def _unread(node: ast.stmt, frame: Frame) -> bool:
+    give_up(node, frame, Unknown(PythonOrigin.CHANGED_BY(type(node).__name__), frame.unit.span(node)))
+    return True
 
 
 def _look_into(unreached: list[ast.stmt], test: ast.expr | None, frame: Frame) -> None:
@@ -70,8 +72,8 @@ def _look_into(unreached: list[ast.stmt], test: ast.expr | None, frame: Frame) -
     # Another file's unreached runs are that file's to show.
     if (
         not unreached
-        or interpreter.exhausted
-        or interpreter.is_aside
+        or interpreter.budget.exhausted
+        or interpreter.budget.is_aside
         or frame.unit.source.path != interpreter.document.path
     ):
         return
@@ -80,23 +82,15 @@ def _look_into(unreached: list[ast.stmt], test: ast.expr | None, frame: Frame) -
 
     def path(inner: Frame) -> None:
         if test:
-            _doubt(test, inner)
+            invalidate_dependents(test, inner)
         run_block(unreached, inner)
 
     explore_unreachable(frame, path)
 
 
-def _doubt(test: ast.expr, frame: Frame) -> None:
-    from steplint.python.interpreter.dependence import doubt  # few scripts need it
-
-    doubt(test, frame)
-
-
 def _expression(node: ast.Expr, frame: Frame) -> bool:
     if isinstance(node.value, Magic):
-        from steplint.python.notebook.magics import run_magic
-
-        run_magic(node.value, frame)
+        frame.interpreter.walkers.run_magic(node.value, frame)
         return True
     return isinstance(node.value, ast.Constant) or evaluate(node.value, frame) is not EXIT
 
@@ -115,6 +109,8 @@ def _annotated(node: ast.AnnAssign, frame: Frame) -> bool:
 
 
 def _augmented(node: ast.AugAssign, frame: Frame) -> bool:
+    if not isinstance(node.target, ast.Name) and has_call(node.target, frame.unit):  # it would be made twice
+        return _unread(node, frame)
     old, other = evaluate(node.target, frame), evaluate(node.value, frame)
     interpreter, symbol = frame.interpreter, operators.SYMBOLS[type(node.op)]
     interpreter.place = (frame.unit, node)
@@ -124,27 +120,23 @@ def _augmented(node: ast.AugAssign, frame: Frame) -> bool:
         old.update(other, interpreter)
     else:
         new = operators.binary(symbol, old, other, interpreter)
-        if isinstance(old, SequenceValue | Union):
-            invalidate([old], Unknown(f"it may be changed in place by {symbol}=", interpreter.span))
+        if not all(isinstance(option, Const) or hasattr(option, "text") for option in options_of(old)):
+            why = Unknown(PythonOrigin.CHANGED_BY(f"{symbol}="), interpreter.span)
+            run_unknown_code([old], why, interpreter)
         assign(node.target, new, None, frame)
     return True
 
 
 def _delete(node: ast.Delete, frame: Frame) -> bool:
     for target in node.targets:
-        span = frame.unit.span(target)
         if isinstance(target, ast.Name):
             frame.scope.bind(target.id, ABSENT)
         elif isinstance(target, ast.Subscript):
             owner, index = evaluate(target.value, frame), evaluate(target.slice, frame)
-            if remove := getattr(owner, "remove", None):
-                remove(index, span)
-            elif not (
-                isinstance(owner, DatasetValue) and isinstance(constant_of(index), str)
-            ):  # a table's column
-                invalidate([owner], Unknown("an item of it is deleted", span))
+            frame.interpreter.place = (frame.unit, target)
+            owner.remove(index, frame.interpreter)
         else:
-            assign(target, Unknown("it is deleted", span), None, frame)
+            give_up(node, frame, Unknown(PythonOrigin.DELETED(), frame.unit.span(target)))
     return True
 
 
@@ -157,13 +149,13 @@ def _if(node: ast.If, frame: Frame) -> bool:
     _look_into(passed, node.test, frame)
     exits = frame.exits
     goes_on = run_block(taken, frame)
-    if is_swayed(test):
+    if is_provisional(test):
         _credit(test, node, frame)
-    if goes_on or frame.exits != exits or frame.interpreter.trying:
+    if goes_on or frame.exits != exits or frame.interpreter.heap.trace is not None:
         return goes_on
     # A check that stops the program on its defaults only means that the user will pass something else.
     if not isinstance(node.test, ast.BoolOp):  # of several checks in one, most are of sound settings
-        _doubt(node.test, frame)
+        invalidate_dependents(node.test, frame)
     return True
 
 
@@ -234,7 +226,7 @@ def _matches(pattern: ast.pattern, subject: AbstractValue, frame: Frame) -> bool
         if pattern.name:
             frame.scope.bind(pattern.name, subject)
         return True
-    why = Unknown("it is bound by a pattern that steplint does not follow", frame.unit.span(pattern))
+    why = escape([subject], Unknown(PythonOrigin.PATTERN(), frame.unit.span(pattern)), frame.interpreter)
     for inner in ast.walk(pattern):
         if name := getattr(inner, "name", None) or getattr(inner, "rest", None):
             frame.scope.bind(name, why)
@@ -243,15 +235,15 @@ def _matches(pattern: ast.pattern, subject: AbstractValue, frame: Frame) -> bool
 
 def _loop(follow: Callable[[Any, Frame], bool], node: ast.stmt, frame: Frame) -> bool:
     interpreter = frame.interpreter
-    if interpreter.is_aside or leads_to_run([node], frame.unit, frame.scope, interpreter):
+    if interpreter.budget.is_aside or leads_to_run([node], frame.unit, frame.scope, interpreter):
         return follow(node, frame)
-    return interpreter.aside(lambda: follow(node, frame))
+    return interpreter.budget.aside(lambda: follow(node, frame))
 
 
 def _for(node: ast.For | ast.AsyncFor, frame: Frame) -> bool:
     entered = False
 
-    def turn(member: AbstractValue) -> bool:
+    def iteration(member: AbstractValue) -> bool:
         nonlocal entered
         entered = True
         assign(node.target, member, None, frame)
@@ -259,7 +251,9 @@ def _for(node: ast.For | ast.AsyncFor, frame: Frame) -> bool:
 
     iterable = evaluate(node.iter, frame)
     frame.interpreter.place = (frame.unit, node.iter)
-    goes_on = for_each(frame, iterable, turn, frame.interpreter.span, lambda: run_block(node.orelse, frame))
+    goes_on = for_each(
+        frame, iterable, iteration, frame.interpreter.span, lambda: run_block(node.orelse, frame)
+    )
     if not entered:
         _look_into(node.body, None, frame)
     return goes_on
@@ -276,80 +270,37 @@ def _while(node: ast.While, frame: Frame) -> bool:
 
 
 def _break(node: ast.Break | ast.Continue, frame: Frame) -> bool:
+    if frame.loop and not run_finals(frame, frame.loop.finals):
+        return False
     frame.exits += 1
     if (loop := frame.loop) and isinstance(node, ast.Break):
         loop.breaks.append(frame.interpreter.heap.changes(loop.mark))
     elif loop:
-        loop.continues.append(frame.interpreter.heap.changes(loop.turn_mark))
+        loop.continues.append(frame.interpreter.heap.changes(loop.iteration_mark))
     return False
 
 
 def _return(node: ast.Return, frame: Frame) -> bool:
     value = evaluate(node.value, frame) if node.value else NONE
-    finals, frame.finals = frame.finals, []
-    for body in filter(None, reversed(finals)):
-        if frame.interpreter.exhausted:
-            for statement in body:
-                give_up(statement, frame, Unknown("it is past the limit on effort", frame.unit.span(node)))
-        else:
-            run_block(body, frame)
-    frame.finals = finals
+    if not run_finals(frame, 0):
+        return False
     frame.exits += 1
     frame.returns.append((value, frame.interpreter.heap.changes(frame.mark) if frame.forks else None))
     return False
 
 
-def _with(node: ast.With | ast.AsyncWith, frame: Frame) -> bool:
-    for item in node.items:
-        value = evaluate(item.context_expr, frame)
-        if item.optional_vars:
-            assign(item.optional_vars, value, None, frame)
-    return run_block(node.body, frame)
-
-
-def _try(node: ast.Try, frame: Frame) -> bool:
-    interpreter, span = frame.interpreter, frame.unit.span(node.handlers[0] if node.handlers else node)
-    raised: list[tuple[Any, Any, Any]] | None = None  # what cells held at some time in the body
-
-    def attempt() -> bool:
-        nonlocal raised
-        mark, doubts, exits = interpreter.heap.mark(), interpreter.doubts, frame.exits
-        interpreter.trying += 1
-        try:
-            goes_on = run_block(node.body, frame)
-        finally:
-            interpreter.trying -= 1
-        if interpreter.doubts > doubts or (not goes_on and frame.exits == exits):
-            writes = interpreter.heap.history(mark)
-            raised = [*writes, *((store, key, store.slots.get(key, ABSENT)) for store, key, _ in writes)]
-        return goes_on and run_block(node.orelse, frame)
-
-    def handle(handler: ast.ExceptHandler) -> bool:
-        if raised is None:
-            _look_into(handler.body, None, frame)
-            return False
-        _as_at_any_time(raised, span)
-        if handler.name:
-            frame.scope.bind(handler.name, Unknown("an exception", span, pure=True))
-        return run_block(handler.body, frame)
-
-    frame.finals.append(node.finalbody)
-    goes_on = fork(frame, [attempt, *(partial(handle, each) for each in node.handlers)], span)
-    frame.finals.pop()
-    return goes_on and run_block(node.finalbody, frame)
-
-
-def _as_at_any_time(writes: list[tuple[Any, Any, Any]], span: Span) -> None:
-    held: dict[tuple[Any, Any], list[Any]] = {}
-    for store, key, value in writes:
-        held.setdefault((store, key), []).append(value)
-    for (store, key), values in held.items():
-        if any(value is not ABSENT for value in values):
-            store.set(key, join_slots(values, span))
+def _raise(node: ast.Raise, frame: Frame) -> bool:
+    """What is raised only matters where it can be caught."""
+    frame.interpreter.risks += 1
+    if node.exc and frame.interpreter.heap.trace is not None:
+        why = Unknown(PythonOrigin.CHANGED_BY("except"), frame.unit.span(node))
+        give_up(node, frame, why)
+    return False
 
 
 def _assert(node: ast.Assert, frame: Frame) -> bool:
-    frame.interpreter.doubts += 1  # it is not worked out, so a `try` may end here
+    """One that fails on the defaults only means that the user will pass something else."""
+    frame.interpreter.risks += not evaluate(node.test, frame).truth()
     return True
 
 
@@ -371,7 +322,8 @@ _HANDLERS: dict[type, Callable[[Any, Frame], bool]] = {
     ast.Match: _match,
     ast.While: partial(_loop, _while),
     ast.Return: _return,
-    ast.Raise: lambda node, frame: False,
+    ast.Raise: _raise,
+    ast.Pass: lambda node, frame: True,
     ast.Assert: _assert,
     ast.Import: run_import,
     ast.ImportFrom: run_import_from,
@@ -379,7 +331,7 @@ _HANDLERS: dict[type, Callable[[Any, Frame], bool]] = {
     **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef), define_function),
     **dict.fromkeys((ast.For, ast.AsyncFor), partial(_loop, _for)),
     **dict.fromkeys((ast.Break, ast.Continue), _break),
-    **dict.fromkeys((ast.With, ast.AsyncWith), _with),
-    **dict.fromkeys((ast.Try, getattr(ast, "TryStar", ast.Try)), _try),
+    **dict.fromkeys((ast.With, ast.AsyncWith), run_with),
+    **dict.fromkeys((ast.Try, getattr(ast, "TryStar", ast.Try)), partial(run_try, look_into=_look_into)),
     **dict.fromkeys((ast.Global, ast.Nonlocal), _global),
 }

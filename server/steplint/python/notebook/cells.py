@@ -6,17 +6,25 @@ import ast
 import re
 
 from steplint.model.finding import Finding, past_limit
-from steplint.model.interruption import give_way
-from steplint.python.interpreter.imports import module_scope
+from steplint.python.interpreter.imports import Modules, module_scope
 from steplint.python.interpreter.scopes import Frame, Scope
-from steplint.python.interpreter.state import Interpreter
-from steplint.python.interpreter.statements import give_up, run_block
-from steplint.python.values.base import AbstractValue, Unknown
+from steplint.python.interpreter.skimming import give_up
+from steplint.python.notebook import magics
+from steplint.python.notebook.outputs import learn_sizes, note_banner, peek, shown_by
+from steplint.python.notebook.slicing import run_unless_idle
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import (
+    NONE,
+    AbstractValue,
+    Unknown,
+)
+from steplint.python.values.state import Interpreter
+from steplint.python.values.statements import run_block
 from steplint.syntax.python.parser import parse_python
 from steplint.text.source import Language, Source
 from steplint.text.span import Span
 
-STEPS_BEFORE_THRIFT = 500  # after them, a notebook's loops are skimmed unless they can matter to a run
+MAX_STEPS_UNSLICED = 500  # after them, a notebook's loops are skimmed unless they can matter to a run
 
 _PYTHON_CELLS = ("capture", "time", "timeit", "prun", "wandb", "px", "memit")
 _CELL_MAGIC = r"(?:[ \t]*(?:#.*)?\r?\n)*%%(\w+)(.*)"
@@ -25,7 +33,7 @@ _BARE_MAGIC = r"\s*(?:pip3? +install|cd +[^\s=(]).*\s*"
 
 
 def run_document(interpreter: Interpreter) -> list[Finding]:
-    scope = module_scope(interpreter, "__main__", interpreter.document.path)
+    scope = interpreter.shared(Modules).main.scope
     problems: list[Finding] = []
     for source in interpreter.document.sources:
         if source.language is Language.PYTHON and source.cell is None:
@@ -37,19 +45,11 @@ def run_document(interpreter: Interpreter) -> list[Finding]:
     return problems
 
 
-def is_plain_code(source: Source) -> bool:
-    """Whether all of it is run as Python."""
-    is_magic = source.cell is not None and ("%%" in source.text or re.fullmatch(_BARE_MAGIC, source.text))
-    return source.language is Language.PYTHON and not is_magic
-
-
 def _run_cell(source: Source, scope: Scope, interpreter: Interpreter) -> list[Finding]:
-    from steplint.python.notebook import magics as notebook
-
     if re.fullmatch(_BARE_MAGIC, source.text):
         command = source.text.strip()
         if command.startswith("cd"):
-            notebook.change_directory(command[2:].strip(), interpreter)
+            magics.change_directory(command[2:].strip(), interpreter)
         else:
             _run_shell_cell(source, 0, interpreter)
         return []
@@ -59,38 +59,36 @@ def _run_cell(source: Source, scope: Scope, interpreter: Interpreter) -> list[Fi
     name, body = magic[1], source.position(magic.end()).line + 1
     if name in _PYTHON_CELLS:
         return _run_source(source, body, scope, interpreter)
-    if name in notebook.SHELL_CELLS and (name != "script" or "sh" in magic[2]):
+    if name in magics.SHELL_CELLS and (name != "script" or "sh" in magic[2]):
         _run_shell_cell(source, body, interpreter)
     elif (
         name in ("writefile", "file")
-        and (path := notebook.written_path(magic[2], interpreter))
+        and (path := magics.written_path(magic[2], interpreter))
         and path.endswith(".py")
     ):
-        interpreter.written[path] = source
+        interpreter.observed.written[path] = source
         return _run_written(source, body, path, interpreter)
     return []
 
 
 def _run_shell_cell(source: Source, first_line: int, interpreter: Interpreter) -> None:
-    from steplint.python.notebook.magics import run_shell
-
     whole = source.span(0, len(source.text))
     if first_line <= whole.end_line:
-        run_shell(source, whole._replace(line=first_line), {}, interpreter)
+        magics.run_shell(source, whole._replace(line=first_line), {}, interpreter)
 
 
 def _run_written(source: Source, first_line: int, path: str, interpreter: Interpreter) -> list[Finding]:
     """A script that a cell writes is a program of its own."""
-    mark, imports = interpreter.heap.mark(), interpreter.imports
-    interpreter.imports = {}
+    mark, imports = interpreter.heap.mark(), interpreter.observed.imports
+    interpreter.observed.imports = {}
     problems = _run_source(source, first_line, module_scope(interpreter, "__main__", path), interpreter)
     interpreter.heap.abandon(mark)
-    interpreter.imports = imports
+    interpreter.observed.imports = imports
     return problems
 
 
 def _run_source(source: Source, first_line: int, scope: Scope, interpreter: Interpreter) -> list[Finding]:
-    units = interpreter.units[source.cell] = parse_python(source, first_line)
+    units = parse_python(source, first_line)
     problems: list[Finding] = []
     shown: list[tuple[ast.expr, AbstractValue, Frame]] = []
     for unit in units:
@@ -101,14 +99,9 @@ def _run_source(source: Source, first_line: int, scope: Scope, interpreter: Inte
             frame = Frame(interpreter, scope, unit)
             problems += run_guarded(statement, frame)
             if source.output:
-                from steplint.python.notebook.outputs import peek, shown_by
-
-                interpreter.followed.add(statement)
                 nodes = shown_by(statement, unit is units[-1] and statement is unit.body[-1])
-                shown += [(node, peek(node, frame) or Unknown(""), frame) for node in nodes]
+                shown += [(node, peek(node, frame) or NONE, frame) for node in nodes]
     if source.output:
-        from steplint.python.notebook.outputs import learn_sizes, note_banner
-
         learn_sizes(shown, source, interpreter)
         note_banner(source, interpreter)
     return problems
@@ -116,24 +109,22 @@ def _run_source(source: Source, first_line: int, scope: Scope, interpreter: Inte
 
 def run_guarded(statement: ast.stmt, frame: Frame) -> list[Finding]:
     """A statement that is nested too deeply costs only what it could change."""
-    give_way()
     interpreter = frame.interpreter
+    interpreter.files.raise_if_cancelled()
     mark = interpreter.heap.mark()
     try:
         if (
             frame.unit.source.cell is not None
-            and interpreter.steps > STEPS_BEFORE_THRIFT
-            and not interpreter.coasting
+            and interpreter.budget.steps > MAX_STEPS_UNSLICED
+            and not interpreter.budget.exited_early
         ):
-            from steplint.python.analysis.slicing import run_thriftily
-
-            run_thriftily(statement, frame)
+            run_unless_idle(statement, frame)
         else:
             run_block([statement], frame)
     except RecursionError:
         span = frame.unit.span(statement)
         interpreter.heap.abandon(mark)
-        give_up(statement, frame, Unknown("it is set by code that is nested too deeply to follow", span))
+        give_up(statement, frame, Unknown(PythonOrigin.TOO_DEEP(), span))
         return [limit_reached("This statement is nested too deeply to follow", span)]
     return []
 

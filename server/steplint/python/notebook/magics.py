@@ -11,11 +11,16 @@ from typing import NamedTuple
 from steplint.model.origin import WRITTEN
 from steplint.model.value import Certainty, Value, exact
 from steplint.python.interpreter.scopes import Frame
-from steplint.python.interpreter.state import MAX_PER_FILE, Interpreter
-from steplint.python.libraries.huggingface.export import environment_of
-from steplint.python.values.base import Const, Unknown, invalidate
-from steplint.python.values.calls import Binding
-from steplint.python.values.strings import as_text
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import (
+    Binding,
+    Const,
+    Unknown,
+    as_text,
+    invalidate,
+)
+from steplint.python.values.mappings import environment_of
+from steplint.python.values.state import MAX_PER_FILE, Interpreter
 from steplint.syntax.python.nodes import Magic
 from steplint.text.source import Source
 from steplint.text.span import Span
@@ -39,7 +44,10 @@ class Command(NamedTuple):
     installs: tuple[Value[str], ...]
 
 
-def run_magic(node: Magic, frame: Frame) -> None:
+def run_magic(node: Magic | ast.Call, frame: Frame) -> None:
+    if isinstance(node, ast.Call):
+        _run_exported(node, frame)
+        return
     interpreter, text, span = frame.interpreter, node.text, frame.unit.span(node)
     interpreter.place = (frame.unit, node)
     variables = _variables(text, frame)
@@ -50,14 +58,14 @@ def run_magic(node: Magic, frame: Frame) -> None:
             span,
             variables,
             interpreter,
-            sure=not frame.forks and not interpreter.supposing,
+            sure=not frame.forks and not interpreter.unreachable,
         )
     elif name == "cd":
         change_directory(_expanded(rest, variables), interpreter)
     elif name in ("env", "set_env"):
         _set_variable(rest, variables, span, interpreter)
     elif name == "run" or (name == "store" and rest.startswith("-r")):
-        why = Unknown(f"%{name} may have changed it", span)
+        why = Unknown(PythonOrigin.CHANGED_BY(f"%{name}"), span)
         invalidate(frame.scope.module.invalidate_keys(why), why)
 
 
@@ -68,24 +76,33 @@ def run_shell(
     interpreter: Interpreter,
     sure: bool = True,
 ) -> None:
-    has_room = len(interpreter.commands) <= MAX_PER_FILE  # one too many shows that there are more
+    has_room = len(interpreter.observed.commands) <= MAX_PER_FILE  # one too many shows that there are more
     if (
         source.cell is not None
         and has_room
-        and not any(command.span == span for command in interpreter.commands)
+        and not any(command.span == span for command in interpreter.observed.commands)
     ):
         environment = environment_of(interpreter)
-        interpreter.commands.append(
-            Command(source, span, variables, environment, interpreter.directory, tuple(interpreter.installs))
+        interpreter.observed.commands.append(
+            Command(
+                source,
+                span,
+                variables,
+                environment,
+                interpreter.directory,
+                tuple(interpreter.observed.installs),
+            )
         )
     _note_installs(source.slice(span), variables, span, interpreter, sure)
 
 
-def run_exported(node: ast.Call, frame: Frame) -> None:
+def _run_exported(node: ast.Call, frame: Frame) -> None:
     """`get_ipython().system(...)` and its kin, as a notebook that was exported to a script has them."""
     texts = [str(given.value) for given in node.args if isinstance(given, ast.Constant)]
     cell = texts[-1] if len(texts) == 3 else None
-    sure = not (frame.forks or frame.interpreter.supposing or (cell and re.search(r"(?m)^[ \t]+[!%]", cell)))
+    sure = not (
+        frame.forks or frame.interpreter.unreachable or (cell and re.search(r"(?m)^[ \t]+[!%]", cell))
+    )
     text = cell or " ".join(texts)
     _note_installs(text, _variables(text, frame), frame.unit.span(node), frame.interpreter, sure)
 
@@ -95,11 +112,11 @@ def _note_installs(
 ) -> None:
     if "install" in text or "uv add" in text:
         for requirement, place in _requirements(text, variables, span, interpreter):
-            install = exact(requirement, "pip install", place)
+            install = exact(requirement, PythonOrigin.INSTALLED(), place)
             if not sure:  # as when it is only done on Colab
-                install = Value(requirement, Certainty.ASSUMED, "pip install, under a condition", place)
-            if install not in interpreter.installs:
-                interpreter.installs.append(install)
+                install = Value(requirement, Certainty.ASSUMED, PythonOrigin.INSTALLED_PERHAPS(), place)
+            if install not in interpreter.observed.installs:
+                interpreter.observed.installs.append(install)
 
 
 def _variables(text: str, frame: Frame) -> dict[str, Value[str]]:
@@ -118,7 +135,7 @@ def _variables(text: str, frame: Frame) -> dict[str, Value[str]]:
             if isinstance(shown, Const) and not shown.bounded:
                 found[reference] = shown.becoming(str(shown.constant)).to_value()
             else:
-                found[reference] = shown.unknown(f"{first[0]} is only known at run time").to_value()
+                found[reference] = shown.unknown(PythonOrigin.RUN_TIME(first[0])).to_value()
     return found
 
 
@@ -134,11 +151,7 @@ def _expanded(text: str, variables: Mapping[str, Value[str]]) -> str | None:
 
 
 def change_directory(path: str | None, interpreter: Interpreter) -> None:
-    """A folder that is not here, such as Colab's, is taken to be where the notebook is."""
-    if path and not interpreter.supposing:
-        target = interpreter.locate(path.removeprefix("-q ").strip("'\""))
-        if interpreter.files.is_folder(target):
-            interpreter.directory = target
+    interpreter.change_directory(path and path.removeprefix("-q ").strip("'\""))
 
 
 def _set_variable(
@@ -146,7 +159,7 @@ def _set_variable(
 ) -> None:
     if found := re.fullmatch(r"\s*(\w+)(?:\s*=|\s)(.*)", text):
         value = _expanded(found[2], variables)
-        unread = Unknown(f"{found[1]} is only known at run time", span, pure=True)
+        unread = Unknown(PythonOrigin.RUN_TIME(found[1]), span)
         interpreter.environment.set(
             found[1], Binding(unread if value is None else Const(value, WRITTEN, span))
         )

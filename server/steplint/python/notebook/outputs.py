@@ -9,11 +9,15 @@ from steplint.model.dataset import Dataset
 from steplint.model.value import exact
 from steplint.python.interpreter.expressions import evaluate
 from steplint.python.interpreter.scopes import Frame
-from steplint.python.interpreter.state import Interpreter
-from steplint.python.libraries.huggingface.training import TrainerObject
-from steplint.python.values.base import AbstractValue, Const
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import (
+    AbstractValue,
+    Const,
+)
 from steplint.python.values.datasets import DatasetValue
 from steplint.python.values.mappings import DictValue
+from steplint.python.values.state import Interpreter
+from steplint.syntax.log import read_log
 from steplint.text.source import Source
 from steplint.text.span import Span
 
@@ -22,7 +26,6 @@ MAX_OUTPUT_LENGTH = 100_000  # characters that are searched for a size
 _PRINTED = r"(?:(\w{1,80}): )?\bDataset\(\{\s*features: \[[^\]]*\],\s*num_rows: (\d{1,15})\s*\}\)"
 # Where `datasets` says which dataset it loads: a folder of its cache, or a warning's address.
 _LOADED = r"(?:huggingface[/\\]datasets|(?:huggingface|hf)\.co/datasets)[/\\](\S{1,300})"
-_ORIGIN = "printed in the notebook's saved output"
 
 
 def shown_by(statement: ast.stmt, is_last: bool) -> list[ast.expr]:
@@ -82,7 +85,7 @@ def _holds_rows(value: AbstractValue) -> bool:
 
 def _learn(value: AbstractValue, rows: int, span: Span, interpreter: Interpreter) -> None:
     if isinstance(value, DatasetValue) and not _is_of_other_data(value.dataset(interpreter), interpreter):
-        value.learn(exact(rows, _ORIGIN, span))
+        value.learn(exact(rows, PythonOrigin.PRINTED(), span))
 
 
 def _is_of_other_data(data: Dataset | None, interpreter: Interpreter) -> bool:
@@ -102,21 +105,16 @@ def _letters(text: str) -> str:
 
 def note_banner(source: Source, interpreter: Interpreter) -> None:
     """For a cell in which exactly one run trains."""
-    trainers = [record for record in interpreter.records if isinstance(record, TrainerObject)]
     calls = [
-        (trainer, note.train.span)
-        for trainer in trainers
-        for note in trainer.trained
-        if note.train and note.train.span[:2] == (source.path, source.cell)
+        (record, span, dataset)
+        for record in interpreter.observed.records
+        for span, dataset in record.trainings()
+        if span[:2] == (source.path, source.cell)
     ]
-    stale = any(
-        _is_of_other_data(note.dataset, interpreter) for trainer, _ in calls for note in trainer.trained
-    )
-    if len(set(calls)) == 1 and not stale:
-        from steplint.syntax.log import read_log
-
-        origin = "the banner in the notebook's saved output"
+    if len({call[:2] for call in calls}) == 1 and not any(
+        _is_of_other_data(call[2], interpreter) for call in calls
+    ):
         fields = read_log(source.output).fields
-        interpreter.logs[source.cell or 0] = {
-            name: exact(value, origin, calls[0][1]) for name, value in fields.items()
+        interpreter.observed.logs[source.cell or 0] = {
+            name: exact(value, PythonOrigin.BANNER(), calls[0][1]) for name, value in fields.items()
         }

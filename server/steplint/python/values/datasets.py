@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from steplint.model.dataset import Dataset
 from steplint.model.origin import WRITTEN
 from steplint.model.value import Certainty, Opaque, Value, exact
-from steplint.python.values.base import AbstractValue
-
-if TYPE_CHECKING:
-    from steplint.python.interpreter.state import Interpreter
+from steplint.python.values.base import (
+    AbstractValue,
+    constant_of,
+)
+from steplint.python.values.state import Interpreter
 
 
 class DatasetValue(AbstractValue):
@@ -32,6 +33,10 @@ class DatasetValue(AbstractValue):
 
     def dataset(self, interpreter: Interpreter) -> Dataset:
         return self.data
+
+    def remove(self, key: AbstractValue, interpreter: Interpreter) -> None:
+        if not isinstance(constant_of(key), str):  # a table's column
+            super().remove(key, interpreter)
 
     def joined(self, other: AbstractValue) -> AbstractValue | None:
         same = type(other) is type(self) and isinstance(other, DatasetValue) and other.data == self.data

@@ -22,6 +22,22 @@ class Magic(ast.expr):
         self.text = text
 
 
+def spelled(node: ast.AST | None, depth: int = 6) -> str:
+    """An expression by its names, as in `load().sizes[…]`. Other text may be a secret."""
+    match node if depth else None:
+        case ast.Name(name):
+            return name
+        case ast.Attribute(owner, name):
+            return f"{spelled(owner, depth - 1)}.{name}"
+        case ast.Subscript(owner, key):
+            return f"{spelled(owner, depth - 1)}[{repr(key.value) if isinstance(key, ast.Constant) else '…'}]"
+        case ast.Call(callee):
+            return f"{spelled(callee, depth - 1)}()"
+        case ast.keyword(_, value) | ast.Starred(value) | ast.AugAssign(value):
+            return spelled(value, depth - 1)
+    return "this expression"
+
+
 def parse_statements(text: str) -> list[ast.stmt] | None:
     if len(text) > MAX_EXPRESSION_LENGTH and _has_endless_chain(text):
         return None
