@@ -18,13 +18,13 @@ from steplint.python.interpreter.classes import Instance
 from steplint.python.interpreter.functions import Function
 from steplint.python.interpreter.reachability import leads_to_run, names_a_run
 from steplint.python.interpreter.skimming import skim
+from steplint.python.interpreter.statements import run_block
 from steplint.python.libraries.huggingface.declarations import declarations_of
 from steplint.python.libraries.registry import models
 from steplint.python.notebook.cells import limit_reached, run_document
 from steplint.python.notebook.magics import Command, run_magic
 from steplint.python.values.base import Binding, Call
 from steplint.python.values.state import MAX_PER_FILE, MAX_STEPS, Interpreter, MoreRunsAhead, Walkers
-from steplint.python.values.statements import run_block
 from steplint.syntax.python.parser import too_large
 from steplint.text.source import Document, Language
 from steplint.text.span import Span

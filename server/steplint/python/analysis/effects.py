@@ -94,13 +94,16 @@ class _Scan:
             case ast.Name(name):
                 return [(name,)]
             case ast.Constant():
-                pass
+                return []
             case ast.Attribute() | ast.Subscript():
                 routes = self._steps(node)
                 self.effects.read.update(routes)
                 return routes
             case ast.Call():
                 return self._call(node)
+            case ast.NamedExpr(target, value):
+                self._bind(target, routes := self.visit(value))
+                return routes
             case ast.Starred(value):
                 return _members(self.visit(value))
             case ast.BoolOp(_, values):
@@ -108,13 +111,18 @@ class _Scan:
             case ast.IfExp(test, body, orelse):
                 self.visit(test)
                 return self.visit(body) + self.visit(orelse)
+        self._run(node)
+        return []
+
+    def _run(self, node: ast.AST) -> None:
+        """A statement, or an expression whose value is a new object."""
+        match node:
             case ast.BinOp(left, _, right):
                 self.effects.given_away.update(_members(self.visit(left) + self.visit(right)))
-            case ast.Assign(_, value) | ast.AnnAssign(_, _, ast.expr() as value) | ast.NamedExpr(_, value):
+            case ast.Assign(_, value) | ast.AnnAssign(_, _, ast.expr() as value):
                 routes = self.visit(value)
                 for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
                     self._bind(target, routes)
-                return routes if isinstance(node, ast.NamedExpr) else []
             case ast.AugAssign(target, _, value):
                 self._bind(target, _members(self.visit(value)))
                 self.give_away(target)
@@ -131,7 +139,6 @@ class _Scan:
                 self.effects.declared.update(names)
             case _:
                 self._other(node)
-        return []
 
     def _other(self, node: ast.AST) -> None:
         """Definitions, imports, handlers and patterns bind a name that is not a `Name` node."""

@@ -78,9 +78,8 @@ def for_each(
     """`after` is the loop's `else`."""
     interpreter = frame.interpreter
     members = listed_members(iterable, interpreter)
-    possible = [(member, False) for member in members] if members is not None else None
-    if members is None and not interpreter.budget.exhausted:
-        possible = iterable.possible_members()
+    possible = iterable.possible_members() if members is None and not interpreter.budget.exhausted else None
+    possible = possible if members is None else [(member, False) for member in members]
     with _looping(frame) as loop:
         if possible is not None and len(possible) * interpreter.budget.unrolled <= MAX_ITERATIONS:
             finished = _unroll(frame, loop, iterable, possible, iteration, span)

@@ -71,7 +71,7 @@ class Function(AbstractValue):
 
     @property
     def has_plain_effects(self) -> bool:
-        """Whether it visibly changes something outside itself, or calls another of the project's functions."""
+        """Whether it visibly changes something outside itself, or calls one of the project's functions."""
         effects = self.effects
         callees = (self.scope.find(route[0]) for call in effects.calls for route in call.receivers)
         changes = effects.declared or effects.mutated - effects.assigned
@@ -116,7 +116,7 @@ class Function(AbstractValue):
         run_unknown_code([*call.values(), self], why, call.interpreter)
         inner = call.with_arguments(call.positional[: bool(self.owner)], {})
         inner.hidden = why
-        each_of(call.interpreter, [inner, None], lambda made: made and self._call(made), call.span)
+        each_of(call.interpreter, [inner, None], lambda made: self._call(made) if made else None, call.span)
         return why
 
     def _call(self, call: Call) -> AbstractValue:
@@ -263,7 +263,7 @@ class Partial(AbstractValue):
             function.called_back(call.with_arguments([*self.positional, *call.positional], self.keywords))
             return
         function.escaped = Unknown(PythonOrigin.CALLED_BACK(function.name), call.span)
-        keywords, members = dict(self.keywords), []
+        keywords, members = dict(self.keywords), list[AbstractValue]()
         for given in (*call.values(), call.receiver):
             keywords |= given.entries if isinstance(given, DictValue) else {}
             members += given.held() if isinstance(given, SequenceValue) else ()

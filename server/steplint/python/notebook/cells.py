@@ -9,6 +9,7 @@ from steplint.model.finding import Finding, past_limit
 from steplint.python.interpreter.imports import Modules, module_scope
 from steplint.python.interpreter.scopes import Frame, Scope
 from steplint.python.interpreter.skimming import give_up
+from steplint.python.interpreter.statements import run_block
 from steplint.python.notebook import magics
 from steplint.python.notebook.outputs import learn_sizes, note_banner, peek, shown_by
 from steplint.python.notebook.slicing import run_unless_idle
@@ -19,7 +20,6 @@ from steplint.python.values.base import (
     Unknown,
 )
 from steplint.python.values.state import Interpreter
-from steplint.python.values.statements import run_block
 from steplint.syntax.python.parser import parse_python
 from steplint.text.source import Language, Source
 from steplint.text.span import Span
