@@ -1,4 +1,4 @@
-"""Writes small random programs out of the constructs that the evaluator follows."""
+"""Writes small random programs out of the constructs that the interpreter follows, and others."""
 
 import random
 
@@ -42,7 +42,9 @@ PLACES = [
 
 
 class Writer:
-    """`elsewhere` is a module that the evaluator cannot see, which tosses coins and changes things."""
+    """`elsewhere` is a module that the interpreter cannot see, which tosses coins and changes things."""
+
+    prelude = PRELUDE
 
     def __init__(self, seed):
         self.random = random.Random(seed)
@@ -59,7 +61,9 @@ class Writer:
                 [f"args = TrainingArguments('out', **dict(per_device_train_batch_size={self.pick(PLACES)}))"],
             ]
         )
-        return PRELUDE + "\n".join([*lines, *ending, "Trainer(args=args, train_dataset=items).train()", ""])
+        return self.prelude + "\n".join(
+            [*lines, *ending, "Trainer(args=args, train_dataset=items).train()", ""]
+        )
 
     def number(self, depth=0):
         if depth > 1 or self.random.random() < 0.5:
@@ -149,5 +153,114 @@ class Writer:
                 f"held = list(elsewhere.some()); held.append(box); held[-1].size = {x}",
                 f"elsewhere.change({self.pick(['table', 'box', 'items', 'args', '[config]'])})",
                 *(f"elsewhere.call({name})" for name in self.functions),
+            ]
+        )
+
+
+TRICKS = """\
+import bisect, collections, contextlib, functools, heapq, operator
+
+class Scaled:
+    def __enter__(self):
+        table["size"] += 1
+        return box
+    def __exit__(self, kind, error, traceback):
+        config.size += 2
+        return table["steps"] % 2
+
+class Nosy:
+    __secret = 3
+    def __eq__(self, other):
+        box.size += 1
+        return True
+    def __iter__(self):
+        items[0] += 1
+        yield config
+    def __iadd__(self, other):
+        other["steps"] += 1
+        return self
+    def tell(self, by):
+        self.__secret += by
+        return self.__secret
+
+@contextlib.contextmanager
+def halved():
+    table["steps"] += 1
+    yield table
+    table["size"] += 3
+
+def bump(*_):
+    global c
+    c += 1
+    return 1
+
+def put(holder, value=2):
+    inner = holder
+    inner["size"] = value
+    return value
+
+def later():
+    yield a
+    box.size += 1
+    yield b
+
+pending, view = iter([1]), table.values()
+"""
+
+
+class TrickyWriter(Writer):
+    """Adds aliases, callbacks, special methods, lazy values and libraries that change their arguments."""
+
+    prelude = PRELUDE + TRICKS
+
+    def number(self, depth=0):
+        if depth > 1 or self.random.random() < 0.9:
+            return super().number(depth)
+        x = super().number(depth + 1)
+        return self.pick(
+            [
+                *("(len(list(pending)) + 1)", "(sum(pending) + 1)", "len(view)", "list(view)[0]", "bump()"),
+                *(f"Nosy().tell({x})", f"put(table, {x})", f"next(iter([{x}]))", "list(later())[-1]"),
+                *(f"(1 + any(bump() for _ in range({x} % 3)))", f"max([1, {x}], key=bump)"),
+            ]
+        )
+
+    def statement(self, depth, endings=()):
+        if depth > 2 or self.random.random() < 0.85:
+            return super().statement(depth, endings)
+        manager = self.pick(["Scaled()", "halved()", "contextlib.nullcontext()"])
+        body = self.block(depth, endings)
+        if self.random.random() < 0.5:
+            risk = self.pick(["elsewhere.may_raise()", "del table['extra']", "table.pop('extra')"])
+            risk = self.pick([risk, f"if {self.condition()}: {self.simple()}; raise KeyError"])
+            quiet = self.pick(["contextlib.suppress(KeyError)", "elsewhere.quiet()"])
+            manager, body = f"{quiet}, {manager}", [*body, f"    {risk}", *self.block(depth, endings)]
+        return [f"with {manager}:", *body]
+
+    def simple(self):
+        if self.random.random() < 0.6:
+            return super().simple()
+        x, holder = self.number(), self.pick(["table", "vars(box)", "config.__dict__", "vars(options)"])
+        kept = self.pick(["table", "box", "items", "args", "bump", "lambda n: put(table, n)", "box.grow"])
+        return self.pick(
+            [
+                *(f"assert {x} + bump()", f"elsewhere.keep({kept})", "elsewhere.poke()", "elsewhere.poke()"),
+                *(f"operator.setitem({holder}, 'size', {x})", f"heapq.heappush(items, {x})"),
+                *(f"bisect.insort(items, {x})", f"functools.reduce(put, [{x}], {holder})", "items.reverse()"),
+                *(f"[{holder}].pop()['size'] = {x}", f"elsewhere.same({holder})['size'] = {x}"),
+                *(f"next(iter([{holder}]))['size'] = {x}", f"dict(k={holder}).popitem()[1]['size'] = {x}"),
+                *(f"sorted([{holder}], key=id)[0]['size'] = {x}", f"sorted([{holder}], key=put)"),
+                *(f"collections.deque([{holder}])[0]['size'] = {x}", f"list(map(put, [{holder}]))"),
+                *(f"collections.ChainMap({holder})['size'] = {x}", f"([{holder}] * 600)[9]['size'] = {x}"),
+                f"groups = collections.defaultdict(list); groups[1].append(box); groups[1][0].size = {x}",
+                *(f"pending = ({x} for _ in range(2))", "pending = map(bump, [1, 2])", "pending = later()"),
+                *(
+                    "pending = reversed(items)",
+                    "view = table.values()",
+                    f"Nosy() == {x}",
+                    "[1].count(Nosy())",
+                ),
+                *(f"[*Nosy()][0].size = {x}", "nosy = Nosy(); nosy += table", f"globals()['a'] = {x}"),
+                *("eval('put(table, 8)')", f"functools.partial(put, {holder})({x})", "items += [5]"),
             ]
         )

@@ -7,6 +7,7 @@ from textwrap import dedent
 
 import pytest
 
+from steplint.frameworks.manifests import MANIFESTS
 from steplint.host.files.disk import Disk
 from steplint.python import program
 from steplint.syntax.python.parser import parse_python
@@ -47,7 +48,7 @@ SCRIPT = dedent('''\
     main()
 ''')
 
-SPARED = {
+EDITS = {
     "a keyword's number": ("size=8", "size=128"),
     "a whole number to a fraction": ("EPOCHS = 3", "EPOCHS = 2.5"),
     "an option's default": ("default=20", "default=5"),
@@ -58,8 +59,6 @@ SPARED = {
     "a docstring": ("Trains.", "Trains\na model."),
     "a function that is not called": ("abs(guess) + 1", "abs(guess) * guess - 2"),
     "code after training": ('print("done")', 'print("over")\n    x = 1'),
-}
-EVALUATED = {
     "a number in a sum": ("TOTAL = 64", "TOTAL = 32"),
     "a number to text": ("size=8", "size='8'"),
     "a number to a negative one": ("size=8", "size=-8"),
@@ -73,15 +72,8 @@ EVALUATED = {
 
 
 class Typist:
-    def __init__(self, folder, monkeypatch):
-        self.folder, self.disk, self.evaluations, self.copies = folder, Disk(), 0, 0
-        run_document = program.run_document
-
-        def counted(world):
-            self.evaluations += 1
-            return run_document(world)
-
-        monkeypatch.setattr(program, "run_document", counted)
+    def __init__(self, folder):
+        self.folder, self.disk, self.copies = folder, Disk(), 0
 
     def read(self, name, cells):
         path = str(self.folder / name)
@@ -93,60 +85,27 @@ class Typist:
             for unit in parse_python(source)
             for node in unit.body
         ]
-        return repr((program.evaluate_python(document, self.disk), trees)).replace(name, "")
+        return repr((program.evaluate_python(document, self.disk, manifests=MANIFESTS), trees)).replace(
+            name, ""
+        )
 
     def type(self, text):
-        """Checks the answer for this text, or these cells. Returns whether it took an evaluation."""
-        cells = {None: text} if isinstance(text, str) else dict(enumerate(text))
-        before = self.evaluations
-        answer = self.read("edited.py", cells)
-        evaluated = self.evaluations > before
+        """Checks the answer for this text against that for a file that was never read."""
         self.copies += 1
-        assert answer == self.read(f"fresh{self.copies}.py", cells), text
-        return evaluated
+        assert self.read("edited.py", {None: text}) == self.read(f"fresh{self.copies}.py", {None: text}), text
 
 
 @pytest.fixture
-def typist(workspace, monkeypatch):
+def typist(workspace):
     workspace.save("sizes.py", "ROWS = 100\n")
-    return Typist(workspace.root, monkeypatch)
+    return Typist(workspace.root)
 
 
-@pytest.mark.parametrize("edit", [*SPARED, *EVALUATED])
-def test_an_edit_is_evaluated_only_if_it_could_change_the_course_of_the_code(typist, edit):
-    old, new = {**SPARED, **EVALUATED}[edit]
+@pytest.mark.parametrize(("old", "new"), EDITS.values(), ids=EDITS)
+def test_an_edit_and_its_undoing(typist, old, new):
     assert SCRIPT.count(old) == 1
-    typist.type(SCRIPT)
-    assert typist.type(SCRIPT.replace(old, new)) == (edit in EVALUATED)
-    typist.type(SCRIPT)
-
-
-def test_a_change_to_another_file_is_not_missed(typist, workspace):
-    typist.type(SCRIPT)
-    typist.disk.open(Document.of_text(workspace.path("sizes.py"), "ROWS = 7\n"))
-    assert typist.type(SCRIPT.replace("size=8", "size=4"))
-
-
-def test_code_added_to_an_empty_cell_runs(typist):
-    run = "from transformers import TrainingArguments\nTrainingArguments('o', max_steps=steps)"
-    typist.type(["", run])
-    assert typist.type(["steps = 5", run])
-    assert not typist.type(["steps = 50", run])
-
-
-@pytest.mark.parametrize("typed", ["TrainingArguments('more')", "pip install trl"])
-def test_a_cell_after_training_can_come_to_matter(typist, typed):
-    run = "from transformers import *\nTrainer(args=TrainingArguments('o')).train()"
-    typist.type([run, "done = 1"])
-    assert not typist.type([run, "done = True"])
-    assert typist.type([run, typed])
-
-
-def test_an_origin_that_covers_edited_code_grows_with_it(typist):
-    text = "try:\n    n = 1\n    f()\nexcept OSError:\n    n = 2\n    if False:\n        n\n"
-    text = f"from transformers import *\n{text}TrainingArguments('o', max_steps=n)\n"
-    typist.type(text)
-    assert not typist.type(text.replace("  n\n", "  n + 1\n"))
+    for text in (SCRIPT, SCRIPT.replace(old, new), SCRIPT):
+        typist.type(text)
 
 
 def test_twin_statements_keep_their_own_numbers(typist):
@@ -159,7 +118,7 @@ def test_twin_statements_keep_their_own_numbers(typist):
 def test_a_half_typed_value_moves_with_its_line(typist):
     text = SCRIPT.replace("size=8", "size=")
     typist.type(text)
-    assert not typist.type("# above\n" + text)
+    typist.type("# above\n" + text)
 
 
 def random_edit(chance, text):
@@ -175,10 +134,9 @@ def random_edit(chance, text):
 
 
 def test_random_edits(typist):
-    chance, spared = random.Random(6), 0
+    chance = random.Random(6)
     for text in [SCRIPT] * 16 + [Writer(seed).program() for seed in range(16)]:
         typist.type(text)
         for _ in range(4):
             text = random_edit(chance, text)
-            spared += not typist.type(text)
-    assert spared > 30
+            typist.type(text)

@@ -43,7 +43,7 @@ def test_a_huge_list_is_only_counted(workspace):
 
 
 def test_running_out_of_effort_is_reported(workspace, monkeypatch):
-    monkeypatch.setattr("steplint.python.interpreter.state.MAX_STEPS", 500)
+    monkeypatch.setattr("steplint.python.values.state.MAX_STEPS", 500)
     calls = " + ".join(["f()"] * 9)
     workspace.write(
         f"from transformers import TrainingArguments\ndef f(): return TrainingArguments('o'), {calls}\nf()"

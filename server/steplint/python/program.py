@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+from steplint.frameworks.manifests import MANIFESTS
 from steplint.model.declaration import Declaration
 from steplint.model.files import Files
 from steplint.model.finding import Finding
@@ -47,10 +48,11 @@ class Evaluation(NamedTuple):
 def evaluate_python(
     document: Document,
     files: Files,
-    manifests: Manifests,
     launch: Launch | None = None,
     workers: Workers | None = None,
     lengths: Mapping[Span, Value[int]] | None = None,
+    *,
+    manifests: Manifests = MANIFESTS,
 ) -> Evaluation:
     """`workers`, or else the launch's, are what `WORLD_SIZE` and `torch.cuda.device_count()` tell.
 

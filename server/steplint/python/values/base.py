@@ -519,6 +519,9 @@ class Call:
         return self.unknown(PythonOrigin.RESULT(callee))
 
 
+Behaviour = Callable[[Call], AbstractValue]
+
+
 def is_none(value: AbstractValue) -> bool:
     return isinstance(value, Const) and not value.present
 
