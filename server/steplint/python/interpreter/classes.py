@@ -122,7 +122,7 @@ class Class(AbstractValue):
 
     @property
     def is_run_class(self) -> bool:
-        return any(map(self.models.is_run_class, self.external_bases))
+        return any(map(self.models.run_class, self.external_bases))
 
     @property
     def unseen_base(self) -> AbstractValue | None:
@@ -134,7 +134,7 @@ class Class(AbstractValue):
             elif not isinstance(base, ExternalName) or not (
                 (base.present and base.name.endswith(_PLAIN_BASES))
                 or self.models.is_pure(f"{base.name}.__init__")
-                or self.models.is_run_class(base.name)
+                or self.models.run_class(base.name)
             ):
                 return base
         return None

@@ -41,7 +41,7 @@ def leads_to_run(nodes: Iterable[Any], unit: Unit, scope: Scope, interpreter: In
 
 def is_run_class(value: AbstractValue, interpreter: Interpreter) -> bool:
     if type(value) is ExternalName:
-        return interpreter.models.is_run_class(value.name)
+        return interpreter.models.run_class(value.name) is not None
     return type(value) is Class and value.is_run_class
 
 

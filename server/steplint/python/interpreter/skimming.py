@@ -238,7 +238,7 @@ class _Skim:
             self.reached.append(Namespace(self.scope.module))
         if name in _COPYING:
             self.reached += [member for value in values for member in self.parts(value, ANY)]
-        elif not (models.is_pure(name) or models.is_run_class(name)):
+        elif not (models.is_pure(name) or models.run_class(name)):
             return False
         self._call_back(given)
         return True

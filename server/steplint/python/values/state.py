@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from steplint.model.files import Files
 from steplint.model.launch import Launch, Workers
+from steplint.model.manifest import LibraryClass
 from steplint.model.paths import starting_points
 from steplint.model.value import Value
 from steplint.python.values.heap import Heap, HeapObject
@@ -43,7 +44,7 @@ class Models(NamedTuple):
     is_library: Callable[[str], bool]  # and so never a folder of the project
     is_installed: Callable[[str], bool]  # importing this package never fails
     qualify: Callable[[str, list[str]], str | None]  # an unbound name, given the `import *`s
-    is_run_class: Callable[[str], bool]
+    run_class: Callable[[str], LibraryClass | None]
     sounds_like_a_run: Callable[[str], bool]  # by its last name alone
 
 
