@@ -29,6 +29,7 @@ class PythonOrigin(OriginKind):
     LENGTH_OF = "the length of {0:short} is only known at run time"
     MEMBER_OF = "it is one of the members of {0:short}, which are not taken one by one"
     OBJECT = "it is computed from an object that steplint cannot read"
+    OPERATOR = "an operator that a class of the project defines may have changed it"
     CONDITION = "it depends on a condition that is only decided at run time"
     OPTIONAL = "{0} is only given on some paths"
     CHANGED = "{0}() may have changed it"

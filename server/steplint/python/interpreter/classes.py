@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import Any
 
 from steplint.model.arguments import Syntax
@@ -63,12 +64,12 @@ _ATTRIBUTE_ACCESS = {"__getattr__", "__setattr__", "__delattr__", "__getstate__"
 class Field(AbstractValue):
     """`dataclasses.field(...)`, or pydantic's `Field(...)`."""
 
-    __slots__ = ("alias", "default", "factory", "in_init")
+    __slots__ = ("alias", "default", "factory", "in_init", "keyword_only")
 
     def __init__(self, default: Binding | None, factory: AbstractValue | None, in_init: bool = True) -> None:
         self.default = default
         self.factory = factory
-        self.in_init = in_init
+        self.in_init, self.keyword_only = in_init, False
         self.alias: AbstractValue | None = None  # the keyword by which pydantic takes it
 
 
@@ -94,6 +95,7 @@ class Member(AbstractValue):
 
 class Class(AbstractValue):
     scope: Scope | None = None  # in which its annotations are written
+    keyword_only = False  # its own fields, as under `dataclass(kw_only=True)`
     tampered: Unknown | None = None  # by a metaclass or a decorator
 
     def __init__(
@@ -160,7 +162,17 @@ class Class(AbstractValue):
     def fields(self) -> dict[str, Class]:
         """A record's fields in order, each with the class that gives its default."""
         records = [ancestor for ancestor in reversed(self.own_ancestors) if ancestor.is_record]
-        return {name: record for record in records for name in record.annotations}
+        return {
+            name: record
+            for record in records
+            for name, annotation in record.annotations.items()
+            if not annotation.endswith("KW_ONLY")
+        }
+
+    def follows_marker(self, name: str) -> bool:
+        """Whether its own field can only be given by keyword, for all or after `_: KW_ONLY`."""
+        earlier = takewhile(lambda field: field[0] != name, self.annotations.items())
+        return self.keyword_only or any(annotation.endswith("KW_ONLY") for _, annotation in earlier)
 
     def field_default(self, name: str, call: Call) -> Binding | None:
         entries = (ancestor.written.slots.get(name) for ancestor in self.fields()[name].own_ancestors)
@@ -323,15 +335,18 @@ class Instance(AbstractValue):
 
     def fill_fields(self, record: Class, call: Call) -> None:
         position = 0
-        for name in record.fields():
+        for name, owner in record.fields().items():
             declared = record.lookup(name)
             given = None
             if not isinstance(declared, Field) or declared.in_init:
-                given = call.positional[position] if position < len(call.positional) else None
+                by_place = position < len(call.positional) and not (
+                    getattr(declared, "keyword_only", False) or owner.follows_marker(name)
+                )
+                given = call.positional[position] if by_place else None
                 given = given or _by_keyword(name, declared, call)
                 if unseen := not given and (call.spread or call.hidden):
                     given = Binding(unseen)
-                position += 1
+                position += by_place
             default = record.field_default(name, call) if not given or given.optional else None
             if given and default:
                 given = Binding(join([given.value, default.value], given.key), *given[1:4])

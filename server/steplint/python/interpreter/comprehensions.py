@@ -29,7 +29,7 @@ class Comprehension:
         assign: Callable[[ast.expr, AbstractValue, None, Frame], None],
     ) -> None:
         self.node, self.evaluate, self.assign = node, evaluate, assign
-        self.source = evaluate(node.generators[0].iter, outer)
+        self.source = evaluate(node.generators[0].iter, outer).iterated(outer.interpreter)
         self.span = outer.unit.span(node)
         self.frame = outer.inner(Scope(outer.interpreter, outer.scope))
         if ":=" in outer.unit.lines(node):
@@ -81,7 +81,11 @@ class Comprehension:
             self.assign(generator.target, member, None, self.frame)
             return self._passing(generator.ifs, lambda: self._generate(index + 1, produce))
 
-        iterable = self.evaluate(generator.iter, self.frame) if index else self.source
+        iterable = (
+            self.evaluate(generator.iter, self.frame).iterated(self.frame.interpreter)
+            if index
+            else self.source
+        )
         return for_each(self.frame, iterable, iterate, self.span, lambda: True)
 
     def _passing(self, tests: list[ast.expr], then: Callable[[], bool]) -> bool:

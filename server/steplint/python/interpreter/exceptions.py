@@ -25,6 +25,8 @@ def run_try(node: ast.Try, frame: Frame, look_into: Callable[[list[ast.stmt], No
 
     def handle(handler: ast.ExceptHandler) -> bool:
         entered.add(handler)
+        if isinstance(handler.type, ast.Call):
+            evaluate(handler.type, frame)
         if handler.name:
             frame.scope.bind(handler.name, Unknown(PythonOrigin.RUN_TIME(handler.name), span))
         return run_block(handler.body, frame)
@@ -148,6 +150,8 @@ def _as_at_any_time(writes: list[Write], new: set[HeapObject], span: Span) -> No
     for store, key, value in writes:
         if not (store in new and isinstance(store, Scope)):
             held.setdefault((store, key), []).append(value)
+    for store in new.intersection(store for store, _ in held):
+        store.heap.adopt(store)
     for (store, key), values in held.items():
         if any(value is not ABSENT for value in values):
             store.set(key, join_slots(values[store in new and values[0] is ABSENT :], span))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -40,13 +39,6 @@ from steplint.python.values.mappings import DictValue, entries_of, entry_for
 from steplint.python.values.sequences import SequenceValue, UnknownSlice, in_order, lazily
 from steplint.syntax.python.nodes import Broken, parse_statements, spelled
 from steplint.text.span import Span
-
-_UNARY: dict[type, Callable[[Any], Any]] = {
-    ast.USub: operator.neg,
-    ast.UAdd: operator.pos,
-    ast.Invert: operator.inv,
-}
-
 
 _NEVER_MISSING = ("get", "items", "keys", "values")
 
@@ -116,7 +108,8 @@ def _unary(node: ast.UnaryOp, frame: Frame) -> AbstractValue:
         if (truth := operand.truth()) is None:
             return operand.unknown(PythonOrigin.CONDITION(), span)
         return result_of(not truth, [operand] if isinstance(operand, Const) else [], span)
-    result = computed(_UNARY[type(node.op)], (operand,), span)
+    frame.interpreter.place = (frame.unit, node)
+    result = operators.unary(type(node.op), operand, frame.interpreter)
     if isinstance(result, Const) and isinstance(node.operand, ast.Constant):
         result.literal = span
     return result
@@ -307,6 +300,7 @@ def _spread(argument: ast.expr, call: Call, frame: Frame) -> None:
     """A `*` argument, or any that follows one of unknown length."""
     value = evaluate(argument.value if isinstance(argument, ast.Starred) else argument, frame)
     frame.interpreter.place = (frame.unit, argument)
+    value = value.iterated(frame.interpreter) if isinstance(argument, ast.Starred) else value
     if not call.spread and (members := in_order(value)) is not None:
         call.positional += map(Binding, members)
         return
@@ -381,6 +375,7 @@ def _unpack(
 ) -> None:
     interpreter, count = frame.interpreter, len(target.elts)
     interpreter.place = (frame.unit, target)
+    value = value.iterated(interpreter)
     members = in_order(value)
     interpreter.risks += members is None or len(members) != count
     star = next((index for index, part in enumerate(target.elts) if isinstance(part, ast.Starred)), None)

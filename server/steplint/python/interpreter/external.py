@@ -102,7 +102,9 @@ class ExternalResult(AbstractValue):
         return self.is_object
 
     def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
-        return ExternalPart(self, f"{self.path}.{name}")
+        path = f"{self.path}.{name}"
+        model = interpreter.models.value(path)
+        return (model and model(interpreter)) or ExternalPart(self, path)
 
     @property
     def looked_up_as(self) -> str:
@@ -125,7 +127,8 @@ class ExternalResult(AbstractValue):
         if name in self.keywords:
             why = Unknown(PythonOrigin.STORED(interpreter.subject), interpreter.span)
             self.keywords = {**self.keywords, name: Binding(why)}
-        super().set_attribute(name, entry, interpreter)
+        if not Call(interpreter, interpreter.span, [entry], {}).modelled(f"{self.path}.{name}.__set__", self):
+            super().set_attribute(name, entry, interpreter)
 
     def held(self) -> Sequence[AbstractValue]:
         return self.holds

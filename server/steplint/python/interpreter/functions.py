@@ -9,7 +9,7 @@ from typing import Any, TypeGuard
 from steplint.model.origin import WRITTEN, Common
 from steplint.model.value import Opaque, Value, exact
 from steplint.python.analysis.effects import Effects, effects_of, is_generator, returned_keys
-from steplint.python.interpreter.scopes import Frame, Scope
+from steplint.python.interpreter.scopes import Frame, Namespace, Scope
 from steplint.python.origins import PythonOrigin
 from steplint.python.values.base import (
     NONE,
@@ -28,7 +28,7 @@ from steplint.python.values.base import (
 )
 from steplint.python.values.heap import HeapObject
 from steplint.python.values.mappings import DictValue
-from steplint.python.values.sequences import SequenceValue
+from steplint.python.values.sequences import SequenceValue, deferred
 from steplint.python.values.state import Interpreter
 
 MAX_CALL_DEPTH = 24
@@ -87,7 +87,14 @@ class Function(AbstractValue):
         return exact(Opaque(self.name, facts), WRITTEN)
 
     def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
+        if name == "__globals__":
+            return Namespace(self.scope.module)
         return Const(self.name) if name == "__name__" else super().attribute(name, interpreter)
+
+    def set_attribute(self, name: str, entry: Binding, interpreter: Interpreter) -> None:
+        if name in ("__defaults__", "__kwdefaults__", "__code__"):
+            self.intercepted = Unknown(PythonOrigin.STORED(interpreter.subject), interpreter.span)
+        super().set_attribute(name, entry, interpreter)
 
     def method(self, name: str, call: Call) -> AbstractValue:
         for key, entry in list(self.cache.slots.items()) if self.cache else ():
@@ -97,6 +104,8 @@ class Function(AbstractValue):
     def call(self, call: Call) -> AbstractValue:
         if why := self.intercepted:
             return self._call_wrapped(call, why)
+        if isinstance(self.node, ast.AsyncFunctionDef):
+            return deferred(call, lambda: self._call(call), [self])
         if self.cache is None:
             return self._call(call)
         key = (*call.keywords, *(one.constant if _is_hashable(one) else one for one in call.values()))

@@ -15,10 +15,13 @@ from steplint.python.values.base import (
     AbstractValue,
     Const,
     Union,
+    Unknown,
     computed,
     escape,
     is_none,
+    options_of,
     result_of,
+    run_unknown_code,
 )
 from steplint.python.values.mappings import DictValue
 from steplint.python.values.sequences import Range, SequenceValue
@@ -57,6 +60,11 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "&": operator.and_,
     "^": operator.xor,
     "@": operator.matmul,
+}
+_UNARY: dict[type, Callable[[Any], Any]] = {
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+    ast.Invert: operator.inv,
 }
 _ORDER: dict[type, Callable[[Any, Any], Any]] = {
     ast.Lt: operator.lt,
@@ -110,12 +118,27 @@ def binary(symbol: str, left: AbstractValue, right: AbstractValue, interpreter: 
             return computed(lambda text, *values: _arithmetic("%", text, values), (left, *parts), span)
     if found := left.operate(symbol, right, interpreter):
         return found
+    if why := _by_special_method((left, right), interpreter):
+        return why
     # A smaller count gives a smaller result, so the result of the bound is a bound.
     rises = {"+": (0, 1), "*": (0, 1), "-": (0,), "/": (0,), "//": (0,)}.get(symbol, ())
     result = monotonic(lambda a, b: _arithmetic(symbol, a, b), (left, right), rises, span)
     if result.may_raise:
         escape([*left.held(), *right.held()], result.unknown(), interpreter)
     return result
+
+
+def _by_special_method(operands: Sequence[AbstractValue], interpreter: Interpreter) -> Unknown | None:
+    """The project's own classes may do anything in an operator."""
+    if not any(isinstance(one, Instance) for operand in operands for one in options_of(operand)):
+        return None
+    why = Unknown(PythonOrigin.OPERATOR(), interpreter.span)
+    run_unknown_code(operands, why, interpreter)
+    return why
+
+
+def unary(kind: type, operand: AbstractValue, interpreter: Interpreter) -> AbstractValue:
+    return _by_special_method([operand], interpreter) or computed(_UNARY[kind], (operand,), interpreter.span)
 
 
 def monotonic(
@@ -138,6 +161,8 @@ def compare(kind: type, left: AbstractValue, right: AbstractValue, interpreter: 
     if isinstance(left, Union):
         return left.each(lambda option: compare(kind, option, right, interpreter))
     if kind in (ast.In, ast.NotIn):
+        if isinstance(right, Instance):
+            right.any_member(interpreter)
         answer = _contains(right, left)
     else:
         answer = _identical(left, right) if kind in (ast.Is, ast.IsNot) else equal(left, right)

@@ -103,6 +103,8 @@ def _assign(node: ast.Assign, frame: Frame) -> bool:
 
 
 def _annotated(node: ast.AnnAssign, frame: Frame) -> bool:
+    if isinstance(node.annotation, ast.Call):
+        evaluate(node.annotation, frame)
     if node.value:
         assign(node.target, evaluate(node.value, frame), node.value, frame)
     return True
@@ -251,6 +253,7 @@ def _for(node: ast.For | ast.AsyncFor, frame: Frame) -> bool:
 
     iterable = evaluate(node.iter, frame)
     frame.interpreter.place = (frame.unit, node.iter)
+    iterable = iterable.iterated(frame.interpreter)
     goes_on = for_each(
         frame, iterable, iteration, frame.interpreter.span, lambda: run_block(node.orelse, frame)
     )

@@ -80,6 +80,10 @@ class AbstractValue:
         """A lazy value as it is each time that an expression gives it."""
         return self
 
+    def iterated(self, interpreter: Interpreter) -> AbstractValue:
+        """What to ask for members, once for each time that it is iterated, as a file is used up by that."""
+        return self
+
     def held(self) -> Sequence[AbstractValue]:
         """What reading from it may give, as far as that could be changed."""
         return ()
@@ -281,6 +285,9 @@ class Union(AbstractValue):
 
     def used(self, interpreter: Interpreter) -> AbstractValue:
         return self.each(lambda option: option.used(interpreter))
+
+    def iterated(self, interpreter: Interpreter) -> AbstractValue:
+        return self.each(lambda option: option.iterated(interpreter))
 
     def each(self, operation: Callable[[AbstractValue], AbstractValue]) -> AbstractValue:
         return join([operation(option) for option in self.options], self.span)

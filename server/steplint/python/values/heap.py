@@ -20,7 +20,7 @@ class HeapObject:
         self.heap = heap
         self.slots: dict[Any, Any] = {} if slots is None else slots
         self.watchers: dict[Hashable, dict[Any, None]] | None = None
-        heap.journal.append((self, _BORN, None))
+        heap.adopt(self)
         heap.stores.append(self)
 
     def set(self, key: Hashable, value: Any) -> None:
@@ -63,6 +63,10 @@ class Heap:
         self.escaped = HeapObject(self)  # its keys are the values that unknown code holds
         self.due: dict[Any, None] = {}  # those that may have something known in them again
         self.implicit: list[Any] = []  # special methods with effects, which Python may call at any time
+
+    def adopt(self, store: HeapObject) -> None:
+        """The present path has made it."""
+        self.journal.append((store, _BORN, None))
 
     def settle(self, holder: object, why: object) -> None:
         """Notes that `holder` has escaped, and that all that it reaches is unknown now."""
@@ -109,7 +113,7 @@ class Heap:
             # An object that only some paths made is as those paths left it.
             written = [path[store] for path in paths if _BORN in path.get(store, ())]
             if written:
-                self.journal.append((store, _BORN, None))
+                self.adopt(store)
             else:
                 written = [path.get(store, {}) for path in paths]
             for key in dict.fromkeys(key for slots in written for key in slots if key is not _BORN):

@@ -95,6 +95,7 @@ class SequenceValue(AbstractValue):
 
     @classmethod
     def copy_of(cls, value: AbstractValue, interpreter: Interpreter, kind: str = "list") -> SequenceValue:
+        value = value.iterated(interpreter)
         if (members := value.members() if kind == "set" else in_order(value)) is not None:
             return cls(interpreter, members, kind)
         identity = value.dataset(interpreter).identity
@@ -173,7 +174,9 @@ class SequenceValue(AbstractValue):
 
     def set_item(self, key: AbstractValue, entry: Binding, interpreter: Interpreter) -> None:
         index, members = constant_of(key), self.members()
-        if members is not None and isinstance(index, int) and -len(members) <= index < len(members):
+        if self.kind != "list":
+            interpreter.risks += 1
+        elif members is not None and isinstance(index, int) and -len(members) <= index < len(members):
             changed = list(members)
             changed[index] = entry.value
             self.store.set("members", _Members(tuple(changed)))
@@ -256,6 +259,7 @@ class SequenceValue(AbstractValue):
         self._add([value], Const(1), span)
 
     def extend(self, other: AbstractValue, interpreter: Interpreter) -> None:
+        other = other.iterated(interpreter)
         members, count = in_order(other), lift(other.length(interpreter))
         self._add(
             _contents(other, interpreter) if members is None else members,
@@ -359,7 +363,15 @@ def _is_unchanged(source: AbstractValue, slots: dict[Any, Any]) -> bool:
 def lazily(
     call: Call, produce: Callable[[], AbstractValue], sources: Sequence[AbstractValue]
 ) -> AbstractValue:
-    """An iterator over what `produce` gives. Its effects may come at any time, in part, or never."""
+    """An iterator over what `produce` gives."""
+    made = deferred(call, produce, sources)
+    return Iterator(made, call.interpreter, sources) if isinstance(made, SequenceValue) else made
+
+
+def deferred(
+    call: Call, produce: Callable[[], AbstractValue], sources: Sequence[AbstractValue]
+) -> AbstractValue:
+    """What `produce` gives. Its effects may come at any time, in part, or never."""
     interpreter, heap = call.interpreter, call.interpreter.heap
     mark = heap.mark()
     made = produce()
@@ -375,7 +387,7 @@ def lazily(
                 store.set(key, why)
             for source in sources:
                 source.called_back(call)
-    return Iterator(made, interpreter, sources) if isinstance(made, SequenceValue) else made
+    return made
 
 
 def _sum(first: AbstractValue, second: AbstractValue, span: Span) -> AbstractValue:
