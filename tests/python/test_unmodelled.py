@@ -184,7 +184,7 @@ def test_a_kind_of_node_without_a_handler_is_given_up_on(batch_of, monkeypatch, 
     """)
     samples = {
         ast.Assert: "assert change()",
-        ast.Expr: "change()",
+        ast.While: "while not change(): pass",
         ast.If: "if change(): pass",
         ast.For: "for _ in [0]: c['bs'] = 4",
         ast.Try: "try: change()\nfinally: pass",

@@ -297,7 +297,8 @@ def _raise(node: ast.Raise, frame: Frame) -> bool:
     frame.interpreter.risks += 1
     if node.exc and frame.interpreter.heap.trace is not None:
         why = Unknown(PythonOrigin.CHANGED_BY("except"), frame.unit.span(node))
-        give_up(node, frame, why)
+        raised = evaluate(node.exc, frame)
+        escape([raised, *getattr(raised, "args", ())], why, frame.interpreter)
     return False
 
 
