@@ -10,6 +10,8 @@ def count(blocks: Blocks, options: Options) -> Count:
     unit = options.get("sample_by", "line")
     if unit == "line":
         rows = _lines(blocks.text(options))
+    elif unit == "unicode line":  # as `str.splitlines` breaks them
+        rows = sum(len((line + "\n").splitlines()) for line in blocks.lines(options))
     elif unit == "filled line":
         rows = sum(1 for line in blocks.lines(options) if line.strip())
     elif unit == "paragraph":

@@ -1,69 +1,151 @@
-"""Finds what a library's name does. A library's module is imported when code first uses it.
+"""The table of models that the interpreter is handed.
 
-A module here has `FUNCTIONS`, from dotted name to `(Call) -> Thing`, and may have `VALUES`, from
-dotted name to `(World) -> Thing`. A name may leave out submodules: `sklearn.train_test_split`.
+A module here has `FUNCTIONS`, from dotted name to behaviour, and may have `VALUES`, from dotted name to
+what makes the value. A name may leave out submodules, and start with a kind of object from `purity`.
 """
 
-from __future__ import annotations
-
+import builtins
+import sys
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from steplint.python.interpreter.state import Interpreter
-    from steplint.python.values.base import AbstractValue
-    from steplint.python.values.calls import Call
+from steplint.model.manifest import Manifests
+from steplint.model.origin import WRITTEN
+from steplint.python.interpreter.classes import Class
+from steplint.python.interpreter.external import ExternalResult
+from steplint.python.libraries.huggingface.introspection import ParameterNames
+from steplint.python.libraries.huggingface.training import construct
+from steplint.python.libraries.names import is_listed, kind_of, spellings
+from steplint.python.libraries.purity import (
+    DECORATORS,
+    FACTORIES,
+    HOLDING,
+    INSTALLED,
+    LIBRARIES,
+    PURE,
+    TRANSPARENT,
+)
+from steplint.python.libraries.support import Behaviour
+from steplint.python.values.base import AbstractValue, Call, Const
+from steplint.python.values.state import Interpreter, Models
 
+# A script uses few of these, so each is imported when code first names one of its packages.
 _PACKAGES_BY_MODULE = {
     "stdlib.builtins": "builtins",
     "stdlib.attributes": "builtins",
+    "stdlib.strings": "builtins",
     "stdlib.standard": "math numpy copy functools itertools random types typing tqdm collections threading"
-    " importlib",
+    " importlib <generator> inspect sys modal",
     "stdlib.records": "dataclasses pydantic easydict munch box collections",
     "stdlib.system": "os sys dotenv",
-    "stdlib.paths": "os pathlib glob",
+    "stdlib.paths": "os pathlib glob shutil urllib",
     "stdlib.reading": "builtins io codecs json yaml toml tomli tomllib jsonlines csv",
     "cli.argparse": "argparse",
     "cli.commands": "click typer fire tyro",
-    "huggingface.hf_parser": "transformers trl",
-    "config.omegaconf": "omegaconf hydra",
-    "huggingface.devices": "torch accelerate",
-    "huggingface.introspection": "inspect",
+    "cli.hf_parser": "transformers trl",
     "cli.marimo": "marimo",
-    "config.wandb": "wandb",
+    "config.omegaconf": "omegaconf hydra",
+    "config.pydantic": "pydantic pydantic_settings",
+    "config.wandb": "wandb <tracker>",
+    "huggingface.devices": "torch accelerate <accelerator>",
+    "huggingface.introspection": "inspect",
+    "huggingface.models": "<model> peft torch",
     "huggingface.unsloth": "unsloth unsloth_zoo",
-    "data.datasets": "datasets unsloth",
+    "data.datasets": "datasets",
     "data.pandas": "pandas",
     "data.sklearn": "sklearn",
-    "data.torch_data": "torch",
+    "data.tokenizers": "<tokenizer>",
+    "data.torch_data": "torch numpy",
 }
+_OFTEN_UNIMPORTED = ("transformers", "os", "torch")
 
 
-def short_name(name: str) -> str:
-    """Without submodules: `datasets.arrow_dataset.Dataset.from_dict` is `datasets.Dataset.from_dict`."""
-    package, *parts = name.split(".")
-    first = next((index for index, part in enumerate(parts) if part[:1].isupper()), len(parts) - 1)
-    return ".".join([package, *parts[first:]])
+@cache
+def models(manifests: Manifests) -> Models:
+    libraries = {*LIBRARIES.split(), *manifests.packages, *sys.stdlib_module_names}
+    remembered = lru_cache(maxsize=4096)
+    return Models(
+        function=remembered(partial(_function, manifests)),
+        value=remembered(partial(_value, manifests)),
+        is_pure=remembered(_is_pure),
+        is_library=lambda name: name.partition(".")[0] in libraries,
+        is_installed=sys.stdlib_module_names.union(INSTALLED.split()).__contains__,
+        qualify=partial(_qualify, manifests),
+        run_class=remembered(manifests.library_class),
+        sounds_like_a_run=remembered(manifests.may_start_run),
+    )
 
 
-@lru_cache(maxsize=4096)
 def _find(table: str, name: str) -> Any:
-    package = name.partition(".")[0]
-    for module, packages in _PACKAGES_BY_MODULE.items():
-        if package in packages.split():
-            entries = getattr(import_module(f"{__package__}.{module}"), table, {})
-            if found := entries.get(name) or entries.get(short_name(name)):
-                return found
+    for spelling in spellings(name):
+        package = spelling.partition(".")[0].partition("(")[0].partition("[")[0]
+        for module, packages in _PACKAGES_BY_MODULE.items():
+            if package in packages.split():
+                entries = getattr(import_module(f"{__package__}.{module}"), table, {})
+                if spelling in entries:
+                    return entries[spelling]
     return None
 
 
-def function_named(name: str) -> Callable[[Call], AbstractValue] | None:
-    found: Callable[[Call], AbstractValue] | None = _find("FUNCTIONS", name)
-    return found
+def _function(manifests: Manifests, name: str) -> Behaviour | None:
+    found: Behaviour | None = _find("FUNCTIONS", name)
+    if found:
+        return found
+    if kind := manifests.library_class(name.removesuffix(".__new__")):
+        return lambda call: construct(kind, call, call.receiver if isinstance(call.receiver, Class) else None)
+    if is_listed(name, DECORATORS) or (name.endswith("()()") and is_listed(name[:-4], TRANSPARENT)):
+        return lambda call: call.get(0)
+    if is_listed(name, HOLDING):
+        return _holding
+    return _object if kind_of(f"{name}()") and is_listed(name, FACTORIES) else None
 
 
-def value_named(name: str) -> Callable[[Interpreter], AbstractValue] | None:
+def _object(call: Call) -> AbstractValue:
+    call.escape_functions()
+    return ExternalResult(call.callee, call, present=True)
+
+
+def _holding(call: Call) -> AbstractValue:
+    call.escape_functions()
+    return ExternalResult(call.callee, call, holds=(call.receiver, *call.values()))
+
+
+def _is_pure(name: str) -> bool:
+    if name.endswith("().__enter__"):
+        return is_listed(name.removesuffix("().__enter__"), TRANSPARENT)
+    called = (
+        f"{name}()" if kind_of(name) and not name.endswith("()()") else name
+    )  # an object that is called itself
+    return is_listed(called, PURE) or is_listed(name, TRANSPARENT)
+
+
+def _value(manifests: Manifests, name: str) -> Callable[[Interpreter], AbstractValue | None] | None:
+    if (member := manifests.enum_value(name)) is not None:
+        return lambda interpreter: Const(member, WRITTEN, interpreter.span)
+    owner = name.removesuffix(".__dataclass_fields__").removesuffix(".__init__.__code__.co_varnames")
+    if (kind := manifests.library_class(owner)) and owner != name:
+        return lambda interpreter: ParameterNames(kind.name)
+    if kind and not kind.trains and (package := name.partition(".")[0]) in manifests.patched:
+        return partial(_note_look_up, package)
     found: Callable[[Interpreter], AbstractValue] | None = _find("VALUES", name)
     return found
+
+
+def _note_look_up(package: str, interpreter: Interpreter) -> None:
+    """Another library replaces its classes, so it matters whether this comes after that one's import."""
+    imports = interpreter.observed.imports
+    imports[package] = imports.pop(package, None)
+
+
+def _qualify(manifests: Manifests, name: str, stars: list[str]) -> str | None:
+    for dotted in (f"{star}.{name}" for star in reversed(stars)):
+        if _function(manifests, dotted) or (name not in vars(builtins) and is_listed(dotted, PURE)):
+            return dotted
+    # Code that is being written, or was pasted, often lacks its imports.
+    for classes in manifests.classes.values():
+        method = name.removesuffix("Trainer").removesuffix(classes.suffix)
+        if method != name and method in (classes.methods or ()):
+            return f"{classes.package}.{name}"
+    return name if name in _OFTEN_UNIMPORTED else None

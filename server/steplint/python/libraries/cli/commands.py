@@ -2,40 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Sequence
 
 from steplint.python.interpreter.classes import Class
 from steplint.python.interpreter.external import ExternalName, ExternalResult
-from steplint.python.interpreter.functions import Function
-from steplint.python.libraries.cli.options import Option, both_spellings, parse
-from steplint.python.libraries.stdlib.builtins import FUNCTIONS as BUILTINS
+from steplint.python.interpreter.functions import Function, Partial
+from steplint.python.libraries.cli.options import Option, guessed_option, parse
+from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.libraries.stdlib.system import command_words
-from steplint.python.values.base import NONE, AbstractValue, Const, Native, constant_of
-from steplint.python.values.calls import Binding, Call
+from steplint.python.libraries.support import Behaviour
+from steplint.python.values.base import (
+    NONE,
+    AbstractValue,
+    Binding,
+    Call,
+    Const,
+    Native,
+    constant_of,
+    each_of,
+)
 from steplint.python.values.mappings import DictValue
-
-Behaviour = Callable[[Call], AbstractValue]
-
-
-def _as_it_reads(call: Call) -> AbstractValue:
-    """A word as the number or truth value that it spells, as its type nearly always reads it."""
-    word = call.get(0)
-    if isinstance(word, Const) and word.constant in ("True", "False", "None"):
-        return word.becoming({"True": True, "False": False}.get(word.constant))
-    numbers = (BUILTINS[f"builtins.{kind}"](call) for kind in ("int", "float"))
-    return next((number for number in numbers if isinstance(number, Const)), word)
-
-
-def guessed_option(
-    name: str, default: AbstractValue | None, flags: tuple[str, ...], bare_flags: bool
-) -> Option:
-    is_truth = isinstance(constant_of(default), bool)
-    is_text = isinstance(constant_of(default), str)
-    switch = Const(True) if is_truth and bare_flags else None
-    convert = None if is_text else Native(_as_it_reads)
-    return Option(
-        name, flags or both_spellings(name), Binding(default) if default else None, convert, switch, is_truth
-    )
 
 
 def _run(function: AbstractValue, options: list[Option], call: Call) -> AbstractValue:
@@ -59,18 +45,18 @@ def _signature_options(function: Function, bare_flags: bool) -> list[Option]:
 def _run_by_signature(target: AbstractValue, call: Call, bare_flags: bool) -> AbstractValue:
     if isinstance(target, Function):
         return _run(target, _signature_options(target, bare_flags), call)
-    if isinstance(target, Class) and target.is_record and not target.library:
+    if isinstance(target, Class) and target.is_record and not target.is_run_class:
         defaults = {name: target.field_default(name, call) for name in target.fields()}
         return _run(
             target, [guessed_option(n, e and e.value, (), bare_flags) for n, e in defaults.items()], call
         )
     if isinstance(target, DictValue):
         commands = [entry.value for entry in target.entries.values()] or [NONE]
-        return call.interpreter.each_of(
-            commands, lambda one: _run_by_signature(one, call, bare_flags), call.span
+        return each_of(
+            call.interpreter, commands, lambda one: _run_by_signature(one, call, bare_flags), call.span
         )
     # Its functions are then shown with their own defaults, as uncalled ones are.
-    return call.unknown("which command runs is only known at run time")
+    return call.out_of_sight(call.callee)
 
 
 class _Command(AbstractValue):
@@ -86,7 +72,12 @@ class _Command(AbstractValue):
             self.commands.append(call.get(0))
         elif name in ("command", "group"):
             return Native(self._register)
-        return self.call(call) if name == "main" else Native(lambda inner: inner.get(0))
+        elif name not in ("main", "callback"):
+            return super().method(name, call)
+        return self.call(call) if name == "main" else Native(_called_by_the_library)
+
+    def held(self) -> Sequence[AbstractValue]:
+        return [*filter(None, [self.function]), *self.commands]
 
     def _register(self, call: Call) -> AbstractValue:
         given = call.get(0)
@@ -98,18 +89,20 @@ class _Command(AbstractValue):
             return _run(self.function or NONE, self.options, call)
 
         def run(command: AbstractValue) -> AbstractValue:
-            return (
-                command.call(call)
-                if isinstance(command, _Command)
-                else _run_by_signature(command, call, True)
-            )
+            is_click = isinstance(command, _Command)
+            return command.call(call) if is_click else _run_by_signature(command, call, True)
 
         words = command_words(None, call.interpreter)
-        named = (
-            {str(word.value.value).replace("-", "_") for word in words} if isinstance(words, tuple) else set()
-        )
+        named = {
+            str(word.value.value).replace("-", "_") for word in (words if isinstance(words, tuple) else ())
+        }
         chosen = [one for one in self.commands if getattr(getattr(one, "function", one), "name", "") in named]
-        return call.interpreter.each_of(chosen or self.commands, run, call.span)
+        return each_of(call.interpreter, chosen or self.commands, run, call.span)
+
+
+def _called_by_the_library(call: Call) -> AbstractValue:
+    call.escape_functions()
+    return call.get(0)
 
 
 def _as_command(call: Call) -> _Command:
@@ -127,7 +120,7 @@ def _click_parameter(call: Call) -> AbstractValue:
     if default is None and flags and not call.get(None, "required", False).truth():
         default = Const(None, span=call.span)
     if "callback" in call.keywords or isinstance(default, Function | ExternalName):
-        default = call.unknown(f"a function decides {name}")
+        default = call.unknown(LibraryOrigin.OWN_ACTION(name))
     option = guessed_option(name, default, flags, is_flag)._replace(flags=flags)
 
     def decorate(inner: Call) -> AbstractValue:
@@ -139,14 +132,14 @@ def _click_parameter(call: Call) -> AbstractValue:
 
 
 def _click_command(call: Call) -> AbstractValue:
-    return (
-        _as_command(call) if call.positional and not isinstance(call.get(0), Const) else Native(_as_command)
-    )
+    is_bare = call.positional and not isinstance(call.get(0), Const)
+    return _as_command(call) if is_bare else Native(_as_command)
 
 
 FUNCTIONS: dict[str, Behaviour] = {
     **dict.fromkeys(("click.command", "click.group"), _click_command),
     **dict.fromkeys(("click.option", "click.argument"), _click_parameter),
+    "click.pass_context": lambda call: Partial(call.get(0), [Binding(call.pure())], {}),
     "typer.Typer": lambda call: _Command(),
     "typer.run": lambda call: _run_by_signature(call.get(0), call, True),
     "tyro.cli": lambda call: _run_by_signature(call.get(0), call, True),

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
 
 from steplint.python.interpreter.functions import Function
 from steplint.python.interpreter.scopes import Frame
-from steplint.python.interpreter.state import Interpreter
-from steplint.python.values.base import NONE, AbstractValue, Native
-from steplint.python.values.calls import Call
+from steplint.python.libraries.support import Behaviour
+from steplint.python.values.base import NONE, AbstractValue, Call, Native
+from steplint.python.values.state import Interpreter
 
 
 class _App(AbstractValue):
@@ -34,13 +33,12 @@ class _App(AbstractValue):
     def _run(self, cell: Function, interpreter: Interpreter) -> None:
         self.waiting.remove(cell)
         cell.called = True
-        interpreter.followed.update(cell.body)
         body = [statement for statement in cell.body if not isinstance(statement, ast.Return)]
-        interpreter.run_block(body, Frame(interpreter, cell.scope, cell.unit))
+        interpreter.walkers.run_block(body, Frame(interpreter, cell.scope, cell.unit))
 
 
 def _is_ready(cell: Function) -> bool:
     return all(parameter.arg in cell.scope.slots for parameter in cell.parameters)
 
 
-FUNCTIONS: dict[str, Callable[[Call], AbstractValue]] = {"marimo.App": _App}
+FUNCTIONS: dict[str, Behaviour] = {"marimo.App": _App}

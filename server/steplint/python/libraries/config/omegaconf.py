@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 
+from steplint.configs.hydra import compose
 from steplint.configs.interpolation import interpolated, merged
 from steplint.configs.loading import holding, read_config
 from steplint.configs.overrides import overridden
@@ -13,18 +15,29 @@ from steplint.model.launch import Word
 from steplint.model.value import Value, exact
 from steplint.python.interpreter.external import external
 from steplint.python.interpreter.functions import Partial
-from steplint.python.interpreter.state import Interpreter
-from steplint.python.libraries.huggingface.export import environment_of, exported_arguments, imported
+from steplint.python.libraries.data.sizes import written
+from steplint.python.libraries.export import exported_arguments, imported
+from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.libraries.stdlib.records import as_mapping
 from steplint.python.libraries.stdlib.system import command_words
-from steplint.python.values.base import NONE, AbstractValue, Const, Native, Unknown, constant_of, invalidate
-from steplint.python.values.calls import Binding, Call
-from steplint.python.values.mappings import DictValue, keywords_of
-from steplint.python.values.strings import as_text
+from steplint.python.libraries.support import Behaviour, call_with, unread
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import (
+    NONE,
+    AbstractValue,
+    Binding,
+    Call,
+    Const,
+    Native,
+    Unknown,
+    as_text,
+    constant_of,
+    invalidate,
+)
+from steplint.python.values.mappings import DictValue, environment_of, keywords_of
+from steplint.python.values.state import Interpreter
 
-Behaviour = Callable[[Call], AbstractValue]
-
-_EMPTY = holding(Argument("", exact({}, "an empty config"), Syntax.YAML), Arguments())
+_EMPTY = holding(Argument("", exact({}, LibraryOrigin.EMPTY()), Syntax.YAML), Arguments())
 
 
 class _Config(DictValue):
@@ -33,7 +46,7 @@ class _Config(DictValue):
     __slots__ = ("raw", "since")
 
     def __init__(self, resolved: DictValue, raw: Argument, interpreter: Interpreter) -> None:
-        self.store, self.dotted = resolved.store, True
+        super().__init__(interpreter, resolved.entries, resolved.hidden, dotted=True)
         self.raw = raw
         self.since = exported_arguments(self.entries, self.hidden)
 
@@ -55,18 +68,18 @@ def _raw(value: AbstractValue, call: Call) -> Argument:
     mapping = as_mapping(value, call.interpreter, dotted=True)
     if isinstance(mapping, DictValue):
         return holding(_EMPTY, exported_arguments(mapping.entries, mapping.hidden))
-    return holding(
-        _EMPTY, Arguments(hidden=value.unknown("a config that cannot be read", call.span).to_value())
-    )
+    return holding(_EMPTY, Arguments(hidden=unread(call, value).to_value()))
 
 
 def _load(call: Call) -> AbstractValue:
     given = as_text(call.get(0, "file_"))
     path = getattr(given, "path", None) or constant_of(given)
     if not isinstance(path, str):
-        return given.unknown("which config file it reads is only known at run time", call.span)
+        return unread(call, given)
     path = call.interpreter.locate(path)
-    call.interpreter.loaders[path] = "omegaconf"
+    if rewritten := written(call.interpreter, path, ""):
+        return rewritten
+    call.interpreter.observed.loaders[path] = "omegaconf"
     return _resolved(read_config(path, call.interpreter.files, "omegaconf"), call.interpreter)
 
 
@@ -86,7 +99,7 @@ def _select(call: Call) -> AbstractValue:
     found, key = call.get(0, "cfg"), constant_of(call.get(1, "key"))
     for part in key.split(".") if isinstance(key, str) else [None]:
         if not isinstance(found, DictValue) or part is None:
-            return found.unknown("select() is only known at run time", call.span)
+            return unread(call, found)
         found = found.find(part, call.get(None, "default")) or NONE
     return found
 
@@ -99,31 +112,26 @@ def _update(call: Call) -> AbstractValue:
     if last and isinstance(owner, DictValue) and not isinstance(call.get(2, "value"), DictValue):
         owner.set_item(Const(last), Binding(call.get(2, "value"), Syntax.ASSIGNMENT), call.interpreter)
     else:
-        invalidate([call.get(0, "cfg")], Unknown("OmegaConf.update() may have changed it", call.span))
+        invalidate([call.get(0, "cfg")], call.unknown(PythonOrigin.CHANGED("OmegaConf.update")))
     return NONE
 
 
 def _composed(
     folder: AbstractValue, name: AbstractValue, words: Sequence[Word] | Unknown, call: Call
 ) -> AbstractValue:
-    from steplint.configs.hydra import compose
-
     interpreter, here = call.interpreter, os.path.dirname(call.span.path)
     where, which = constant_of(as_text(folder)), constant_of(name)
-    if (
-        isinstance(words, Unknown)
-        or not isinstance(folder.to_value().value or "", str)
-        or folder.may_raise
-        or name.may_raise
-    ):
-        return call.unknown("which config Hydra composes is only known at run time")
+    if isinstance(words, Unknown):
+        return words
+    if folder.may_raise or name.may_raise or not isinstance(folder.to_value().value or "", str):
+        return unread(call, name if name.may_raise else folder)
     path = os.path.normpath(os.path.join(here, where or ""))
     root = compose(path, str(which or ""), words, interpreter.files, _variables(interpreter), here)
     config = imported(root, interpreter, dotted=True).value
     for argument in _all_arguments(root):
         for span in (argument.key, argument.literal):
             if span and span.path.lower().endswith((".yaml", ".yml")):
-                interpreter.loaders[span.path] = "omegaconf"
+                interpreter.observed.loaders[span.path] = "omegaconf"
     return config
 
 
@@ -140,10 +148,8 @@ def _main(outer: Call) -> AbstractValue:
 
         def run(call: Call) -> AbstractValue:
             words = command_words(None, call.interpreter)
-            config = call.find(0) or _composed(
-                outer.get(0, "config_path"), outer.get(1, "config_name"), words, outer
-            )
-            return call.invoke(function, config)
+            folder, name = outer.get(0, "config_path"), outer.get(1, "config_name")
+            return call.invoke(function, call.find(0) or _composed(folder, name, words, outer))
 
         return Native(run)
 
@@ -152,7 +158,7 @@ def _main(outer: Call) -> AbstractValue:
 
 class _Initialised:
     def __init__(self, interpreter: Interpreter) -> None:
-        self.folder: AbstractValue = Unknown("Hydra is initialised out of sight")
+        self.folder: AbstractValue = Unknown(PythonOrigin.RUN_TIME("config_path"))
 
 
 def _initialize(call: Call) -> AbstractValue:
@@ -170,27 +176,23 @@ def _instantiate(call: Call) -> AbstractValue:
     interpreter, config = call.interpreter, call.get(0, "config")
     target = constant_of(config.find("_target_")) if isinstance(config, DictValue) else None
     if not isinstance(config, DictValue) or not isinstance(target, str):
-        return config.unknown("what Hydra instantiates is only known at run time", call.span)
+        return config if isinstance(config, Unknown) else call.out_of_sight("instantiate")
     values = config.copy(interpreter)
     values.update(keywords_of(call), interpreter)
     entries = {}
     for name, entry in values.entries.items():
         nested = isinstance(entry.value, DictValue) and "_target_" in entry.value.store.slots
         if isinstance(name, str) and not name.startswith("_"):
-            entries[name] = (
-                entry.holding(_instantiate(Call(interpreter, call.span, [entry], {}, call.anchor)))
-                if nested
-                else entry
-            )
+            inner = Call(interpreter, call.span, [entry], {}, call.anchor)
+            entries[name] = entry.holding(_instantiate(inner)) if nested else entry
     if constant_of(values.find("_partial_")):
         return Partial(external(target, interpreter), call.positional[1:], entries)
-    inner = Call(interpreter, call.span, call.positional[1:], entries, call.anchor)
-    inner.hidden = values.hidden
-    return external(target, interpreter).call(inner)
+    keywords = DictValue(interpreter, entries, values.hidden)
+    return call_with(external(target, interpreter), call, keywords, *call.positional[1:])
 
 
-def _to_container(call: Call) -> AbstractValue:
-    return as_mapping(call.get(0, "cfg"), call.interpreter, dotted=False)
+def _converted(dotted: bool, call: Call) -> AbstractValue:
+    return as_mapping(call.get(0, "cfg"), call.interpreter, dotted)
 
 
 FUNCTIONS: dict[str, Behaviour] = {
@@ -199,10 +201,8 @@ FUNCTIONS: dict[str, Behaviour] = {
     "omegaconf.DictConfig": _merge,
     "omegaconf.OmegaConf.from_cli": _from_words,
     "omegaconf.OmegaConf.from_dotlist": _from_words,
-    "omegaconf.OmegaConf.to_container": _to_container,
-    "omegaconf.OmegaConf.to_object": lambda call: as_mapping(
-        call.get(0, "cfg"), call.interpreter, dotted=True
-    ),
+    "omegaconf.OmegaConf.to_container": partial(_converted, False),
+    "omegaconf.OmegaConf.to_object": partial(_converted, True),
     "omegaconf.OmegaConf.select": _select,
     "omegaconf.OmegaConf.update": _update,
     "hydra.main": _main,

@@ -5,19 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from steplint.python.interpreter.classes import Instance
-from steplint.python.interpreter.state import Interpreter
-from steplint.python.values.base import AbstractValue, Const, Unknown, is_none
-from steplint.python.values.calls import Binding, Call
+from steplint.model.origin import Common
+from steplint.python.interpreter.external import ExternalResult
+from steplint.python.libraries.origins import LibraryOrigin
+from steplint.python.libraries.support import Behaviour
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import AbstractValue, Binding, Call, Const, Unknown, is_none
 from steplint.python.values.heap import HeapObject
 from steplint.python.values.mappings import DictValue, entries_of, holder_of
-from steplint.text.source import Document, Source
+from steplint.python.values.state import Interpreter
+from steplint.text.source import Source
 
 _UNFOLLOWED = r"(?i)sweep|agent\(|wandb\.config *=[^=]|wandb\.run\.config"
 
 
 def _current(interpreter: Interpreter) -> HeapObject:
-    unset = Unknown("wandb.config is only known at run time", pure=True)
+    unset = Unknown(PythonOrigin.RUN_TIME("wandb.config"))
     return HeapObject(interpreter.heap, {"config": unset})
 
 
@@ -29,22 +32,15 @@ def _config(interpreter: Interpreter) -> AbstractValue:
 def _init(call: Call) -> AbstractValue:
     interpreter, given = call.interpreter, call.get(None, "config")
     call.escape_functions()
-    rest = call.unknown("what wandb.init() gives is only known at run time")
-    caller = interpreter.place[0].source if interpreter.place else None
+    rest = call.unknown(PythonOrigin.RUN_TIME("wandb.config"))
+    sources = (*interpreter.document.sources, *([interpreter.place[0].source] if interpreter.place else []))
     config: AbstractValue = rest
-    if not interpreter.search(_may_sweep) and not (caller and _speaks_of_sweeps(caller)):
+    if not any(map(_speaks_of_sweeps, sources)):
         entries = {} if is_none(given) else entries_of(holder_of(given) or given, interpreter)[0]
-        config = DictValue(
-            interpreter, {name: _overridable(one) for name, one in entries.items()}, rest, True
-        )
+        overridable = {name: _overridable(entry) for name, entry in entries.items()}
+        config = DictValue(interpreter, overridable, rest, dotted=True)
     interpreter.shared(_current).set("config", config)
-    run = Instance(interpreter)
-    run.attributes = DictValue(interpreter, {"config": Binding(config)}, rest)
-    return run
-
-
-def _may_sweep(document: Document) -> bool:
-    return any(map(_speaks_of_sweeps, document.sources))
+    return ExternalResult("wandb.init", call)
 
 
 def _speaks_of_sweeps(source: Source) -> bool:
@@ -54,8 +50,10 @@ def _speaks_of_sweeps(source: Source) -> bool:
 def _overridable(entry: Binding) -> Binding:
     if not isinstance(value := entry.value, Const):
         return entry
-    return entry.holding(value.described(f"{value.origin}, in wandb's config, which a sweep could override"))
+    return entry.holding(
+        value.described(Common.OVERRIDABLE(LibraryOrigin.IN_TRACKER(value.origin), "a sweep"))
+    )
 
 
-FUNCTIONS: dict[str, Callable[[Call], AbstractValue]] = {"wandb.init": _init}
-VALUES: dict[str, Callable[[Interpreter], AbstractValue]] = {"wandb.config": _config}
+FUNCTIONS: dict[str, Behaviour] = {"wandb.init": _init}
+VALUES: dict[str, Callable[[Interpreter], AbstractValue]] = {"<tracker>.config": _config}

@@ -4,27 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from steplint.datasets import operations
+from steplint.datasets.origins import DataOrigin
 from steplint.model.dataset import Dataset
 from steplint.model.value import Value, unknown
+from steplint.python.libraries.data import sizes
+from steplint.python.libraries.data.frames import Frame
 from steplint.python.libraries.data.mapping import mapped, names_in, without
-from steplint.python.libraries.data.sizes import (
-    Change,
-    Unclear,
-    chosen,
-    plain,
-    required,
-    setting,
-    slice_of,
-    swayed,
-    write,
-    write_rows,
-)
+from steplint.python.libraries.data.sizes import Change, Columns, Unclear, plain, required, setting, swayed
+from steplint.python.libraries.origins import LibraryOrigin
+from steplint.python.libraries.support import words
 from steplint.python.values.base import (
     NONE,
     AbstractValue,
+    Binding,
+    Call,
     Const,
     Unknown,
     constant_of,
@@ -32,19 +28,16 @@ from steplint.python.values.base import (
     lift,
     options_of,
 )
-from steplint.python.values.calls import Binding, Call
 from steplint.python.values.datasets import DatasetValue
 from steplint.python.values.mappings import HIDDEN, DictValue
 from steplint.python.values.sequences import Range, SequenceValue
+from steplint.python.values.state import Interpreter
 
-if TYPE_CHECKING:
-    from steplint.python.interpreter.state import Interpreter
-
-_SAME = frozenset(
-    """shuffle sort cast cast_column class_encode_column align_labels_with_mapping flatten_indices with_format
-    with_transform add_faiss_index decode""".split()  # noqa: SIM905
+_SAME = words("""shuffle sort cast cast_column class_encode_column align_labels_with_mapping flatten_indices
+    with_format with_transform add_faiss_index decode""")
+_KEEP_THE_ROWS = words(
+    "set_format set_transform reset_format push_to_hub cleanup_cache_files unique save_to_disk"
 )
-_IN_PLACE = frozenset({"set_format", "set_transform", "reset_format", "push_to_hub", "cleanup_cache_files"})
 _WRITERS = {"to_json": "json", "to_csv": "csv", "to_parquet": "parquet"}
 
 
@@ -59,7 +52,7 @@ class Table(DatasetValue):
 
     def measure(self, interpreter: Interpreter) -> Value[int]:
         rows, span = self.data.rows, interpreter.span
-        interpreter.measured.setdefault(span, set()).add(self.lineage if rows.certainty else None)
+        interpreter.observed.measured.setdefault(span, set()).add(self.lineage if rows.certainty else None)
         return interpreter.lengths.get(span, rows)
 
     def changed(self, change: Change, keeps_rows: bool) -> Table:
@@ -69,8 +62,8 @@ class Table(DatasetValue):
         if name == "num_rows":
             return lift(self.measure(interpreter))
         if name == "shape":
-            rows = lift(self.measure(interpreter))
-            return SequenceValue(interpreter, [rows, self.unknown("its columns are not counted")], "tuple")
+            sides = lift(self.measure(interpreter)), Unknown(LibraryOrigin.COLUMNS(), interpreter.span)
+            return SequenceValue(interpreter, sides, "tuple")
         if name == "column_names" and self.data.columns is not None:
             # Their order is not known, so only the names as a whole are in sight.
             return _Names(self.data.columns)
@@ -79,7 +72,7 @@ class Table(DatasetValue):
     def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
         if isinstance(constant_of(key), str):
             return SequenceValue.sized(interpreter, self.data.rows, self.data.identity)
-        part = slice_of(self.data, key, interpreter.span)
+        part = sizes.slice_of(self.data, key, interpreter.span)
         return Columns(part) if part else super().item(key, interpreter)
 
     def method(self, name: str, call: Call) -> AbstractValue:
@@ -88,8 +81,6 @@ class Table(DatasetValue):
         if name == "train_test_split":
             return self._split(call)
         if name == "to_pandas" and not call.positional and not call.keywords:
-            from steplint.python.libraries.data.frames import Frame
-
             return Frame(call.interpreter, self.data)
         if name in ("to_list", "to_dict"):
             return Columns(self.data) if name == "to_dict" else SequenceValue.copy_of(self, call.interpreter)
@@ -97,10 +88,12 @@ class Table(DatasetValue):
             return lift(self.measure(call.interpreter))
         if name in _WRITERS:
             oriented = plain(call.get(None, "orient")) in (None, "records")
-            write_rows(call, self.data, _WRITERS[name] if oriented else "")
+            sizes.write_rows(call, self.data, _WRITERS[name] if oriented else "")
         _save(name, call, self)
-        call.escape_functions()
-        return NONE if name in _IN_PLACE else super().method(name, call)
+        return call.pure() if name in _KEEP_THE_ROWS or name in _WRITERS else super().method(name, call)
+
+    def changed_by(self, method: str) -> bool:
+        return False
 
     def joined(self, other: AbstractValue) -> AbstractValue | None:
         if type(other) is not type(self) or not isinstance(other, Table):
@@ -112,8 +105,11 @@ class Table(DatasetValue):
 
     def _split(self, call: Call) -> AbstractValue:
         try:
-            sizes = setting(call, 0, "test_size", int | float), setting(call, 1, "train_size", int | float)
-            parts = operations.train_test_split(self.data, *sizes, call.span)
+            test, train = (
+                setting(call, 0, "test_size", int | float),
+                setting(call, 1, "train_size", int | float),
+            )
+            parts = operations.train_test_split(self.data, test, train, call.span)
         except Unclear as unclear:
             parts = dict.fromkeys(("train", "test"), unclear.obscuring(self.data))
         return Splits(call.interpreter, {name: Table(swayed(part, call)) for name, part in parts.items()})
@@ -131,23 +127,6 @@ class Unopened(Table):
         result = super().method(name, call)
         undecided = isinstance(result, Table) and result.data.rows == self.data.rows
         return Unopened(result.data, result.lineage) if undecided and isinstance(result, Table) else result
-
-
-class Columns(AbstractValue):
-    """A dict of lists, as slicing a dataset gives. Its own length is not the number of rows."""
-
-    def __init__(self, data: Dataset) -> None:
-        self.data = data
-
-    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
-        return SequenceValue.sized(interpreter, self.data.rows, self.data.identity)
-
-    def set_item(self, key: AbstractValue, entry: Binding, interpreter: Interpreter) -> None:
-        self.invalidate(Unknown("one of its columns is replaced", interpreter.span))
-
-    def invalidate(self, why: Unknown) -> tuple[()]:
-        self.data = operations.obscured(self.data, why.why, why.span)
-        return ()
 
 
 class _Names(AbstractValue):
@@ -174,7 +153,7 @@ class Splits(DictValue):
         other: Callable[[str], AbstractValue] | None = None,
         hidden: Unknown | None = None,
     ) -> None:
-        self._unlisted = Unknown("the dataset's splits are not known", None, pure=True) if other else None
+        self._unlisted = Unknown(DataOrigin.SPLITS_UNKNOWN()) if other else None
         super().__init__(
             interpreter, {name: Binding(part) for name, part in parts.items()}, hidden or self._unlisted
         )
@@ -197,12 +176,15 @@ class Splits(DictValue):
         super().invalidate_keys(why)
         self.store.set(HIDDEN, why)
 
+    def changed_by(self, method: str) -> bool:
+        return method in ("clear", "pop", "popitem", "setdefault", "update")
+
     def copy(self, interpreter: Interpreter) -> Splits:
         return self._each(lambda part: part, interpreter)
 
     def dataset(self, interpreter: Interpreter) -> Dataset:
         """Only a framework that trains on all members together has a size for it."""
-        return replace(super().dataset(interpreter), rows=unknown("it is a dict of splits, not one of them"))
+        return replace(super().dataset(interpreter), rows=unknown(LibraryOrigin.SPLITS()))
 
     def method(self, name: str, call: Call) -> AbstractValue:
         sample = self.find("train") or next((entry.value for entry in self.entries.values()), NONE)
@@ -213,10 +195,7 @@ class Splits(DictValue):
             keeps_rows = _keeps_rows(name, call)
             return self._each(lambda part: _changed(part, change, keeps_rows), call.interpreter)
         _save(name, call, self.copy(call.interpreter) if name == "save_to_disk" else self)
-        if name in (*_IN_PLACE, "save_to_disk", "unique"):
-            call.escape_functions()
-            return AbstractValue.method(self, name, call)
-        return super().method(name, call)
+        return call.pure() if name in _KEEP_THE_ROWS else super().method(name, call)
 
     def _each(self, change: Callable[[AbstractValue], AbstractValue], interpreter: Interpreter) -> Splits:
         other, asked = self._other if self._open else None, self._asked
@@ -238,16 +217,16 @@ def _keeps_rows(name: str, call: Call) -> bool:
 
 
 def _changed(part: AbstractValue, change: Change, keeps_rows: bool) -> AbstractValue:
-    unclear = part.unknown("a split is not a dataset that steplint can follow")
+    options = options_of(part)
     return join(
-        [one.changed(change, keeps_rows) if isinstance(one, Table) else unclear for one in options_of(part)],
+        [one.changed(change, keeps_rows) if isinstance(one, Table) else one.unknown() for one in options],
         None,
     )
 
 
 def _save(name: str, call: Call, content: AbstractValue) -> None:
     if name == "save_to_disk" and isinstance(path := plain(call.get(0, "dataset_path")), str):
-        write(call.interpreter, path, "saved", content)
+        sizes.write(call.interpreter, path, "saved", content)
 
 
 def change_of(name: str, call: Call, sample: Dataset) -> Change | None:
@@ -277,7 +256,9 @@ def _filter(call: Call) -> Change:
 def _select(call: Call) -> Change:
     indices = call.get(0, "indices")
     count = indices.length(call.interpreter)
-    return lambda data: chosen(data, count, "a selection", call.span, repeats=not isinstance(indices, Range))
+    return lambda data: sizes.chosen(
+        data, count, "select()", call.span, repeats=not isinstance(indices, Range)
+    )
 
 
 def _by_number(operation: Callable[..., Dataset], *parameters: str) -> Callable[[Call], Change]:
@@ -324,7 +305,7 @@ _RESIZERS: dict[str, Callable[[Call], Change]] = {
         lambda data: operations.resized(data, "add_item", lambda rows: rows + 1, call.span)
     ),
     "to_iterable_dataset": lambda call: (
-        lambda data: operations.streamed(data, "it is made iterable", call.span)
+        lambda data: operations.streamed(data, LibraryOrigin.ITERABLE("to_iterable_dataset"), call.span)
     ),
 }
 _OF_ONE_DATASET = _RESIZERS.keys() - {"filter"}

@@ -5,31 +5,31 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from steplint.datasets import loaders, operations, splits
+from steplint.datasets.origins import DataOrigin
 from steplint.model.dataset import Dataset
 from steplint.model.value import Opaque
-from steplint.python.libraries.data.dataset_objects import Columns, Splits, Table, Unopened
+from steplint.python.libraries.data import sizes
+from steplint.python.libraries.data.dataset_objects import Splits, Table, Unopened
+from steplint.python.libraries.data.frames import Frame
 from steplint.python.libraries.data.sizes import (
+    Columns,
     Unclear,
-    files_of,
-    note_lookups,
-    options_of,
+    other_options,
     path_of,
     plain,
     setting,
     swayed,
-    written,
 )
-from steplint.python.values.base import AbstractValue, Const, is_none
-from steplint.python.values.calls import Call
-from steplint.python.values.datasets import DatasetValue
+from steplint.python.libraries.origins import LibraryOrigin
+from steplint.python.libraries.support import Behaviour, call_with, unread
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import AbstractValue, Call, Const, is_none
 from steplint.python.values.mappings import DictValue, entries_of, keywords_of
 from steplint.python.values.sequences import SequenceValue
-
-if TYPE_CHECKING:
-    from steplint.python.interpreter.state import Interpreter
+from steplint.python.values.state import Interpreter
 
 _LOCATING = ("path", "name", "data_dir", "data_files", "split")
 
@@ -38,7 +38,7 @@ def _load_dataset(call: Call) -> AbstractValue:
     loaded = _loaded(call)
     split = call.get(4, "split")
     if is_none(split):
-        return _as_thing(loaded, call)
+        return _as_splits(loaded, call)
     return _requested(loaded, plain(split), split, call)
 
 
@@ -48,46 +48,39 @@ def _loaded(call: Call) -> splits.Splits:
         path, name, folder = (path_of(call, *place) for place in enumerate(_LOCATING[:3]))
         data_files = call.get(3, "data_files")
         if isinstance(plain(data_files), Opaque):
-            raise Unclear(data_files.unknown("the data files are only known at run time", call.span))
-        options = options_of(call, *_LOCATING)
+            raise Unclear(data_files.unknown(DataOrigin.FILES_UNKNOWN(), call.span))
+        options = other_options(call, *_LOCATING)
         return _load(
             call, path or "", name=name, data_dir=folder, data_files=plain(data_files), options=options
         )
     except Unclear as unclear:
-        data = operations.uncounted(unclear.why.why, unclear.why.span)
-        data = operations.streamed(data, "it is streamed", call.span) if streams else data
+        data = operations.stream(DataOrigin.STREAMED(), call.span) if streams else unclear.data
         return splits.Splits(other=lambda _: data)
 
 
 def _load(call: Call, path: str, **arguments: Any) -> splits.Splits:
     interpreter = call.interpreter
     return loaders.load_splits(
-        path, **arguments, directory=interpreter.directory, files=files_of(interpreter), span=call.span
+        path, **arguments, directory=interpreter.directory, files=sizes.files_of(interpreter), span=call.span
     )
 
 
 def _requested(loaded: splits.Splits, request: object, split: AbstractValue, call: Call) -> AbstractValue:
     if isinstance(request, str):
-        return _loaded_table(splits.requested(loaded, request, call.span), call)
+        return Table(swayed(splits.requested(loaded, request, call.span), call))
     if isinstance(request, list):
         return SequenceValue(call.interpreter, [_requested(loaded, each, split, call) for each in request])
     if isinstance(request, dict):
         return Splits(
             call.interpreter, {name: _requested(loaded, each, split, call) for name, each in request.items()}
         )
-    why = split.unknown("the split is only known at run time", call.span)
-    train = loaded["train"]
-    return Unopened(train if train.stream else operations.uncounted(why.why, why.span))
+    why = split.unknown(PythonOrigin.RUN_TIME("split"), call.span)
+    return Unopened(train if (train := loaded["train"]).stream else Unclear(why).data)
 
 
-def _loaded_table(data: Dataset, call: Call) -> Table:
-    note_lookups(data, call.interpreter)
-    return Table(swayed(data, call))
-
-
-def _as_thing(loaded: splits.Splits, call: Call) -> AbstractValue:
+def _as_splits(loaded: splits.Splits, call: Call) -> AbstractValue:
     def table(name: str) -> Table:
-        return _loaded_table(loaded[name], call)
+        return Table(swayed(loaded[name], call))
 
     return Splits(call.interpreter, {name: table(name) for name in loaded}, table if loaded.other else None)
 
@@ -95,31 +88,29 @@ def _as_thing(loaded: splits.Splits, call: Call) -> AbstractValue:
 def _load_from_disk(call: Call) -> AbstractValue:
     interpreter = call.interpreter
     try:
-        path = (
-            path_of(call, 0, "dataset_dict_path" if "dataset_dict_path" in call.keywords else "dataset_path")
-            or ""
-        )
+        name = "dataset_dict_path" if "dataset_dict_path" in call.keywords else "dataset_path"
+        path = path_of(call, 0, name) or ""
     except Unclear as unclear:
-        return Unopened(operations.uncounted(unclear.why.why, unclear.why.span))
-    if saved := written(interpreter, interpreter.locate(path), "saved"):
+        return Unopened(unclear.data)
+    if saved := sizes.written(interpreter, interpreter.locate(path), "saved"):
         return saved.copy(interpreter) if isinstance(saved, Splits) else saved
     loaded = loaders.load_from_disk(
         path, directory=interpreter.directory, files=interpreter.files, span=call.span
     )
     if isinstance(loaded, Dataset):
         return Table(swayed(loaded, call))
-    return Unopened(loaded[""]) if loaded.other else _as_thing(loaded, call)
+    return Unopened(loaded[""]) if loaded.other else _as_splits(loaded, call)
 
 
 def _from_files(format: str, call: Call) -> AbstractValue:
     """`Dataset.from_json` and its kin. Given a dict of paths they make a dict of datasets."""
     paths = plain(call.get(0, "filename" if format == "arrow" else "path_or_paths"))
     try:
-        options = options_of(call, "path_or_paths", "filename", "split", "info", "in_memory")
+        options = other_options(call, "path_or_paths", "filename", "split", "info", "in_memory")
     except Unclear as unclear:
-        return Unopened(operations.uncounted(unclear.why.why, unclear.why.span))
+        return Unopened(unclear.data)
     loaded = _load(call, format, data_files=paths or Opaque(), options=options)
-    return _as_thing(loaded, call) if isinstance(paths, dict) else Table(swayed(loaded["train"], call))
+    return _as_splits(loaded, call) if isinstance(paths, dict) else Table(swayed(loaded["train"], call))
 
 
 def _from_list(call: Call) -> AbstractValue:
@@ -130,38 +121,24 @@ def _from_list(call: Call) -> AbstractValue:
 
 def _from_dict(call: Call) -> AbstractValue:
     mapping = call.get(0, "mapping")
-    if isinstance(mapping, Columns) or (
-        isinstance(mapping, DatasetValue) and mapping.maker == "pandas.DataFrame"
-    ):
+    if isinstance(mapping, Columns) or (isinstance(mapping, Frame) and not mapping.series):
         return Table(mapping.data)
     entries, hidden = entries_of(mapping, call.interpreter)
-    # Columns of different lengths raise, so the surest one tells.
     columns = [_sized(entry.value, call.interpreter) for entry in entries.values() if not entry.optional]
-    why = hidden or call.unknown("it has no columns")
-    data = min(
-        columns, key=lambda column: column.rows.certainty, default=operations.uncounted(why.why, why.span)
-    )
+    data = sizes.surest(columns, call) if columns or not hidden else Unclear(hidden).data
     return Table(replace(data, columns=_keys(mapping)))
 
 
-def _from_pandas(call: Call) -> AbstractValue:
-    return Table(_sized(call.get(0, "df"), call.interpreter))
-
-
 def _from_generator(call: Call) -> AbstractValue:
-    extra = call.get(None, "gen_kwargs")
-    keywords, hidden = ({}, None) if is_none(extra) else entries_of(extra, call.interpreter)
     if not is_none(call.get(None, "num_proc")):
-        call.escape_functions()
-        return Table(operations.uncounted("its generator is shared among processes", call.span))
-    inner = Call(call.interpreter, call.span, [], keywords, call.anchor)
-    inner.hidden = hidden
-    return Table(_sized(call.get(0, "generator").call(inner), call.interpreter))
+        return Table(Unclear(call.pure(LibraryOrigin.BAD_ARGUMENT("num_proc"))).data)
+    rows = call_with(call.get(0, "generator"), call, call.get(None, "gen_kwargs"))
+    return Table(_sized(rows, call.interpreter))
 
 
 def _stream(call: Call) -> AbstractValue:
     call.escape_functions()
-    return Table(operations.streamed(operations.uncounted(""), "it is an IterableDataset", call.span))
+    return Table(operations.stream(LibraryOrigin.ITERABLE("IterableDataset"), call.span))
 
 
 def _sized(value: AbstractValue, interpreter: Interpreter) -> Dataset:
@@ -186,10 +163,10 @@ def _joining(join: Callable[[list[Dataset], Call], Dataset], name: str, call: Ca
     given = call.get(0, name)
     try:
         if (members := given.members()) is None:
-            raise Unclear(given.unknown("the datasets to join are only known at run time", call.span))
+            raise Unclear(unread(call, given))
         return Table(join([member.dataset(call.interpreter) for member in members], call))
     except Unclear as unclear:
-        return Table(operations.uncounted(unclear.why.why, unclear.why.span))
+        return Table(unclear.data)
 
 
 def _concatenate(parts: list[Dataset], call: Call) -> Dataset:
@@ -203,20 +180,12 @@ def _interleave(parts: list[Dataset], call: Call) -> Dataset:
     data = operations.interleave(parts, strategy, call.span)
     if is_none(call.get(1, "probabilities")):
         return data
-    return operations.obscured(data, "interleaving by probabilities stops at a random row", call.span)
-
-
-def _same_rows(call: Call) -> AbstractValue:
-    """Unsloth's helpers that rewrite each conversation."""
-    given = call.get(0, "dataset")
-    if type(given) is not Table:
-        return given.unknown("it is not a dataset that steplint can follow", call.span)
-    return Table(replace(given.data, columns=None))
+    return operations.obscured(data, LibraryOrigin.RANDOM_END(), call.span)
 
 
 _READERS = {"json": "json", "csv": "csv", "text": "text", "parquet": "parquet", "file": "arrow"}
 
-FUNCTIONS: dict[str, Callable[[Call], AbstractValue]] = {
+FUNCTIONS: dict[str, Behaviour] = {
     "datasets.load_dataset": _load_dataset,
     **{f"datasets.{owner}load_from_disk": _load_from_disk for owner in ("", "Dataset.", "DatasetDict.")},
     **{
@@ -224,20 +193,16 @@ FUNCTIONS: dict[str, Callable[[Call], AbstractValue]] = {
         for owner in ("Dataset", "DatasetDict")
         for name, format in _READERS.items()
     },
-    "datasets.Dataset": lambda call: call.unknown("the rows of an Arrow table are not counted"),
+    "datasets.Dataset": lambda call: call.unknown(LibraryOrigin.NOT_COUNTED("Dataset")),
     "datasets.Dataset.from_list": _from_list,
     "datasets.Dataset.from_dict": _from_dict,
-    "datasets.Dataset.from_pandas": _from_pandas,
+    "datasets.Dataset.from_pandas": lambda call: Table(_sized(call.get(0, "df"), call.interpreter)),
     "datasets.Dataset.from_generator": _from_generator,
     **{f"datasets.IterableDataset.from_{name}": _stream for name in ("generator", "file", "list", "dict")},
     "datasets.DatasetDict": _dataset_dict,
     "datasets.IterableDatasetDict": _dataset_dict,
     "datasets.concatenate_datasets": partial(_joining, _concatenate, "dsets"),
     "datasets.interleave_datasets": partial(_joining, _interleave, "datasets"),
-    "unsloth.standardize_sharegpt": _same_rows,
-    "unsloth.standardize_data_formats": _same_rows,
-    "unsloth.to_sharegpt": _same_rows,
-    "unsloth.apply_chat_template": _same_rows,
 }
 VALUES: dict[str, Callable[[Interpreter], AbstractValue]] = {
     f"datasets.Split.{name.upper()}": partial(lambda name, interpreter: Const(name), name)

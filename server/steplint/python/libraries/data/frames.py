@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from steplint.datasets import operations
+from steplint.datasets.origins import DataOrigin
 from steplint.model.dataset import Dataset
+from steplint.model.origin import Origin
 from steplint.python.libraries.data.sizes import (
+    Columns,
     Unclear,
     chosen,
     plain,
@@ -17,32 +19,29 @@ from steplint.python.libraries.data.sizes import (
     swayed,
     write_rows,
 )
-from steplint.python.values.base import NONE, AbstractValue, Const, Unknown, constant_of, lift
-from steplint.python.values.calls import Binding, Call
+from steplint.python.libraries.names import is_listed
+from steplint.python.libraries.origins import LibraryOrigin
+from steplint.python.libraries.purity import PURE
+from steplint.python.libraries.support import words
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import NONE, AbstractValue, Binding, Call, Const, Unknown, constant_of, lift
 from steplint.python.values.datasets import DatasetValue
 from steplint.python.values.heap import HeapObject
 from steplint.python.values.sequences import Range, SequenceValue, UnknownSlice
+from steplint.python.values.state import Interpreter
 from steplint.text.span import Span
 
-if TYPE_CHECKING:
-    from steplint.python.interpreter.state import Interpreter
-
-_SAME = frozenset(
-    """copy reset_index set_index rename rename_axis set_axis astype convert_dtypes infer_objects fillna ffill
-    bfill replace assign map applymap transform sort_values sort_index add_prefix add_suffix select_dtypes
-    where mask clip round abs shift rank to_frame progress_map""".split()  # noqa: SIM905
-)
-_TESTS = frozenset(
-    """isin isna isnull notna notnull between duplicated eq ne lt le gt ge contains startswith endswith match
-    """.split()  # noqa: SIM905
-)
-_FEWER = frozenset({"dropna", "drop_duplicates", "query", "drop", "filter", "nlargest", "nsmallest"})
-_ALONG_AN_AXIS = frozenset({"dropna", "drop"})
-_CHANGE_IN_PLACE = frozenset({"update", "pipe", "__setitem__"})
-_NOT_COLUMNS = frozenset(
-    """T columns dtype dtypes size empty ndim nbytes axes attrs flags plot style name hasnans is_unique sparse
-    """.split()  # noqa: SIM905
-)
+_SAME = words("""copy reset_index set_index rename rename_axis set_axis astype convert_dtypes infer_objects
+    fillna ffill bfill replace assign map applymap transform sort_values sort_index add_prefix add_suffix
+    select_dtypes where mask clip round abs shift rank to_frame progress_map""")
+_TESTS = words("""isin isna isnull notna notnull between duplicated eq ne lt le gt ge contains startswith
+    endswith match""")
+_FEWER = words("dropna drop_duplicates query drop filter nlargest nsmallest")
+# These leave the table as it is, unless they are given `inplace`.
+_READING = words("""agg all any apply corr count describe explode factorize groupby hist idxmax idxmin info
+    isna isnull items max mean median melt memory_usage merge min mode notna notnull nunique pivot_table plot
+    progress_apply quantile std sum to_dict to_excel to_markdown to_pickle to_string value_counts""")
+_NOT_COLUMNS = words("T columns dtype dtypes size empty ndim nbytes axes attrs flags plot style name hasnans")
 _WRITERS = {"to_json": "json", "to_csv": "csv", "to_parquet": "parquet", "to_feather": "arrow"}
 
 
@@ -59,9 +58,12 @@ class Array(DatasetValue):
     def method(self, name: str, call: Call) -> AbstractValue:
         if name in ("astype", "copy", "clone", "detach", "to", "cpu", "cuda", "long", "float", "numpy"):
             return self
-        return (
-            SequenceValue.copy_of(self, call.interpreter) if name == "tolist" else super().method(name, call)
-        )
+        if name == "tolist":
+            return SequenceValue.copy_of(self, call.interpreter)
+        return call.pure() if is_listed(f"<tensor>.{name}", PURE) else super().method(name, call)
+
+    def set_item(self, key: AbstractValue, entry: Binding, interpreter: Interpreter) -> None:
+        """It copies the numbers, and keeps its shape."""
 
 
 class _Shape(AbstractValue):
@@ -85,16 +87,16 @@ class Frame(DatasetValue):
         self.maker = "pandas.Series" if series else "pandas.DataFrame"
         self.series = series
         self._interpreter = interpreter
-        self._store = HeapObject(interpreter.heap, {"rows": DatasetValue(data)})
+        self.store = HeapObject(interpreter.heap, {"rows": DatasetValue(data)})
 
     @property
     def data(self) -> Dataset:
-        rows: AbstractValue = self._store.slots["rows"]
+        rows: AbstractValue = self.store.slots["rows"]
         return rows.dataset(self._interpreter)
 
     @data.setter
     def data(self, data: Dataset) -> None:
-        self._store.set("rows", DatasetValue(data))
+        self.store.set("rows", DatasetValue(data))
 
     def like(self, data: Dataset, series: bool | None = None) -> Frame:
         """Columns are not followed through pandas."""
@@ -108,8 +110,22 @@ class Frame(DatasetValue):
         self.data = operations.obscured(self.data, why.why, why.span)
         return ()
 
-    def unknown(self, why: str, span: Span | None = None) -> Unknown:
-        return _Elementwise(why, span, pure=True)
+    def changed_by(self, method: str) -> bool:
+        """Most methods that give a table take `inplace` too."""
+        return method not in _READING and method not in (
+            "copy",
+            "head",
+            "iterrows",
+            "sample",
+            "tolist",
+            "unique",
+        )
+
+    def unknown(self, why: Origin | None = None, span: Span | None = None) -> Unknown:
+        return _Elementwise(why or PythonOrigin.RUN_TIME(self.maker), span)
+
+    def iterated(self, interpreter: Interpreter) -> AbstractValue:
+        return self if self.series else Unknown(LibraryOrigin.OVER_COLUMNS(), interpreter.span)
 
     def operate(self, operator: str, other: AbstractValue, interpreter: Interpreter) -> AbstractValue | None:
         aligned = isinstance(other, Frame) and other.data.rows is self.data.rows
@@ -123,7 +139,7 @@ class Frame(DatasetValue):
         if name in ("loc", "iloc", "at", "iat"):
             return _Indexer(self, by_label=not name.startswith("i"))
         if name in _NOT_COLUMNS:
-            return Unknown(f"{name} is only known at run time", interpreter.span, pure=True)
+            return Unknown(PythonOrigin.RUN_TIME(name), interpreter.span)
         return _Accessor(self) if name in ("str", "dt") and self.series else _Member(self, name)
 
     def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
@@ -136,17 +152,15 @@ class Frame(DatasetValue):
             return self.like(self.data)
         if not self.series or isinstance(key, _Elementwise):
             return self.like(operations.filtered(self.data, "a condition", interpreter.span))
-        return Unknown("this item is only known at run time", interpreter.span, pure=True)
+        return super().item(key, interpreter)
 
     def set_item(self, key: AbstractValue, entry: Binding, interpreter: Interpreter) -> None:
         if self.series and not isinstance(key, _Elementwise | Frame):
-            self.invalidate(Unknown("an assignment may add a row", interpreter.span))
+            self.invalidate(Unknown(LibraryOrigin.NEW_ROW(), interpreter.span))
         elif self.data.rows.value == 0:  # an empty frame takes the length of its first column
             sized = isinstance(entry.value, SequenceValue | DatasetValue | Range)
-            why = "its first column is only known at run time"
-            self.data = (
-                entry.value.dataset(interpreter) if sized else operations.uncounted(why, interpreter.span)
-            )
+            why = Unknown(LibraryOrigin.FIRST_COLUMN(), interpreter.span)
+            self.data = entry.value.dataset(interpreter) if sized else Unclear(why).data
         self.data = self.like(self.data).data
 
     def set_attribute(self, name: str, entry: Binding, interpreter: Interpreter) -> None:
@@ -155,7 +169,7 @@ class Frame(DatasetValue):
     def method(self, name: str, call: Call) -> AbstractValue:
         call.escape_functions()
         if name in _TESTS and (self.series or name == "duplicated"):
-            return self.unknown(f"{name}() is only known at run time", call.span)
+            return self.unknown(PythonOrigin.RESULT(name), call.span)
         try:
             data = self._after(name, call)
         except Unclear as unclear:
@@ -164,24 +178,25 @@ class Frame(DatasetValue):
         if in_place and data:
             self.data = self.like(data).data
             return NONE
-        if (in_place is not False and data is not self.data) or name in _CHANGE_IN_PLACE:
-            self.invalidate(Unknown(f"{name}() may have changed it", call.span))
-        elif name in ("insert", "pop"):
-            self.data = self.like(operations.filtered(self.data, "pop()") if self.series else self.data).data
+        if in_place is not False and data is not self.data:
+            self.invalidate(Unknown(PythonOrigin.CHANGED(name), call.span))
         if data:
             return self.like(data, series=True if "apply" in name else False if name == "to_frame" else None)
-        return self._converted(name, call) or Unknown(f"{name}() is only known at run time", call.span, True)
+        if name in ("insert", "pop"):
+            self.data = self.like(operations.filtered(self.data, "pop()") if self.series else self.data).data
+        reads = name in _READING or name in _WRITERS or name in ("insert", "pop")
+        return self._converted(name, call) or (call.pure() if reads else super().method(name, call))
 
     def _after(self, name: str, call: Call) -> Dataset | None:
         data = self.data
         if name in ("assign", "insert") and data.rows.value == 0:
-            self.invalidate(Unknown("an empty table takes the length of its first column", call.span))
+            self.invalidate(Unknown(LibraryOrigin.FIRST_COLUMN(), call.span))
             return self.data
         if name in _SAME:
             return data
         if name in ("apply", "progress_apply", "parallel_apply"):
             return data if self.series or _is_across(call, 1) else None
-        if name in _ALONG_AN_AXIS and not self.series:
+        if name in ("dropna", "drop") and not self.series:
             only_columns = "columns" in call.keywords and "index" not in call.keywords
             if only_columns or _is_across(call, 1 if name == "drop" else 0):
                 return data
@@ -193,16 +208,12 @@ class Frame(DatasetValue):
         return swayed(_sample(data, call), call) if name == "sample" else None
 
     def _converted(self, name: str, call: Call) -> AbstractValue | None:
-        from steplint.python.libraries.data.dataset_objects import Columns
-
         interpreter, data = call.interpreter, self.data
         orient = plain(call.get(1 if name == "to_json" else 0, "orient"))
         if name in _WRITERS:
             write_rows(call, data, _WRITERS[name] if name != "to_json" or orient == "records" else "")
-        if name in ("tolist", "to_list", "iterrows", "itertuples") or (name, orient) == (
-            "to_dict",
-            "records",
-        ):
+        records = (name, orient) == ("to_dict", "records")
+        if records or name in ("tolist", "to_list", "iterrows", "itertuples"):
             return SequenceValue.sized(interpreter, data.rows, data.identity)
         if name == "unique":
             return Array(operations.filtered(data, "unique()", call.span))
@@ -224,7 +235,9 @@ def _sample(data: Dataset, call: Call) -> Dataset:
         count = 1 if count is None else count
         return operations.exactly(data, max(count, 0), f"sample({count})", call.span, repeats=repeats)
     if share < 0 or (share > 1 and not repeats):
-        return operations.obscured(data, f"sample(frac={share}) raises", call.span)
+        return operations.obscured(
+            data, DataOrigin.RAISES("sample()", DataOrigin.BAD_VALUE("frac", share)), call.span
+        )
     if share == 1:
         return data
     return operations.resized(data, f"sample(frac={share})", lambda rows: round(share * rows), call.span)
@@ -250,9 +263,7 @@ class _Accessor(AbstractValue):
     def method(self, name: str, call: Call) -> AbstractValue:
         if name in _TESTS:
             return self._series.method(name, call)
-        if name in ("cat", "extractall"):
-            return super().method(name, call)
-        return self._series.like(self._series.data)
+        return call.pure() if name in ("cat", "extractall") else self._series.like(self._series.data)
 
     def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
         return self._series.like(self._series.data)
@@ -268,7 +279,7 @@ class _Indexer(AbstractValue):
         rows, columns = _axes(key)
         data = self._rows_at(rows, interpreter)
         if data is None:
-            return super().item(key, interpreter)
+            return Unknown(PythonOrigin.RUN_TIME(interpreter.subject), interpreter.span)
         one_column = isinstance(columns, Const) and not isinstance(columns.constant, slice | None)
         return self._frame.like(data, series=one_column or None)
 
@@ -284,19 +295,18 @@ class _Indexer(AbstractValue):
         members = key.members() or ()
         positions = members and all(type(constant_of(member)) is int for member in members)
         if not self._by_label and (isinstance(key, Range) or positions):
-            return chosen(data, key.length(interpreter), "a selection", interpreter.span, repeats=True)
+            return chosen(data, key.length(interpreter), "iloc[]", interpreter.span, repeats=True)
         return None
 
     def set_item(self, key: AbstractValue, entry: Binding, interpreter: Interpreter) -> None:
         rows = _axes(key)[0]
-        existing = isinstance(rows, _Elementwise | Frame | UnknownSlice) or isinstance(
-            constant_of(rows), slice
-        )
+        is_slice = isinstance(constant_of(rows), slice)
+        existing = is_slice or isinstance(rows, _Elementwise | Frame | UnknownSlice)
         if self._by_label and not (existing and self._frame.data.rows.value != 0):
-            self._frame.invalidate(Unknown("an assignment by label may add a row", interpreter.span))
+            self._frame.invalidate(Unknown(LibraryOrigin.NEW_ROW(), interpreter.span))
         self._frame.set_attribute("", entry, interpreter)
 
-    def invalidate(self, why: Unknown) -> Iterable[AbstractValue]:
+    def held(self) -> Sequence[AbstractValue]:
         return (self._frame,)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from steplint.datasets import operations
 from steplint.model.dataset import Dataset
@@ -13,13 +13,13 @@ from steplint.python.analysis.effects import returned_callees
 from steplint.python.interpreter.external import ExternalResult
 from steplint.python.interpreter.functions import Function
 from steplint.python.libraries.data.sizes import Change, Unclear, plain, setting
-from steplint.python.values.base import AbstractValue, Unknown, is_none, options_of
-from steplint.python.values.calls import Binding, Call
-from steplint.python.values.mappings import DictValue, entries_of
+from steplint.python.libraries.origins import LibraryOrigin
+from steplint.python.libraries.support import call_with, unread
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import AbstractValue, Binding, Call, Unknown, is_none, options_of
+from steplint.python.values.mappings import DictValue
 from steplint.python.values.sequences import SequenceValue
-
-if TYPE_CHECKING:
-    from steplint.python.interpreter.state import Interpreter
+from steplint.python.values.state import Interpreter
 
 # A large prime: only a function that makes the same number of rows from each row returns a multiple of it.
 _BATCH = 1_000_003
@@ -35,29 +35,27 @@ def mapped(call: Call, sample: Dataset) -> Change:
     """The change that this call makes to `sample`, and to splits like it. Raises Unclear."""
     batched = setting(call, None, "batched", int, False)
     if len(call.positional) > 4:
-        raise Unclear(call.unknown("steplint does not read so many positional arguments of map()"))
+        raise Unclear(unread(call))
     drops = batched and setting(call, None, "drop_last_batch", int, False)
-    size = (
-        setting(call, None, "batch_size", int, 0 if "batch_size" in call.keywords else 1000) if drops else 0
-    )
+    usual_size = 0 if "batch_size" in call.keywords else 1000
+    size = setting(call, None, "batch_size", int, usual_size) if drops else 0
     removed = plain(call.get(None, "remove_columns"))
     if batched:
         matters = sample.columns is not None or sample.rows.known or bool(sample.lookups)
     else:
         matters = sample.columns is not None and not _hides_its_columns(call.get(0, "function"))
-    effect = (
-        _effect(call, sample.columns, batched) if matters else _Effect(None if batched else 1, added=None)
-    )
+    untried = _Effect(None if batched else 1, added=None)
+    effect = _effect(call, sample.columns, batched) if matters else untried
     call.escape_functions()
 
     def change(data: Dataset) -> Dataset:
         if size > 0:
             data = operations.resized(data, "drop_last_batch", lambda rows: rows // size * size, call.span)
         if effect.factor is None and (data.rows.known or data.lookups):
-            return operations.obscured(data, "a batched map may change the number of rows", call.span)
+            return operations.obscured(data, LibraryOrigin.BATCHED_MAP(), call.span)
         if (factor := effect.factor or 1) > 1:
             data = operations.resized(
-                data, f"a map to {factor} rows each", lambda rows: rows * factor, call.span
+                data, LibraryOrigin.MAP_FACTOR(factor), lambda rows: rows * factor, call.span
             )
         if effect.at_most:
             data = operations.filtered(data, "a batched map", call.span)
@@ -91,13 +89,9 @@ def _effect(call: Call, columns: frozenset[str] | None, batched: bool) -> _Effec
         return _Effect(1)
     mark = interpreter.heap.mark()
     batch = _Batch(interpreter, columns, batched)
-    arguments = _arguments(call, batch)
-    extra = call.get(None, "fn_kwargs")
-    keywords, hidden = ({}, None) if is_none(extra) else entries_of(extra, interpreter)
-    trial = Call(interpreter, call.span, [Binding(argument) for argument in arguments], keywords, call.anchor)
-    trial.hidden = hidden
+    returned = call_with(function, call, call.get(None, "fn_kwargs"), *map(Binding, _arguments(call, batch)))
     keeps_inputs = is_none(call.get(None, "remove_columns"))
-    effects = [_judged(result, batch, keeps_inputs) for result in options_of(function.call(trial))]
+    effects = [_judged(result, batch, keeps_inputs) for result in options_of(returned)]
     interpreter.heap.undo(mark)  # the real function runs many times, or not at all when its result is cached
     factors, added = {effect.factor for effect in effects}, {effect.added for effect in effects}
     return _Effect(
@@ -116,7 +110,7 @@ def _arguments(call: Call, batch: _Batch) -> list[AbstractValue]:
     if setting(call, 1, "with_indices", int, False):
         arguments.append(batch.stand_in())
     if setting(call, 2, "with_rank", int, False):
-        arguments.append(call.unknown("the rank differs between workers"))
+        arguments.append(call.unknown(PythonOrigin.RUN_TIME("rank")))
     return arguments
 
 
@@ -149,9 +143,7 @@ class _Batch(DictValue):
     __slots__ = ("_batched", "_others", "given", "interpreter", "read")
 
     def __init__(self, interpreter: Interpreter, columns: frozenset[str] | None, batched: bool) -> None:
-        self._others = (
-            None if columns is not None else Unknown("the dataset's columns are not known", None, True)
-        )
+        self._others = None if columns is not None else Unknown(LibraryOrigin.COLUMNS())
         super().__init__(interpreter, hidden=self._others)
         self.interpreter, self._batched = interpreter, batched
         self.given: dict[Hashable, AbstractValue] = {name: self.stand_in() for name in sorted(columns or ())}
@@ -165,8 +157,8 @@ class _Batch(DictValue):
 
     def stand_in(self) -> AbstractValue:
         if self._batched:
-            return SequenceValue.sized(self.interpreter, exact(_BATCH, "a batch"))
-        return Unknown("it differs from row to row", None, pure=True)
+            return SequenceValue.sized(self.interpreter, exact(_BATCH, LibraryOrigin.BATCH()))
+        return Unknown(LibraryOrigin.IN_ROW())
 
     def column(self, name: Hashable) -> AbstractValue:
         self.read.add(name)
@@ -184,9 +176,8 @@ class _Batch(DictValue):
     def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
         # Whichever column a name that is not known stands for, it is as long as the others.
         unchanged = all(entry.value is self.given.get(name) for name, entry in self.entries.items())
-        return (
-            self.stand_in() if key.may_raise and unchanged and self.intact else super().item(key, interpreter)
-        )
+        any_column = key.may_raise and unchanged and self.intact
+        return self.stand_in() if any_column else super().item(key, interpreter)
 
     def invalidate_keys(self, why: Unknown) -> None:
         super().invalidate_keys(why)

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from steplint.datasets import operations
-from steplint.model.dataset import Dataset, HubSplit
+from steplint.datasets.origins import within
+from steplint.model.dataset import Dataset
 from steplint.model.files import DataFile, Files
+from steplint.model.origin import Common
 from steplint.model.value import Certainty, Opaque, Value, derived, unknown
-from steplint.python.libraries.huggingface.export import exported
-from steplint.python.values.base import AbstractValue, Const, Unknown, constant_of
-from steplint.python.values.calls import Call
+from steplint.python.libraries.export import exported
+from steplint.python.libraries.origins import LibraryOrigin
+from steplint.python.libraries.support import unread
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import AbstractValue, Call, Const, Unknown, constant_of
 from steplint.python.values.datasets import DatasetValue
 from steplint.python.values.heap import HeapObject
-from steplint.python.values.sequences import UnknownSlice
+from steplint.python.values.sequences import SequenceValue, UnknownSlice
+from steplint.python.values.state import Interpreter
 from steplint.text.span import Span
-
-if TYPE_CHECKING:
-    from steplint.python.interpreter.state import Interpreter
 
 Change = Callable[[Dataset], Dataset]
 
@@ -30,6 +33,10 @@ class Unclear(Exception):
     def __init__(self, why: Unknown) -> None:
         self.why = why
 
+    @property
+    def data(self) -> Dataset:
+        return operations.uncounted(self.why.why, self.why.span)
+
     def obscuring(self, data: Dataset) -> Dataset:
         # The argument may have been computed from the size that a look-up would give.
         return replace(operations.obscured(data, self.why.why, self.why.span), lookups=data.lookups)
@@ -39,24 +46,24 @@ def setting(call: Call, position: int | None, name: str, kind: Any, default: obj
     """A scalar argument that is of `kind`, or `default` if it is None or left out. Raises Unclear."""
     value = call.get(position, name)
     if not isinstance(value, Const) or value.bounded:
-        raise Unclear(value.unknown(f"{name} is only known at run time", call.span))
+        raise Unclear(value.unknown(PythonOrigin.RUN_TIME(name), call.span))
     if value.constant is None:
         return default
     too_large = isinstance(value.constant, int | float) and not abs(value.constant) <= operations.MAX_ROWS
     if too_large or not isinstance(value.constant, kind):
-        raise Unclear(call.unknown(f"{name} has a value that steplint does not model"))
+        raise Unclear(call.unknown(LibraryOrigin.BAD_ARGUMENT(name)))
     return value.constant
 
 
 def required(call: Call, position: int, name: str, kind: Any) -> Any:
     if (value := setting(call, position, name, kind)) is None:
-        raise Unclear(call.unknown(f"{name} is not given"))
+        raise Unclear(call.unknown(LibraryOrigin.BAD_ARGUMENT(name)))
     return value
 
 
-def plain(obj: AbstractValue) -> object:
+def plain(given: AbstractValue) -> object:
     """As plain data, in which whatever is not known is an `Opaque`."""
-    value = exported(obj)
+    value = exported(given)
     return value.value if value.certainty <= Certainty.ASSUMED else Opaque()
 
 
@@ -64,11 +71,11 @@ def path_of(call: Call, position: int | None, name: str) -> str | None:
     """A string or a `pathlib.Path`. Raises Unclear."""
     value = call.get(position, name)
     if not isinstance(path := plain(value), str | None):
-        raise Unclear(value.unknown(f"{name} is only known at run time", call.span))
+        raise Unclear(value.unknown(PythonOrigin.RUN_TIME(name), call.span))
     return path
 
 
-def options_of(call: Call, *others: str) -> dict[str, object]:
+def other_options(call: Call, *others: str) -> dict[str, object]:
     """The keywords apart from `others`. Raises Unclear."""
     if call.hidden:
         raise Unclear(call.hidden)
@@ -77,27 +84,31 @@ def options_of(call: Call, *others: str) -> dict[str, object]:
 
 def swayed(data: Dataset, call: Call) -> Dataset:
     """A size is no surer than the arguments that made it, and a flag that can change them can change it."""
+    for value in call.values():
+        data = _resting_on(data, value.to_value()) if isinstance(value, Const) and not value.bounded else data
+    return data
+
+
+def _resting_on(data: Dataset, given: Value[object]) -> Dataset:
     rows = data.rows
-    for value in call.values() if rows.known else ():
-        if isinstance(value, Const) and not value.bounded and (value.assumes or "override" in value.origin):
-            origin = rows.origin if value.origin in rows.origin else f"{rows.origin} ({value.origin})"
-            rows = derived(rows.value or 0, origin, rows, value.to_value(), span=rows.span)
-    return data if rows is data.rows else replace(data, rows=rows)
+    if rows.value is None or not (given.assumes or given.origin.find(Common.OVERRIDABLE)):
+        return data
+    said = given.origin in within(rows.origin)
+    origin = rows.origin if said else LibraryOrigin.BECAUSE(rows.origin, given.origin)
+    return replace(data, rows=derived(rows.value, origin, rows, given, span=rows.span))
 
 
-def chosen(data: Dataset, count: Value[int], operation: str, span: Span, repeats: bool = False) -> Dataset:
+def chosen(
+    data: Dataset, count: Value[int], by: operations.Operation, span: Span, repeats: bool = False
+) -> Dataset:
     """The rows at `count` positions, each of which must exist. With `repeats` there may be more than rows."""
     if count.value is None:
         return Unclear(Unknown(count.origin, count.span)).obscuring(data)
-    operation = f"{operation} of {count.value:,}"
+    operation = LibraryOrigin.SELECTION(by, count.value)
     if count.certainty is Certainty.AT_MOST:
         result = operations.capped(data, count.value, operation, span)
         return operations.filtered(result, operation, span) if not repeats else replace(result, rows=count)
-    result = operations.exactly(data, count.value, operation, span, repeats=repeats)
-    if result.rows.known and (count.assumes or "override" in count.origin):
-        origin = f"{result.rows.origin} ({count.origin})"
-        return replace(result, rows=derived(count.value, origin, result.rows, count, span=span))
-    return result
+    return _resting_on(operations.exactly(data, count.value, operation, span, repeats=repeats), count)
 
 
 def slice_of(data: Dataset, key: AbstractValue, span: Span) -> Dataset | None:
@@ -111,18 +122,23 @@ def slice_of(data: Dataset, key: AbstractValue, span: Span) -> Dataset | None:
     return operations.sliced(data, bounds, f"[{written[:60]}]", span)
 
 
-def _lookups(interpreter: Interpreter) -> dict[HubSplit, None]:
-    return {}
+def surest(parts: Iterable[Dataset], call: Call) -> Dataset:
+    """Of columns that must be of one length, or the library raises."""
+    return min(parts, key=lambda part: part.rows.certainty, default=Unclear(unread(call)).data)
 
 
-def note_lookups(data: Dataset, interpreter: Interpreter) -> None:
-    interpreter.shared(_lookups).update(dict.fromkeys(data.lookups))
+class Columns(AbstractValue):
+    """A dict of lists, as slicing a dataset gives. Its own length is not the number of rows."""
 
+    def __init__(self, data: Dataset) -> None:
+        self.data = data
 
-def with_lookups(data: Dataset, interpreter: Interpreter) -> Dataset:
-    """A size that went through a list or a `__len__` has kept only its origin, which names the data."""
-    named = [split for split in interpreter.shared(_lookups) if split.name in data.rows.origin]
-    return data if data.lookups or not named else replace(data, lookups=tuple(named))
+    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
+        return SequenceValue.sized(interpreter, self.data.rows, self.data.identity)
+
+    def invalidate(self, why: Unknown) -> tuple[()]:
+        self.data = operations.obscured(self.data, why.why, why.span)
+        return ()
 
 
 def _writings(interpreter: Interpreter) -> HeapObject:
@@ -138,11 +154,11 @@ def write(interpreter: Interpreter, path: str, format: str, content: AbstractVal
 
 def written(interpreter: Interpreter, path: str, format: str) -> AbstractValue | None:
     cells = interpreter.shared(_writings).slots
-    if path not in cells:
+    if not any(path == other or path.startswith(other + os.sep) for other in cells if isinstance(other, str)):
         return None
-    if constant_of(cells[path]) == format:
+    if constant_of(cells.get(path)) == format and format:
         return cast(AbstractValue, cells[path, format])
-    return Unknown("the program writes the file in a form whose rows steplint cannot tell", interpreter.span)
+    return Unknown(LibraryOrigin.REWRITTEN(os.path.basename(path)), interpreter.span)
 
 
 def write_rows(call: Call, data: Dataset, format: str) -> None:
@@ -174,11 +190,11 @@ class _Rewritten:
         if not (content := written(self._interpreter, file.path, file.format)):
             return self._interpreter.files.rows(file)
         if dict(file.options).keys() - {"sep", "encoding", "layout", "index_col", "usecols"}:
-            return unknown("the program writes the file, and reads it with options that change its rows")
+            return unknown(LibraryOrigin.REWRITTEN(os.path.basename(file.path)))
         return content.length(self._interpreter)
 
     def columns(self, file: DataFile) -> frozenset[str] | None:
         content = written(self._interpreter, file.path, file.format)
-        return (
-            content.dataset(self._interpreter).columns if content else self._interpreter.files.columns(file)
-        )
+        if content:
+            return content.dataset(self._interpreter).columns
+        return self._interpreter.files.columns(file)

@@ -1,19 +1,20 @@
-"""The datasets of `torch.utils.data`, and the tensors that fill them."""
+"""The datasets of `torch.utils.data`, and the tensors and arrays that fill them."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from steplint.datasets import operations
+from steplint.datasets.origins import DataOrigin
 from steplint.model.dataset import Dataset
-from steplint.model.value import Certainty
+from steplint.model.value import Certainty, unknown
 from steplint.python.libraries.data.frames import Array
-from steplint.python.libraries.data.sizes import chosen
-from steplint.python.values.base import AbstractValue, Const, constant_of
-from steplint.python.values.calls import Call
+from steplint.python.libraries.data.sizes import Unclear, chosen, surest
+from steplint.python.libraries.origins import LibraryOrigin
+from steplint.python.libraries.support import Behaviour, unread
+from steplint.python.values.base import AbstractValue, Call, Const, constant_of
 from steplint.python.values.datasets import DatasetValue
 from steplint.python.values.sequences import Range, SequenceValue
 
@@ -23,49 +24,43 @@ class _TorchDataset(DatasetValue):
 
 
 def _subset(call: Call) -> AbstractValue:
-    whole, count = (
-        call.get(0, "dataset").dataset(call.interpreter),
-        call.get(1, "indices").length(call.interpreter),
-    )
+    whole = call.get(0, "dataset").dataset(call.interpreter)
+    count = call.get(1, "indices").length(call.interpreter)
     return _TorchDataset(chosen(whole, count, "a Subset", call.span, repeats=True))
 
 
 def _concat_dataset(call: Call) -> AbstractValue:
-    if (members := call.get(0, "datasets").members()) is None:
-        return _TorchDataset(
-            operations.uncounted("the datasets to join are only known at run time", call.span)
-        )
-    return _TorchDataset(
-        operations.concatenate([member.dataset(call.interpreter) for member in members], call.span)
-    )
+    given = call.get(0, "datasets")
+    if (members := given.members()) is None:
+        return _TorchDataset(Unclear(unread(call, given)).data)
+    parts = [member.dataset(call.interpreter) for member in members]
+    return _TorchDataset(operations.concatenate(parts, call.span))
 
 
 def _tensor_dataset(call: Call) -> AbstractValue:
-    tensors = [tensor.dataset(call.interpreter) for tensor in call.args]
-    none = operations.uncounted("its tensors are only known at run time", call.span)
-    return _TorchDataset(min(tensors, key=lambda data: data.rows.certainty, default=none))
+    return _TorchDataset(surest((tensor.dataset(call.interpreter) for tensor in call.args), call))
 
 
 def _random_split(call: Call) -> AbstractValue:
     whole, lengths = call.get(0, "dataset").dataset(call.interpreter), call.get(1, "lengths").members()
     if lengths is None:
-        return call.unknown("the lengths of the parts are only known at run time")
+        return unread(call, call.get(1, "lengths"))
     numbers = [constant_of(length) for length in lengths]
     known = all(isinstance(number, int | float) and 0 <= number <= operations.MAX_ROWS for number in numbers)
-    if known and math.isclose(sum(numbers), 1) and sum(numbers) <= 1:
-        parts = [
-            operations.resized(
-                whole, f"part {index + 1} of random_split", partial(_share, numbers, index), call.span
+
+    def part(index: int, length: AbstractValue) -> Dataset:
+        name, count = LibraryOrigin.PART(index + 1, "random_split"), length.to_value()
+        if known and math.isclose(sum(numbers), 1) and sum(numbers) <= 1:
+            return operations.resized(whole, name, partial(_share, numbers, index), call.span)
+        if known and whole.rows.certainty < Certainty.AT_MOST and sum(numbers) != whole.rows.value:
+            return operations.obscured(
+                whole, DataOrigin.RAISES("random_split", LibraryOrigin.WRONG_SUM()), call.span
             )
-            for index in range(len(numbers))
-        ]
-    elif known and whole.rows.certainty < Certainty.AT_MOST and sum(numbers) != whole.rows.value:
-        parts = [
-            operations.obscured(whole, "random_split raises: the lengths do not add up", call.span)
-        ] * len(numbers)
-    else:
-        parts = [_counted_part(whole, index, length, call) for index, length in enumerate(lengths)]
-    return SequenceValue(call.interpreter, [_TorchDataset(part) for part in parts])
+        if count.known and type(count.value) is not int:
+            count = unknown(LibraryOrigin.BAD_ARGUMENT("lengths"), call.span)
+        return chosen(whole, count, name, call.span)
+
+    return SequenceValue(call.interpreter, [_TorchDataset(part(*each)) for each in enumerate(lengths)])
 
 
 def _share(shares: list[float], index: int, rows: int) -> int:
@@ -74,18 +69,11 @@ def _share(shares: list[float], index: int, rows: int) -> int:
     return sizes[index] + len(range(index, rows - sum(sizes), len(sizes)))
 
 
-def _counted_part(whole: Dataset, index: int, length: AbstractValue, call: Call) -> Dataset:
-    count = length.to_value()
-    if count.known and type(count.value) is not int:
-        count = call.unknown("the lengths of the parts are not whole numbers").to_value()
-    return chosen(whole, count, f"part {index + 1} of random_split", call.span)
-
-
 def _tensor(call: Call) -> AbstractValue:
     given = call.get(0, "data")
     if isinstance(given, SequenceValue | Range | DatasetValue):
         return Array(replace(given.dataset(call.interpreter), columns=None))
-    return call.unknown("what the tensor holds is only known at run time")
+    return unread(call, given)
 
 
 def _shaped(position: int, call: Call) -> AbstractValue:
@@ -94,15 +82,17 @@ def _shaped(position: int, call: Call) -> AbstractValue:
     rows = next(iter(shape.members() or ()), shape)
     if isinstance(rows, Const) and type(rows.constant) is int and 0 <= rows.constant <= operations.MAX_ROWS:
         return Array(Dataset(rows.to_value()))
-    return call.unknown("the tensor's shape is only known at run time")
+    return unread(call, rows)
 
 
-FUNCTIONS: dict[str, Callable[[Call], AbstractValue]] = {
+FUNCTIONS: dict[str, Behaviour] = {
     "torch.Subset": _subset,
     "torch.ConcatDataset": _concat_dataset,
     "torch.TensorDataset": _tensor_dataset,
     "torch.random_split": _random_split,
-    **dict.fromkeys(("torch.tensor", "torch.as_tensor", "torch.from_numpy"), _tensor),
+    **dict.fromkeys(
+        ("torch.tensor", "torch.as_tensor", "torch.from_numpy", "numpy.array", "numpy.asarray"), _tensor
+    ),
     **{
         f"torch.{name}": partial(_shaped, 0)
         for name in ("zeros", "ones", "empty", "full", "rand", "randn", "randperm")

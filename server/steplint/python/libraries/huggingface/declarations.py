@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from steplint.model.arguments import Argument, Arguments
 from steplint.model.declaration import Declaration, Role, Site, TrainerCall
+from steplint.model.origin import Common
 from steplint.model.value import unknown
 from steplint.python.interpreter.classes import Instance
-from steplint.python.interpreter.state import MAX_PER_FILE, Interpreter
-from steplint.python.libraries.huggingface.export import exported_arguments
+from steplint.python.libraries.export import exported_arguments
 from steplint.python.libraries.huggingface.training import ArgumentsObject, TrainerObject, Training
-from steplint.python.values.calls import Binding
+from steplint.python.libraries.origins import LibraryOrigin
+from steplint.python.values.state import MAX_PER_FILE, Interpreter
 from steplint.text.source import Document
 from steplint.text.span import Span
 
@@ -33,16 +34,13 @@ def declarations_of(interpreter: Interpreter) -> tuple[Declaration, ...]:
         if maker:
             by_site.setdefault(maker.extent, []).append((trainer, note))
     if interpreter.launch:
-        live = {
-            site: found
-            for site, found in by_site.items()
-            if any(note.circumstances.reached for _, note in found)
-        }
-        by_site = live or by_site
+        reached = {site for site in by_site if any(note.circumstances.reached for _, note in by_site[site])}
+        by_site = {site: by_site[site] for site in reached} or by_site
     declarations: list[Declaration] = []
-    for site in sorted(
+    here_first = sorted(
         by_site, key=lambda span: (span.path != interpreter.document.path, span.path, span.order)
-    ):
+    )
+    for site in here_first:
         here: list[Declaration] = []
         for trainer, note in _likeliest(by_site[site])[: 4 * MAX_RUNS_AT_ONE_SITE]:
             declaration = _declaration(trainer, note, interpreter)
@@ -68,7 +66,7 @@ def _is_same_run(one: Declaration, other: Declaration) -> bool:
 
 def _candidates(interpreter: Interpreter) -> Iterator[Candidate]:
     fed: set[int] = set()
-    trainers = [record for record in interpreter.records if isinstance(record, TrainerObject)]
+    trainers = [record for record in interpreter.observed.records if isinstance(record, TrainerObject)]
     # A Trainer that is seen with its arguments needs no second run from a call that lacks them.
     seen = {t.extent for t in trainers if any(isinstance(n.arguments, ArgumentsObject) for n in t.built)}
     for trainer in trainers:
@@ -79,7 +77,7 @@ def _candidates(interpreter: Interpreter) -> Iterator[Candidate]:
             ):
                 fed.add(id(note.arguments))
                 yield trainer, note
-    for record in interpreter.records:
+    for record in interpreter.observed.records:
         if isinstance(record, ArgumentsObject) and id(record) not in fed and not record.is_copy:
             entries, hidden = record.attributes.entries, record.attributes.hidden
             yield None, Training(record, entries, hidden, {}, None, record.circumstances, None)
@@ -90,11 +88,7 @@ def _likeliest(candidates: list[Candidate]) -> list[Candidate]:
 
     def rank(candidate: Candidate) -> tuple[bool, ...]:
         trainer, note = candidate
-        made = (
-            note.arguments.circumstances
-            if isinstance(note.arguments, ArgumentsObject)
-            else note.circumstances
-        )
+        made = (note.arguments if isinstance(note.arguments, ArgumentsObject) else note).circumstances
         trains = bool(note.dataset or note.train)
         return (not made.uncalled, made.reached, trainer is not None, trains, note.circumstances.reached)
 
@@ -108,9 +102,8 @@ def _declaration(trainer: TrainerObject | None, note: Training, interpreter: Int
     assert maker
     arguments = _with_required(exported_arguments(note.entries, note.hidden))
     config = _config_site(arguments, interpreter)
-    positional = (
-        exported_arguments({str(n): entry for n, entry in enumerate(made.positional)}, None) if made else None
-    )
+    numbered = {str(n): entry for n, entry in enumerate(made.positional if made else ())}
+    positional = exported_arguments(numbered, None).given.values()
     return Declaration(
         (Site(Role.SCRIPT, maker.anchor, maker.extent), *([config] if config else [])),
         arguments,
@@ -120,18 +113,18 @@ def _declaration(trainer: TrainerObject | None, note: Training, interpreter: Int
         own_methods=_own_methods(made),
         uncalled=around.uncalled,
         reads_flags=bool(made and made.reads_flags),
-        reads_devices=interpreter.reads_devices,
+        reads_devices=interpreter.observed.reads_devices,
         measured_at=_measured_at(note, arguments, interpreter),
-        positional=tuple(replace(one, name="") for one in positional.given.values()) if positional else (),
+        positional=tuple(replace(one, name="") for one in positional),
         own_fields=_own_fields(made),
-        loader=interpreter.loaders.get(config.anchor.path) if config else None,
+        loader=interpreter.observed.loaders.get(config.anchor.path) if config else None,
         trainer=_trainer_call(trainer, note) if trainer else None,
         dataset=note.dataset,
         launch=around.launch,
         environment=around.environment,
         imports=around.imports if trainer is None or made is None else made.circumstances.imports,
         installs=around.installs,
-        logged=interpreter.logs.get(note.train.span.cell or 0, {}) if note.train else {},
+        logged=interpreter.observed.logs.get(note.train.span.cell or 0, {}) if note.train else {},
     )
 
 
@@ -140,7 +133,9 @@ def _measured_at(note: Training, arguments: Arguments, interpreter: Interpreter)
     helps = interpreter.lengths or any(given.value.certainty for given in arguments.given.values())
     if note.lineage is None or not helps:
         return ()
-    return tuple(span for span, lineages in interpreter.measured.items() if lineages == {note.lineage})
+    return tuple(
+        span for span, lineages in interpreter.observed.measured.items() if lineages == {note.lineage}
+    )
 
 
 def _with_required(arguments: Arguments) -> Arguments:
@@ -148,10 +143,9 @@ def _with_required(arguments: Arguments) -> Arguments:
     given = dict(arguments.given)
     for name in _DEFINING:
         value = given[name].value if name in given else None
-        if value and value.known and value.value is None and "could override" in value.origin:
-            given[name] = replace(
-                given[name], value=unknown(f"it has no value unless one is given: {value.origin}", value.span)
-            )
+        if value and value.known and value.value is None and value.origin.find(Common.OVERRIDABLE):
+            why = unknown(LibraryOrigin.NONE_BY_DEFAULT(value.origin), value.span)
+            given[name] = replace(given[name], value=why)
     return replace(arguments, given=given)
 
 
@@ -167,34 +161,24 @@ def _own_fields(made: ArgumentsObject | None) -> frozenset[str] | None:
 
 def _trainer_call(trainer: TrainerObject, note: Training) -> TrainerCall:
     train = note.train
+    resume = dict(zip(("resume_from_checkpoint",), train.positional, strict=False)) if train else {}
     return TrainerCall(
         trainer.kind.name,
         trainer.extent,
         exported_arguments(note.keywords, trainer.unread),
         subclassed=trainer.of is not None,
         own_methods=_own_methods(trainer),
-        train_keywords=exported_arguments(_train_keywords(note), train.hidden) if train else Arguments(),
+        train_keywords=exported_arguments(resume | train.keywords, train.hidden) if train else Arguments(),
         trains=train is not None,
     )
-
-
-def _train_keywords(note: Training) -> dict[str, Binding]:
-    assert note.train
-    return {
-        **dict(zip(("resume_from_checkpoint",), note.train.positional, strict=False)),
-        **note.train.keywords,
-    }
 
 
 def _config_site(arguments: Arguments, interpreter: Interpreter) -> Site | None:
     for name in _DEFINING:
         for argument in _with_replaced(arguments.given.get(name)):
             for span in (argument.key, argument.literal, argument.value.span):
-                if (
-                    span
-                    and span.path in interpreter.loaders
-                    and isinstance(document := interpreter.files.read(span.path), Document)
-                ):
+                is_config = span and span.path in interpreter.observed.loaders
+                if span and is_config and isinstance(document := interpreter.files.read(span.path), Document):
                     source = document.source()
                     return Site(Role.CONFIG, span, source.span(0, len(source.text)))
     return None

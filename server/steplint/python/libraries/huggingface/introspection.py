@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
+from steplint.model.manifest import LibraryClass
+from steplint.python.interpreter.classes import Class
 from steplint.python.interpreter.external import ExternalName
-from steplint.python.interpreter.state import Interpreter
-from steplint.python.libraries.huggingface.classes import library_class
-from steplint.python.values.base import AbstractValue, Unknown, constant_of
-from steplint.python.values.calls import Call
+from steplint.python.libraries.support import Behaviour
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import AbstractValue, Call, Unknown, constant_of
+from steplint.python.values.state import Interpreter
+from steplint.trainer.catalog import LIBRARIES, lifetime, lineage
 
 
 class ParameterNames(AbstractValue):
@@ -30,25 +31,34 @@ class ParameterNames(AbstractValue):
         return self if name == "parameters" else super().attribute(name, interpreter)
 
     def method(self, name: str, call: Call) -> AbstractValue:
-        return self if name == "keys" else super().method(name, call)
+        return self if name == "keys" else call.pure()
+
+    def projected(self, name: str) -> AbstractValue | None:
+        return self if name == "name" else None
 
     def has(self, key: AbstractValue) -> bool | None:
         """Undecided where it depends on the release."""
-        from steplint.trainer.catalog import lifetime, lineage
-
         if not isinstance(name := constant_of(key), str):
             return None
         lifetimes = [found for each in lineage(self.class_name) if (found := lifetime(each, name))]
         if any(found.added is None and found.removed is None for found in lifetimes):
             return True
-        return None if lifetimes or not self.class_name.startswith(("transformers.", "trl.")) else False
+        return None if lifetimes or self.class_name.partition(".")[0] not in LIBRARIES else False
+
+
+def class_of(value: AbstractValue, interpreter: Interpreter) -> LibraryClass | None:
+    """The Trainer or class of arguments that `value` is, or derives from."""
+    names = value.external_bases if isinstance(value, Class) else []
+    names = [value.name] if isinstance(value, ExternalName) else names
+    return next(filter(None, map(interpreter.models.run_class, names)), None)
 
 
 def parameter_names(given: AbstractValue, call: Call) -> ParameterNames | Unknown:
-    kind = library_class(given.name.removesuffix(".__init__")) if isinstance(given, ExternalName) else None
-    return ParameterNames(kind.name) if kind else call.unknown("a signature is only known at run time")
+    name = given.name.removesuffix(".__init__") if isinstance(given, ExternalName) else ""
+    kind = call.interpreter.models.run_class(name)
+    return ParameterNames(kind.name) if kind else call.unknown(PythonOrigin.RESULT("signature"))
 
 
-FUNCTIONS: dict[str, Callable[[Call], AbstractValue]] = {
+FUNCTIONS: dict[str, Behaviour] = {
     "inspect.signature": lambda call: parameter_names(call.get(0), call),
 }

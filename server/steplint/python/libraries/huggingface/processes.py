@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from steplint.model.value import assumed
+from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.values.base import AbstractValue, Const, Unknown, lift
-
-if TYPE_CHECKING:
-    from steplint.python.interpreter.state import Interpreter
+from steplint.python.values.state import Interpreter
 
 
 def is_distributed(interpreter: Interpreter) -> bool:
@@ -16,17 +13,17 @@ def is_distributed(interpreter: Interpreter) -> bool:
 
 
 def device_count(interpreter: Interpreter) -> AbstractValue:
-    interpreter.reads_devices = True
+    interpreter.observed.reads_devices = True
     if interpreter.workers and interpreter.workers.count:
         return lift(interpreter.workers.count)
-    return lift(assumed(1, "devices", "1 device (assumed)"))
+    return lift(assumed(1, "devices", LibraryOrigin.ONE_DEVICE()))
 
 
 def process_count(interpreter: Interpreter) -> AbstractValue:
     count = device_count(interpreter)
     if is_distributed(interpreter) or not isinstance(count, Const):
         return count
-    return count if count.assumes else Const(1, "one process", count.span)
+    return count if count.assumes else Const(1, LibraryOrigin.ONE_PROCESS(), count.span)
 
 
 def launcher_variable(name: str, interpreter: Interpreter) -> AbstractValue | None:
@@ -36,11 +33,11 @@ def launcher_variable(name: str, interpreter: Interpreter) -> AbstractValue | No
         if not is_distributed(interpreter):
             return None
         if name == "LOCAL_WORLD_SIZE" and on_several_machines(interpreter):
-            return Unknown("the run spans machines, each with its own count", interpreter.span, pure=True)
+            return Unknown(LibraryOrigin.SEVERAL_MACHINES(), interpreter.span)
         return count.becoming(str(count.constant)) if isinstance(count, Const) else count
     if name in ("RANK", "LOCAL_RANK"):
-        interpreter.reads_devices = True
-        return Const("0", "the first process") if is_distributed(interpreter) else None
+        interpreter.observed.reads_devices = True
+        return Const("0", LibraryOrigin.FIRST_PROCESS()) if is_distributed(interpreter) else None
     return None
 
 

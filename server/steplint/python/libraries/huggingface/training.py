@@ -2,32 +2,39 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+from steplint.datasets.origins import lookups_in
 from steplint.model.arguments import Moment
 from steplint.model.dataset import Dataset
 from steplint.model.launch import Launch
+from steplint.model.manifest import LibraryClass
 from steplint.model.origin import DEFAULT, WRITTEN
 from steplint.model.value import Certainty, Opaque, Value, exact
 from steplint.python.interpreter.classes import Class, Instance
-from steplint.python.interpreter.state import Interpreter, MoreRunsAhead
-from steplint.python.libraries.huggingface.classes import LibraryClass
-from steplint.python.libraries.huggingface.export import environment_of
+from steplint.python.interpreter.external import ExternalName, ExternalResult
 from steplint.python.libraries.huggingface.processes import process_count
 from steplint.python.libraries.huggingface.signatures import POSITIONAL, SET_BY_KEYWORD, SETTERS
+from steplint.python.libraries.origins import LibraryOrigin
+from steplint.python.libraries.support import pair, unread, words
+from steplint.python.origins import PythonOrigin
 from steplint.python.values.base import (
     NONE,
     AbstractValue,
+    Binding,
+    Call,
     Const,
     Method,
     Unknown,
     is_none,
     options_of,
 )
-from steplint.python.values.calls import Binding, Call
 from steplint.python.values.datasets import DatasetValue
-from steplint.python.values.mappings import DictValue
+from steplint.python.values.mappings import DictValue, environment_of
 from steplint.python.values.sequences import SequenceValue
+from steplint.python.values.state import Interpreter, MoreRunsAhead
+from steplint.text.span import Span
 
 # The same in every release of transformers. Other libraries' defaults are their frameworks' affair.
 _DEFAULTS = {
@@ -40,6 +47,16 @@ _DEFAULTS = {
     "seed": 42,
 }
 _METHOD_STARTS = ("set_", "get_", "to_", "main_", "__")
+_READING_METHODS = words("__post_init__ get_process_log_level get_warmup_steps to_json_string")
+
+# A Trainer's methods that leave its arguments and data as they are, and its parts that do not lead to them.
+_TRAINER_METHODS = words("""_save _save_checkpoint compute_loss create_model_card create_optimizer evaluate
+    create_optimizer_and_scheduler create_scheduler get_eval_dataloader get_num_trainable_parameters
+    get_test_dataloader get_train_dataloader is_local_process_zero is_world_process_zero log log_metrics
+    predict push_to_hub save_metrics save_model save_state""")
+_TRAINER_PARTS = words(
+    "accelerator data_collator lr_scheduler model optimizer processing_class state tokenizer"
+)
 
 
 class Circumstances(NamedTuple):
@@ -55,28 +72,23 @@ class Circumstances(NamedTuple):
 
     @classmethod
     def of(cls, interpreter: Interpreter) -> Circumstances:
-        environment, reached = environment_of(interpreter), not interpreter.supposing
-        return cls(
-            environment,
-            tuple(interpreter.imports),
-            tuple(interpreter.installs),
-            interpreter.directory,
-            interpreter.launch,
-            reached,
-            interpreter.uncalled,
-        )
+        observed, reached = interpreter.observed, not interpreter.unreachable
+        code = environment_of(interpreter), tuple(observed.imports), tuple(observed.installs)
+        return cls(*code, interpreter.directory, interpreter.launch, reached, interpreter.uncalled)
 
 
 def construct(kind: LibraryClass, call: Call, of: Class | None = None) -> Instance:
-    if call.interpreter.coasting:
+    if call.interpreter.budget.exited_early:
         raise MoreRunsAhead
     made = (TrainerObject if kind.trains else ArgumentsObject)(kind, call, of)
-    call.interpreter.records.append(made)
+    call.interpreter.observed.records.append(made)
     made.initialise(call)
     return made
 
 
 class ArgumentsObject(Instance):
+    is_run = True
+
     def __init__(self, kind: LibraryClass, call: Call, of: Class | None = None) -> None:
         super().__init__(call.interpreter, of)
         self.kind = kind
@@ -90,7 +102,7 @@ class ArgumentsObject(Instance):
     def initialise_base(self, call: Call) -> None:
         self.positional = call.positional
         if why := call.hidden or call.spread or (self.of and self.of.unseen_base):
-            self.attributes.invalidate_keys(why.unknown("a base class cannot be read", call.span))
+            self.attributes.invalidate_keys(unread(call, why))
         for name, entry in call.keywords.items():
             self.attributes.store.set(name, entry._replace(moment=Moment.CONSTRUCTED))
 
@@ -104,7 +116,7 @@ class ArgumentsObject(Instance):
     def copy(self, call: Call) -> ArgumentsObject:
         twin = ArgumentsObject(self.kind, call, self.of)
         vars(twin).update(vars(self), attributes=self.attributes.copy(call.interpreter), is_copy=True)
-        call.interpreter.records.append(twin)
+        call.interpreter.observed.records.append(twin)
         return twin
 
     def set_attribute(self, name: str, entry: Binding, interpreter: Interpreter) -> None:
@@ -128,31 +140,39 @@ class ArgumentsObject(Instance):
         if not isinstance(found, Method) or name.startswith(_METHOD_STARTS):
             return found
         # An argument that is left at its default, through which nothing can be changed.
-        return default or Unknown(f"{name} is only known at run time", interpreter.span, pure=True)
+        return default or Unknown(PythonOrigin.RUN_TIME(name), interpreter.span)
 
     def method(self, name: str, call: Call) -> AbstractValue:
         if name in ("to_dict", "to_sanitized_dict"):
             return self.as_dictionary(call)
+        if name == "main_process_first":
+            return ExternalResult(f"transformers.TrainingArguments().{name}", call)
         if name not in SETTERS:
-            return super().method(name, call)
+            return call.pure() if name in _READING_METHODS else super().method(name, call)
         for position, (parameter, (argument, default)) in enumerate(SETTERS[name].items()):
             self._set(
                 argument, call, parameter, call.find(position, parameter) or _reset(default, name, call)
             )
         by_place = len(call.positional) > len(SETTERS[name]) or call.spread
-        unplaced = call.unknown(f"the order of {name}()'s parameters depends on the release")
+        unplaced = call.unknown(LibraryOrigin.ORDER_VARIES(name))
         for argument, default in SET_BY_KEYWORD.get(name, {}).items():
             given = call.find(None, argument) or (unplaced if by_place else None)
             if given or argument in self.attributes.store.slots:  # otherwise it is at that default already
                 self._set(argument, call, argument, given or _reset(default, name, call))
         return self
 
+    def changed_by(self, method: str) -> bool:
+        return method not in _READING_METHODS and method not in ("main_process_first", "to_dict")
+
     def _set(self, argument: str, call: Call, parameter: str, value: AbstractValue) -> None:
         entry = call.keywords.get(parameter)
         self.set_attribute(argument, Binding(value, text=entry.text if entry else None), call.interpreter)
 
+    def trainings(self) -> list[tuple[Span, Dataset | None]]:
+        return []
+
     def as_dictionary(self, call: Call) -> DictValue:
-        rest = Unknown("it is copied from another arguments object's defaults", call.span, pure=True)
+        rest = Unknown(LibraryOrigin.OTHER_DEFAULTS(), call.span)
         entries = {name: Binding(self.attribute(name, call.interpreter)) for name in _DEFAULTS}
         return DictValue(
             call.interpreter, {**entries, **self.attributes.entries}, self.attributes.hidden or rest
@@ -166,7 +186,7 @@ class ArgumentsObject(Instance):
 
 
 def _reset(default: object, method: str, call: Call) -> Const:
-    return Const(default, f"default of {method}()", call.span)
+    return Const(default, LibraryOrigin.METHOD_DEFAULT(method), call.span)
 
 
 class _Attributes(DictValue):
@@ -179,7 +199,7 @@ class _Attributes(DictValue):
 
     @property
     def hidden(self) -> Unknown | None:
-        return self.owner.attributes.hidden or Unknown("it is one of the arguments' defaults", pure=True)
+        return self.owner.attributes.hidden or Unknown(LibraryOrigin.OTHER_DEFAULTS())
 
     def invalidate_keys(self, why: Unknown) -> None:
         self.owner.attributes.invalidate_keys(why)
@@ -217,7 +237,7 @@ class TrainerObject(Instance):
             if isinstance(entry.value, ArgumentsObject):
                 self.given.setdefault("args", entry)
             else:
-                self.unread = Unknown("it may be among the Trainer's positional arguments", call.span)
+                self.unread = call.unknown(LibraryOrigin.ORDER_VARIES(self.kind.name))
         for name, entry in self.given.items():
             self.attributes.store.set(name, entry)
         if "args" not in self.given and not self.unread:
@@ -235,10 +255,9 @@ class TrainerObject(Instance):
         }
         data = self.attributes.find("train_dataset", self.unread)
         dataset = data.dataset(interpreter) if data and not is_none(data) else None
-        if dataset and dataset.rows.certainty >= Certainty.AT_MOST and "datasets" in interpreter.imports:
-            from steplint.python.libraries.data.sizes import with_lookups
-
-            dataset = with_lookups(dataset, interpreter)
+        if dataset and dataset.rows.certainty >= Certainty.AT_MOST and not dataset.lookups:
+            # A size that went through a list or a `__len__` has kept only its origin.
+            dataset = replace(dataset, lookups=lookups_in(dataset.rows.origin))
         lineage = data.lineage if isinstance(data, DatasetValue) else None
         rest = (keywords, dataset, Circumstances.of(interpreter), train, lineage)
         notes = []
@@ -247,11 +266,7 @@ class TrainerObject(Instance):
                 entries, hidden = self._entries_since_built(option), option.attributes.hidden
                 notes.append(Training(option, entries, hidden, *rest))
             else:
-                why = (
-                    None
-                    if is_none(option)
-                    else option.unknown("the Trainer's arguments cannot be read", self.extent)
-                )
+                why = None if is_none(option) else option.unknown(PythonOrigin.RUN_TIME("args"), self.extent)
                 notes.append(Training(why, {}, why, *rest))
         return notes
 
@@ -267,6 +282,8 @@ class TrainerObject(Instance):
     def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
         if name == "train":
             return Method(self, name)
+        if name in _TRAINER_PARTS and name not in self.attributes.store.slots:
+            return ExternalName(f"transformers.Trainer().{name}")
         found = super().attribute(name, interpreter)
         return Method(self, name) if found is self.attributes.hidden and name != "args" else found
 
@@ -275,34 +292,44 @@ class TrainerObject(Instance):
             self.note_training(call)
         elif name == "add_callback":
             earlier = self.attributes.find("callbacks", NONE) or NONE
-            callbacks = (
-                SequenceValue(call.interpreter, ())
-                if is_none(earlier)
-                else SequenceValue.copy_of(earlier, call.interpreter)
-            )
+            callbacks = SequenceValue.copy_of(pair(call) if is_none(earlier) else earlier, call.interpreter)
             callbacks.append(call.get(0, "callback"), call.span)
             entry = self.attributes.store.slots.get("callbacks") or Binding(NONE)
             self.attributes.store.set("callbacks", entry.holding(callbacks))
-        elif name == "get_train_dataloader":
-            return call.unknown("the length of the Trainer's own loader is not followed in code")
-        return call.unknown(f"what {name}() gives is only known at run time")
+        elif name in ("remove_callback", "pop_callback"):
+            self.attributes.store.set("callbacks", Binding(call.unknown(PythonOrigin.CHANGED(name))))
+        elif name not in _TRAINER_METHODS:
+            return super().method(name, call)
+        return ExternalResult(f"transformers.Trainer().{name}", call)
+
+    def changed_by(self, method: str) -> bool:
+        return method not in _TRAINER_METHODS
+
+    def trainings(self) -> list[tuple[Span, Dataset | None]]:
+        return [(note.train.span, note.dataset) for note in self.trained if note.train]
 
     def note_training(self, call: Call) -> None:
-        if call.interpreter.coasting:
+        if call.interpreter.budget.exited_early:
             raise MoreRunsAhead
         notes = self._note(call.interpreter, call)
         if not self.built:
             return
         # A call that this run passes by says nothing of a Trainer that it does build.
-        if not call.interpreter.supposing or not self.built[0].circumstances.reached:
+        if not call.interpreter.unreachable or not self.built[0].circumstances.reached:
             lost = any(not isinstance(note.arguments, ArgumentsObject) for note in notes)
             self.trained += [self._obscured(note, notes[0]) for note in self.built] if lost else notes
-            self._coast_if_last(call.interpreter)
+            self._exit_if_last(call.interpreter)
 
-    def _coast_if_last(self, interpreter: Interpreter) -> None:
+    def _exit_if_last(self, interpreter: Interpreter) -> None:
         settled = [self, *(note.arguments for note in self.trained)]
-        once = interpreter.may_coast and not interpreter.supposing and interpreter.unrolled == 1
-        interpreter.coasting = once and all(record in settled for record in interpreter.records)
+        once = (
+            interpreter.budget.may_exit_early
+            and not interpreter.unreachable
+            and interpreter.budget.unrolled == 1
+        )
+        interpreter.budget.exited_early = once and all(
+            record in settled for record in interpreter.observed.records
+        )
 
     @staticmethod
     def _obscured(built: Training, now: Training) -> Training:

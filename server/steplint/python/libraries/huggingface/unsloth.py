@@ -1,13 +1,16 @@
-"""Unsloth's functions that take a Trainer."""
+"""Unsloth's loaders, and its functions that take a dataset or a Trainer."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from dataclasses import replace
 
 from steplint.datasets.operations import filtered
+from steplint.python.interpreter.external import ExternalResult
+from steplint.python.libraries.data.dataset_objects import Table
+from steplint.python.libraries.huggingface.models import wrapped
 from steplint.python.libraries.huggingface.training import TrainerObject
-from steplint.python.values.base import AbstractValue
-from steplint.python.values.calls import Call
+from steplint.python.libraries.support import Behaviour, pair, unread
+from steplint.python.values.base import AbstractValue, Call
 from steplint.python.values.datasets import DatasetValue
 
 
@@ -24,7 +27,24 @@ def _train(call: Call) -> AbstractValue:
     return call.get(0, "trainer").method("train", call.with_arguments(call.positional[1:]))
 
 
-FUNCTIONS: dict[str, Callable[[Call], AbstractValue]] = {
+def _same_rows(call: Call) -> AbstractValue:
+    """The helpers that rewrite each conversation."""
+    given = call.get(0, "dataset")
+    return Table(replace(given.data, columns=None)) if type(given) is Table else unread(call, given)
+
+
+def _load(call: Call) -> AbstractValue:
+    tokenizer = ExternalResult("transformers.AutoTokenizer", call.with_arguments([], {}))
+    return pair(call, ExternalResult(call.callee, call, present=True), tokenizer)
+
+
+_LOADERS = [f"unsloth.Fast{kind}Model" for kind in ("", "Language", "Vision", "Text", "Llama", "Mistral")]
+_REWRITERS = ("standardize_sharegpt", "standardize_data_formats", "to_sharegpt", "apply_chat_template")
+
+FUNCTIONS: dict[str, Behaviour] = {
+    **{f"{loader}.from_pretrained": _load for loader in _LOADERS},
+    **{f"{loader}.get_peft_model": wrapped for loader in _LOADERS},
+    **{f"unsloth.{name}": _same_rows for name in _REWRITERS},
     "unsloth.train_on_responses_only": _train_on_responses_only,
     "unsloth_zoo.train_on_responses_only": _train_on_responses_only,
     "unsloth.unsloth_train": _train,

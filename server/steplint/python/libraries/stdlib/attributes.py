@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from steplint.model.arguments import Syntax
 from steplint.python.interpreter.classes import Class, Instance
 from steplint.python.interpreter.external import ExternalName
 from steplint.python.interpreter.functions import Function
 from steplint.python.interpreter.imports import Module
+from steplint.python.libraries.origins import LibraryOrigin
+from steplint.python.libraries.support import Behaviour, unread
+from steplint.python.origins import PythonOrigin
 from steplint.python.values.base import (
     NONE,
     AbstractValue,
+    Binding,
+    Call,
     Const,
     Union,
     Unknown,
@@ -20,7 +23,6 @@ from steplint.python.values.base import (
     join,
     options_of,
 )
-from steplint.python.values.calls import Binding, Call
 from steplint.python.values.mappings import DictValue, entry_for
 from steplint.python.values.sequences import SequenceValue
 
@@ -48,18 +50,17 @@ def _has(owner: AbstractValue, name: str, call: Call) -> bool | None:
 
 def _hasattr(call: Call) -> AbstractValue:
     name = constant_of(call.get(1))
-    answers = (
-        {_has(owner, name, call) for owner in options_of(call.get(0))} if isinstance(name, str) else {None}
-    )
+    owners = options_of(call.get(0)) if isinstance(name, str) else ()
+    answers = {_has(owner, name, call) for owner in owners}
     answer = answers.pop() if len(answers) == 1 else None
-    return call.unknown("hasattr() is only decided at run time") if answer is None else Const(answer)
+    return call.pure() if answer is None else Const(answer)
 
 
 def _getattr(call: Call) -> AbstractValue:
     owner, name, default = call.get(0), constant_of(call.get(1)), call.find(2)
     if not isinstance(name, str):
-        why = call.get(1).unknown("the attribute's name is only known at run time", call.span)
-        return why if isinstance(owner, ExternalName) else Unknown(why.why, why.span)
+        call.escape(owner)
+        return call.get(1).unknown(LibraryOrigin.COMPUTED_NAME("getattr"), call.span)
     has = _hasattr(call).truth()
     if default and has is False:
         return default
@@ -70,7 +71,7 @@ def _getattr(call: Call) -> AbstractValue:
 def _setattr(call: Call) -> AbstractValue:
     owner, key = call.get(0), call.get(1)
     if isinstance(key, Union) or not isinstance(name := constant_of(key), str) or len(call.positional) < 3:
-        invalidate([owner], Unknown("setattr() sets a name that is only known at run time", call.span))
+        invalidate([owner, call.get(2)], Unknown(LibraryOrigin.COMPUTED_NAME("setattr"), call.span))
         return NONE
     place = key.to_value().span if isinstance(key, Const) and key.literal else None
     inside = place and place._replace(
@@ -85,9 +86,9 @@ def _type(call: Call) -> AbstractValue:
     given = call.get(0)
     if isinstance(given, Const):
         return ExternalName(f"builtins.{type(given.constant).__name__}")
-    return (given.of if isinstance(given, Instance) else None) or call.unknown(
-        "its type is only known at run time"
-    )
+    if len(call.positional) != 1:
+        return call.out_of_sight("type")
+    return (given.of if isinstance(given, Instance) else None) or call.pure()
 
 
 _BUILTIN_TYPES = {
@@ -110,14 +111,8 @@ def _is_instance(value: AbstractValue, kind: AbstractValue) -> bool | None:
         return builtin is dict
     if isinstance(value, SequenceValue) and value.members() is not None:
         return builtin.__name__ == value.kind
-    return (
-        False
-        if not value.may_raise
-        and value.present
-        and builtin in (bool, int, float, str)
-        and not isinstance(value, ExternalName)
-        else None
-    )
+    is_object = value.present and not value.may_raise and not isinstance(value, ExternalName)
+    return False if is_object and builtin in (bool, int, float, str) else None
 
 
 def _isinstance(call: Call) -> AbstractValue:
@@ -125,28 +120,25 @@ def _isinstance(call: Call) -> AbstractValue:
     answers = {_is_instance(call.get(0), kind) for kind in kinds}
     if True in answers or None not in answers:
         return Const(True in answers)
-    return call.unknown("isinstance() is only decided at run time")
+    return call.unknown(PythonOrigin.RESULT("isinstance"))
 
 
 def _callable(call: Call) -> AbstractValue:
     given = call.get(0)
     if isinstance(given, Function | Class | Const | SequenceValue | DictValue):
         return Const(isinstance(given, Function | Class))
-    return call.unknown("callable() is only decided at run time")
+    return call.unknown(PythonOrigin.RESULT("callable"))
 
 
-FUNCTIONS: dict[str, Callable[[Call], AbstractValue]] = {
+FUNCTIONS: dict[str, Behaviour] = {
     "builtins.vars": lambda call: call.get(0).attribute("__dict__", call.interpreter),
     "builtins.hasattr": _hasattr,
     "builtins.getattr": _getattr,
     "builtins.setattr": _setattr,
     "builtins.object.__setattr__": _setattr,
     "builtins.object.__new__": lambda call: (
-        Instance(call.interpreter, kind)
-        if isinstance(kind := call.get(0), Class)
-        else call.unknown("a new object")
+        Instance(call.interpreter, kind) if isinstance(kind := call.get(0), Class) else unread(call)
     ),
-    "builtins.delattr": lambda call: call.out_of_sight("delattr()"),
     "builtins.type": _type,
     "builtins.isinstance": _isinstance,
     "builtins.callable": _callable,

@@ -3,33 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from steplint.model.value import Certainty, Value
+from steplint.model.value import Certainty
 from steplint.python.interpreter.operators import monotonic, within_limits
 from steplint.python.libraries.huggingface.introspection import ParameterNames
+from steplint.python.libraries.origins import LibraryOrigin
+from steplint.python.libraries.support import Behaviour, pair, unread
+from steplint.python.origins import PythonOrigin
+from steplint.python.values import base
 from steplint.python.values.base import (
     EXIT,
-    NONE,
     AbstractValue,
+    Call,
     Const,
-    Method,
     Unknown,
+    as_text,
     computed,
     constant_of,
-    invalidate,
     lift,
-    result_of,
 )
-from steplint.python.values.calls import Call
 from steplint.python.values.datasets import DatasetValue
 from steplint.python.values.mappings import DictValue, keywords_of
-from steplint.python.values.sequences import Range, SequenceValue
-from steplint.python.values.strings import as_text
+from steplint.python.values.sequences import Range, SequenceValue, lazily
 
 MAX_NUMBER_LENGTH = 400  # characters
-
-Behaviour = Callable[[Call], AbstractValue]
 
 
 def conversion(kind: Callable[..., Any]) -> Behaviour:
@@ -42,7 +42,7 @@ def conversion(kind: Callable[..., Any]) -> Behaviour:
 
     def behaviour(call: Call) -> AbstractValue:
         if len(call.positional) != 1 or call.keywords:
-            return call.unknown(f"{kind.__name__}() is only known at run time")
+            return call.pure()
         given = as_text(call.get(0))
         result = monotonic(convert, [given], () if kind is str else (0,), call.span)
         if isinstance(given, Const) and isinstance(result, Const):
@@ -67,25 +67,31 @@ def _bool(call: Call) -> AbstractValue:
     if isinstance(given, Const):
         return computed(bool, [given], call.span)
     truth = given.truth()
-    return given.unknown("it is only decided at run time", call.span) if truth is None else Const(truth)
+    return given.unknown(PythonOrigin.CONDITION(), call.span) if truth is None else Const(truth)
+
+
+def _iterated(call: Call, position: int = 0) -> AbstractValue:
+    return call.get(position).iterated(call.interpreter)
 
 
 def _operands(call: Call) -> list[AbstractValue] | None:
     if call.keywords or call.spread:
         return None
-    members = call.get(0).members() if len(call.positional) == 1 else call.args
+    members = _iterated(call).members() if len(call.positional) == 1 else call.args
     return None if members is None else list(members)
 
 
 def _extreme(function: Callable[..., Any]) -> Behaviour:
     def behaviour(call: Call) -> AbstractValue:
         if (operands := _operands(call)) is None:
-            return call.get(0).unknown(f"{function.__name__}() is only known at run time", call.span)
+            call.escape_functions()
+            call.escape(*call.values())
+            return unread(call, call.get(0))
         numbers = [one for one in operands if isinstance(one, Const) and isinstance(one.constant, int)]
         if function is min and numbers and any(isinstance(one, Unknown) for one in operands):
             cap = min(numbers, key=lambda one: one.constant)
             return Const(
-                cap.constant, f"a cap ({cap.origin})", call.span, None, Certainty.AT_MOST, cap.assumes
+                cap.constant, LibraryOrigin.CAP(cap.origin), call.span, None, Certainty.AT_MOST, cap.assumes
             )
         return monotonic(lambda *values: function(values), operands, range(len(operands)), call.span)
 
@@ -94,17 +100,17 @@ def _extreme(function: Callable[..., Any]) -> Behaviour:
 
 def _sum(call: Call) -> AbstractValue:
     if len(call.positional) != 1 or (operands := _operands(call)) is None:
-        return call.get(0).unknown("sum() is only known at run time", call.span)
+        return unread(call, call.get(0))
     return monotonic(lambda *values: within_limits(sum(values)), operands, range(len(operands)), call.span)
 
 
 def _quantifier(decisive: bool) -> Behaviour:
     def behaviour(call: Call) -> AbstractValue:
-        members = call.get(0).members()
+        members = _iterated(call).members()
         truths = {None} if members is None else {member.truth() for member in members}
         if decisive in truths or None not in truths:
             return Const(decisive if decisive in truths else not decisive)
-        return call.unknown("it is only decided at run time")
+        return call.unknown(PythonOrigin.CONDITION())
 
     return behaviour
 
@@ -113,106 +119,80 @@ def _range(call: Call) -> AbstractValue:
     bounds = [bound for bound in call.args if isinstance(bound, Const) and isinstance(bound.constant, int)]
     numbers = [bound.constant for bound in bounds]
     sound = 1 <= len(bounds) == len(call.positional) <= 3 and numbers[2:] != [0] and not call.spread
-    stop = bounds[min(len(bounds), 2) - 1] if sound else None
-    if (
-        sound
-        and max(map(abs, numbers)) < 2**62
-        and all(bound is stop or not bound.bounded for bound in bounds)
-    ):
-        source = result_of(None, bounds, call.span)
-        return Range(range(*numbers), bounds[0].described(bounds[0].origin) if len(bounds) == 1 else source)
-    cause = next((bound for bound in call.args if not isinstance(bound, Const)), NONE)
-    return SequenceValue.sized(
-        call.interpreter, cause.unknown("the range is only known at run time", call.span).to_value()
-    )
+    if sound and max(map(abs, numbers)) < 2**62:
+        stop = bounds[min(len(bounds), 2) - 1]
+        if all(bound is stop or not bound.bounded for bound in bounds):
+            return Range(
+                range(*numbers), stop if len(bounds) == 1 else base.result_of(None, bounds, call.span)
+            )
+    cause = next((bound for bound in call.args if not isinstance(bound, Const)), None)
+    return SequenceValue.sized(call.interpreter, unread(call, cause).to_value())
 
 
-def _sequence(kind: str) -> Behaviour:
-    def behaviour(call: Call) -> AbstractValue:
-        given = call.find(0)
-        if isinstance(given, ParameterNames):
-            return given
-        made = (
-            SequenceValue.copy_of(given, call.interpreter, kind)
-            if given
-            else SequenceValue(call.interpreter, (), kind)
-        )
-        return made.as_set(call.interpreter) if kind == "set" else made
-
-    return behaviour
+def _sequence(kind: str, call: Call) -> AbstractValue:
+    given = call.find(0) or pair(call)
+    if isinstance(given, ParameterNames):
+        return given
+    made = SequenceValue.copy_of(given, call.interpreter, kind)
+    return made.as_set(call.interpreter) if kind == "set" else made
 
 
 def _sorted(call: Call) -> AbstractValue:
-    given = call.get(0)
-    members = given.members()
-    constants = [constant_of(member) for member in members or ()]
-    if (
-        members
-        and not call.keywords
-        and {type(constant) for constant in constants} in ({str}, {int}, {float})
-    ):
+    given = _iterated(call)
+    members = given.members() or ()
+    if not call.keywords and {type(constant_of(member)) for member in members} in ({str}, {int}, {float}):
         return SequenceValue(call.interpreter, sorted(members, key=constant_of))
     return same_length(given, call)
 
 
-def same_length(given: AbstractValue, call: Call) -> AbstractValue:
+def same_length(given: AbstractValue, call: Call) -> SequenceValue:
     """A list with one unseen member for each of `given`."""
     call.escape_functions()
-    given.any_member(call.interpreter)
-    return SequenceValue.sized(
-        call.interpreter, given.length(call.interpreter), given.dataset(call.interpreter).identity
-    )
+    return SequenceValue.copy_of(given, call.interpreter).holding()
 
 
-def _reversed(call: Call) -> AbstractValue:
+def _lazy(produce: Callable[[Call], SequenceValue]) -> Behaviour:
+    return lambda call: lazily(call, lambda: produce(call), call.args)
+
+
+def _reversed(call: Call) -> SequenceValue:
     members = call.get(0).members()
-    return (
-        same_length(call.get(0), call) if members is None else SequenceValue(call.interpreter, members[::-1])
-    )
+    return same_length(call.get(0), call) if members is None else pair(call, *members[::-1])
 
 
-def _enumerate(call: Call) -> AbstractValue:
-    members, start = call.get(0).members(), constant_of(call.get(1, "start", 0))
-    if members is None or not isinstance(start, int) or isinstance(call.get(0), Range):
-        return same_length(call.get(0), call)
-    pairs = [
-        SequenceValue(call.interpreter, (Const(n), member), "tuple")
-        for n, member in enumerate(members, start)
-    ]
-    return SequenceValue(call.interpreter, pairs)
+def _enumerate(call: Call) -> SequenceValue:
+    given, start = _iterated(call), constant_of(call.get(1, "start", 0))
+    members = None if isinstance(given, Range) else given.members()
+    if members is None or not isinstance(start, int):
+        return same_length(given, call)
+    return pair(call, *(pair(call, Const(n), member) for n, member in enumerate(members, start)))
 
 
-def _zip(call: Call) -> AbstractValue:
-    interpreter, columns = call.interpreter, [given.members() for given in call.args]
-    if call.spread:
-        return call.spread
-    if all(column is not None for column in columns):
-        return SequenceValue(
-            interpreter,
-            [SequenceValue(interpreter, row, "tuple") for row in zip(*filter(None, columns), strict=False)]
-            if all(columns)
-            else [],
-        )
-    lengths = [lift(same_length(given, call).length(interpreter)) for given in call.args]
-    return SequenceValue.sized(
-        interpreter, monotonic(lambda *all_: min(all_), lengths, range(len(lengths)), call.span).to_value()
-    )
+def _zip(call: Call) -> SequenceValue:
+    columns = [given.iterated(call.interpreter) for given in (*call.args, *filter(None, [call.spread]))]
+    members = [column.members() for column in columns]
+    if None not in members:
+        return pair(call, *(pair(call, *row) for row in zip(*(each or () for each in members), strict=False)))
+    lengths = [lift(column.length(call.interpreter)) for column in columns]
+    shortest = monotonic(lambda *all_: min(all_), lengths, range(len(lengths)), call.span)
+    return SequenceValue.sized(call.interpreter, shortest.to_value()).holding(*columns)
 
 
-def _map(call: Call) -> AbstractValue:
-    members = call.get(1).members()
+def _map(call: Call) -> SequenceValue:
     if len(call.positional) != 2:
-        call.escape_functions()
-        return call.unknown("map() is only known at run time")
-    if members is None:
-        return same_length(call.get(1), call)
-    return SequenceValue(call.interpreter, [call.invoke(call.get(0), member) for member in members])
+        return SequenceValue.sized(call.interpreter, call.out_of_sight("map").to_value())
+    given = _iterated(call, 1)
+    if (members := given.members()) is None:
+        call.invoke(call.get(0), given.any_member(call.interpreter))
+        return same_length(given, call)
+    return pair(call, *(call.invoke(call.get(0), member) for member in members))
 
 
-def _filter(call: Call) -> AbstractValue:
-    length = same_length(call.get(1), call).length(call.interpreter)
-    certainty = max(length.certainty, Certainty.AT_MOST)
-    return SequenceValue.sized(call.interpreter, Value(length.value, certainty, length.origin, length.span))
+def _filter(call: Call) -> SequenceValue:
+    whole = same_length(call.get(1), call)
+    length = whole.length(call.interpreter)
+    bound = replace(length, certainty=max(length.certainty, Certainty.AT_MOST))
+    return SequenceValue.sized(call.interpreter, bound).holding(whole)
 
 
 def _dict(call: Call) -> AbstractValue:
@@ -224,22 +204,16 @@ def _dict(call: Call) -> AbstractValue:
 
 def _len(call: Call) -> AbstractValue:
     given = call.get(0)
-    return lift(
-        given.measure(call.interpreter) if isinstance(given, DatasetValue) else given.length(call.interpreter)
-    )
-
-
-def _next(call: Call) -> AbstractValue:
-    given = call.get(0)
-    if isinstance(given, SequenceValue | Method):
-        invalidate([given], Unknown("next() takes items from it", call.span, pure=True))
-    return given.method("__next__", call)
+    return lift((given.measure if isinstance(given, DatasetValue) else given.length)(call.interpreter))
 
 
 _FUNCTIONS: dict[str, Behaviour] = {
     **{kind.__name__: conversion(kind) for kind in (int, float, str)},
-    **{kind: _sequence(kind) for kind in ("list", "tuple", "set")},
-    "frozenset": _sequence("set"),
+    **{kind: partial(_sequence, kind) for kind in ("list", "tuple", "set")},
+    **{lazy.__name__[1:]: _lazy(lazy) for lazy in (_reversed, _enumerate, _zip, _map, _filter)},
+    "iter": _lazy(lambda call: SequenceValue.copy_of(call.get(0), call.interpreter)),
+    "next": lambda call: call.get(0).method("__next__", call.with_arguments(call.positional[1:])),
+    "frozenset": partial(_sequence, "set"),
     "bool": _bool,
     "round": rounding(round),
     "abs": lambda call: computed(abs, call.args, call.span),
@@ -251,12 +225,6 @@ _FUNCTIONS: dict[str, Behaviour] = {
     "all": _quantifier(False),
     "range": _range,
     "sorted": _sorted,
-    "reversed": _reversed,
-    "enumerate": _enumerate,
-    "zip": _zip,
-    "map": _map,
-    "filter": _filter,
-    "next": _next,
     "dict": _dict,
     "exit": lambda call: EXIT,
     "quit": lambda call: EXIT,

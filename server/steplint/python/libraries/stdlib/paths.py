@@ -6,22 +6,34 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from steplint.model.origin import Origin
 from steplint.model.value import Value
 from steplint.python.interpreter.operators import within_limits
-from steplint.python.interpreter.state import Interpreter
-from steplint.python.values.base import AbstractValue, Const, Unknown, computed, constant_of
-from steplint.python.values.calls import Call
+from steplint.python.libraries.data.sizes import write
+from steplint.python.libraries.origins import LibraryOrigin
+from steplint.python.libraries.stdlib.reading import opened
+from steplint.python.libraries.support import Behaviour, words
+from steplint.python.values.base import (
+    NONE,
+    AbstractValue,
+    Binding,
+    Call,
+    Const,
+    Unknown,
+    as_text,
+    computed,
+    constant_of,
+)
 from steplint.python.values.sequences import SequenceValue
-from steplint.python.values.strings import as_text
+from steplint.python.values.state import Interpreter
 from steplint.text.span import Span
-
-Behaviour = Callable[[Call], AbstractValue]
 
 _PARTS: dict[str, Callable[[str], str]] = {
     "name": os.path.basename,
     "suffix": lambda path: os.path.splitext(path)[1],
     "stem": lambda path: os.path.splitext(os.path.basename(path))[0],
 }
+_READING = words("glob is_absolute is_dir iterdir mkdir relative_to rglob stat touch with_stem with_suffix")
 MAX_PARENTS = 16
 
 
@@ -51,15 +63,11 @@ class Path(AbstractValue):
             while len(parents) < MAX_PARENTS:
                 parents.append(parents[-1]._derived(_parent, interpreter.span))
             return SequenceValue(interpreter, parents, "tuple")
-        return (
-            computed(_PARTS[name], [self.text], interpreter.span)
-            if name in _PARTS
-            else super().attribute(name, interpreter)
-        )
+        if name in _PARTS:
+            return computed(_PARTS[name], [self.text], interpreter.span)
+        return super().attribute(name, interpreter)
 
     def method(self, name: str, call: Call) -> AbstractValue:
-        from steplint.python.libraries.stdlib.reading import opened
-
         if name in ("resolve", "absolute"):
             return self._derived(call.interpreter.locate, call.span)
         if name == "joinpath":
@@ -70,11 +78,16 @@ class Path(AbstractValue):
             return self if name == "expanduser" else self.text
         if name in ("exists", "is_file"):
             return _exists(self.text, call)
-        if name in ("open", "write_text"):
+        if name in ("open", "write_text", "write_bytes"):
             return opened(self.text, call.get(0, "mode", "r") if name == "open" else Const("w"), call)
         if name in ("read_text", "read_bytes"):
-            return opened(self.text, Const("r"), call)
-        return super().method(name, call)
+            return opened(self.text, Const("r"), call).method("read", call.with_arguments([]))
+        if name in ("rename", "replace"):
+            return _overwrite(call.with_arguments([Binding(self), *call.positional]))
+        return call.pure() if name in _READING else super().method(name, call)
+
+    def changed_by(self, method: str) -> bool:
+        return False
 
     def truth(self) -> bool | None:
         return True
@@ -85,7 +98,7 @@ class Path(AbstractValue):
     def to_value(self) -> Value[Any]:
         return self.text.to_value()
 
-    def unknown(self, why: str, span: Span | None = None) -> Unknown:
+    def unknown(self, why: Origin | None = None, span: Span | None = None) -> Unknown:
         return self.text.unknown(why, span)
 
 
@@ -94,7 +107,7 @@ def _exists(text: AbstractValue, call: Call) -> AbstractValue:
     path, files = constant_of(text), call.interpreter.files
     if isinstance(path, str) and path and files.is_file(call.interpreter.locate(path)):
         return Const(True)
-    return call.unknown("whether the path exists is only known at run time")
+    return call.unknown(LibraryOrigin.PATH_MAY_EXIST())
 
 
 def _of_text(function: Callable[..., Any]) -> Behaviour:
@@ -115,14 +128,20 @@ def _located(call: Call) -> AbstractValue:
 
 def _glob(call: Call) -> AbstractValue:
     pattern = constant_of(as_text(call.get(0, "pathname")))
-    found = (
-        call.interpreter.files.glob(call.interpreter.locate(pattern))
-        if isinstance(pattern, str) and "**" not in pattern
-        else ()
-    )
-    if not found:
-        return call.unknown("which files match is only known at run time")
-    return SequenceValue(call.interpreter, [Const(path) for path in found])
+    is_shallow = isinstance(pattern, str) and "**" not in pattern and "root_dir" not in call.keywords
+    found = call.interpreter.files.glob(call.interpreter.locate(pattern)) if is_shallow else ()
+    return SequenceValue(call.interpreter, [Const(path) for path in found]) if found else call.pure()
+
+
+def _overwrite(call: Call) -> AbstractValue:
+    """Copying or moving: what is on disk at the target now says nothing of what is read from it later."""
+    source = constant_of(as_text(call.get(0, "src")))
+    target = constant_of(as_text(call.find(1, "dst") or call.get(None, "filename")))
+    if isinstance(target, str):
+        is_file = "tree" not in call.callee and isinstance(source, str)
+        into = is_file and call.interpreter.files.is_folder(call.interpreter.locate(target))
+        write(call.interpreter, os.path.join(target, os.path.basename(source)) if into else target, "", NONE)
+    return call.pure()
 
 
 FUNCTIONS: dict[str, Behaviour] = {
@@ -140,6 +159,8 @@ FUNCTIONS: dict[str, Behaviour] = {
     "os.path.isfile": lambda call: _exists(as_text(call.get(0)), call),
     "os.getcwd": lambda call: Const(call.interpreter.directory),
     "glob.glob": _glob,
+    **{f"shutil.{name}": _overwrite for name in ("copy", "copy2", "copyfile", "copytree", "move")},
+    **dict.fromkeys(("os.rename", "os.replace", "urllib.urlretrieve"), _overwrite),
     "pathlib.Path": lambda call: Path(_of_text(_joined)(call)),
     "pathlib.Path.cwd": lambda call: Path(Const(call.interpreter.directory)),
 }

@@ -4,103 +4,136 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
 
+from steplint.configs.loading import load_config
+from steplint.datasets.tables import table
 from steplint.model.dataset import Dataset
-from steplint.model.value import Value, derived
-from steplint.python.interpreter.state import Interpreter
+from steplint.model.origin import Origin
+from steplint.model.value import Value
+from steplint.python.interpreter.external import ExternalResult
 from steplint.python.libraries.data import sizes
-from steplint.python.libraries.huggingface.export import imported
-from steplint.python.values.base import NONE, AbstractValue, Const, Union, Unknown, constant_of
-from steplint.python.values.calls import Call
+from steplint.python.libraries.export import imported
+from steplint.python.libraries.origins import LibraryOrigin
+from steplint.python.libraries.support import Behaviour, unread
+from steplint.python.values.base import (
+    NONE,
+    AbstractValue,
+    Call,
+    Const,
+    Union,
+    Unknown,
+    as_text,
+    constant_of,
+)
+from steplint.python.values.heap import HeapObject
 from steplint.python.values.mappings import DictValue
 from steplint.python.values.sequences import SequenceValue
-from steplint.python.values.strings import as_text
+from steplint.python.values.state import Interpreter
 from steplint.text.span import Span
 
-Behaviour = Callable[[Call], AbstractValue]
 
+@dataclass(eq=False)
+class _Rows(AbstractValue):
+    """The lines of a file, or its rows in another format."""
 
-class File(AbstractValue):
-    """An open file, which also stands for its text. Iterating gives its lines."""
-
-    def __init__(self, path: str, span: Span) -> None:
-        self.path = path
-        self.span = span
-        self.skipped = 0  # lines or rows that were read off the top
-        self.format, self.options = "text", dict[str, object]()
+    path: str
+    span: Span
+    format: str = "text"
+    options: dict[str, object] = field(default_factory=dict)
+    skipped: int = 0  # those that were read off the top
 
     def table(self, interpreter: Interpreter, format: str, **options: object) -> Dataset:
-        from steplint.datasets.tables import table
-
         return table([self.path], format, options, interpreter.files, self.span)
 
     def dataset(self, interpreter: Interpreter) -> Dataset:
         whole = self.table(interpreter, self.format, **self.options)
-        rows = derived(
-            max((whole.rows.value or 0) - self.skipped, 0),
-            whole.rows.origin,
-            whole.rows,
-            span=whole.rows.span,
-        )
-        return Dataset(rows, whole.identity)
+        count = whole.rows.value
+        return Dataset(whole.rows.carrying(count and max(count - self.skipped, 0)), whole.identity)
 
     def length(self, interpreter: Interpreter) -> Value[int]:
         return self.dataset(interpreter).rows
 
     def any_member(self, interpreter: Interpreter) -> AbstractValue:
-        return (
-            _Line(self, interpreter) if self.format == "text" else Unknown("a row of a file", self.span, True)
-        )
+        return _Line(self, interpreter) if self.format == "text" else self.unknown()
 
-    def lines(self, interpreter: Interpreter) -> SequenceValue:
-        lines = SequenceValue.copy_of(self, interpreter)
-        lines.typical = (self.any_member(interpreter), lines.store.slots["length"])
-        return lines
-
-    def method(self, name: str, call: Call) -> AbstractValue:
-        if name == "read" and not call.positional:
-            return _Text(self)
-        if name == "readlines" and not call.positional:
-            return self.lines(call.interpreter)
-        self.skipped += name in ("readline", "__next__")
-        return super().method(name, call)
+    def unknown(self, why: Origin | None = None, span: Span | None = None) -> Unknown:
+        return Unknown(LibraryOrigin.IN_FILE(os.path.basename(self.path)), self.span)
 
 
-class _Line(AbstractValue):
-    """Any line of a file. Code tests for blank ones, and most files have none."""
+class File(AbstractValue):
+    """An open file. What has been read of it is gone."""
 
-    may_raise = True
+    is_context_manager = True
 
-    def __init__(self, file: File, interpreter: Interpreter) -> None:
-        self.file = file
-        self.interpreter = interpreter
+    def __init__(self, rows: _Rows, interpreter: Interpreter) -> None:
+        self.path, self._whole = rows.path, rows
+        self.store = HeapObject(interpreter.heap, {"rest": rows})
+
+    def iterated(self, interpreter: Interpreter) -> AbstractValue:
+        rest: AbstractValue = self.store.slots["rest"]
+        self.invalidate(Unknown(LibraryOrigin.USED_UP(os.path.basename(self.path)), interpreter.span))
+        return rest
+
+    def invalidate(self, why: Unknown) -> tuple[()]:
+        self.store.set("rest", why)
+        return ()
 
     def method(self, name: str, call: Call) -> AbstractValue:
-        return self if name in ("strip", "rstrip") and not call.positional else self.unknown("")
+        if name in ("read", "readlines") and not call.positional:
+            rest = self.iterated(call.interpreter)
+            return _Text(rest) if name == "read" else _lines(rest, call.interpreter)
+        if name in ("readline", "__next__") and isinstance(rest := self.store.slots["rest"], _Rows):
+            self.store.set("rest", replace(rest, skipped=rest.skipped + 1))
+        elif name == "seek" and [*map(constant_of, call.args)] == [0]:
+            self.store.set("rest", self._whole)
+        elif name != "close":
+            return super().method(name, call)
+        return self._whole.unknown()
 
-    def truth(self) -> bool | None:
-        lines = self.file.table(self.interpreter, "text").rows
-        filled = self.file.table(self.interpreter, "text", sample_by="filled line").rows
-        return (lines.known and lines.value == filled.value) or None
 
-    def to_value(self) -> Value[object]:
-        return self.unknown("").to_value()
-
-    def unknown(self, why: str, span: Span | None = None) -> Unknown:
-        return Unknown("it is read from a file", self.file.span, pure=True)
+def _lines(rows: AbstractValue, interpreter: Interpreter) -> SequenceValue:
+    lines = SequenceValue.copy_of(rows, interpreter)
+    lines.typical = (rows.any_member(interpreter), lines.store.slots["length"])
+    return lines
 
 
 class _Text(AbstractValue):
-    def __init__(self, file: File) -> None:
-        self.file = file
+    may_raise = True
+
+    def __init__(self, rows: AbstractValue) -> None:
+        self.rows = rows
 
     def method(self, name: str, call: Call) -> AbstractValue:
         if name == "splitlines":
-            return self.file.lines(call.interpreter)
-        return self if name == "decode" else super().method(name, call)
+            rows = self.rows
+            every_break = (
+                replace(rows, options={"sample_by": "unicode line"}) if isinstance(rows, _Rows) else rows
+            )
+            return _lines(every_break, call.interpreter)
+        return self if name == "decode" else call.pure(self.unknown().why)
 
     def to_value(self) -> Value[object]:
-        return Unknown("it is read from a file", self.file.span).to_value()
+        return self.unknown().to_value()
+
+    def unknown(self, why: Origin | None = None, span: Span | None = None) -> Unknown:
+        return self.rows.unknown()
+
+
+class _Line(_Text):
+    """Any line of a file. Code tests for blank ones, and most files have none."""
+
+    def __init__(self, rows: _Rows, interpreter: Interpreter) -> None:
+        self.rows = rows
+        self._count = partial(rows.table, interpreter, "text")
+
+    def method(self, name: str, call: Call) -> AbstractValue:
+        return self if name in ("strip", "rstrip") and not call.positional else self.unknown()
+
+    def truth(self) -> bool | None:
+        lines = self._count().rows
+        return (lines.known and lines.value == self._count(sample_by="filled line").rows.value) or None
 
 
 def opened(path: AbstractValue, mode: AbstractValue, call: Call) -> AbstractValue:
@@ -108,33 +141,43 @@ def opened(path: AbstractValue, mode: AbstractValue, call: Call) -> AbstractValu
         return path.each(lambda option: opened(option, mode, call))
     name, how = constant_of(as_text(path)), constant_of(mode)
     if not isinstance(name, str) or not isinstance(how, str):
-        return as_text(path).unknown("which file it opens is only known at run time", call.span)
+        return _Unread(unread(call, as_text(path)), call)
     located = call.interpreter.locate(name)
     if set(how) & set("wax+"):
         sizes.write(call.interpreter, located, "", NONE)
-        return call.unknown("a file that is being written")
-    if sizes.written(call.interpreter, located, "") is not None:
-        return call.unknown(f"the code itself writes {os.path.basename(name)}")
-    return File(located, call.span)
+    rewritten = sizes.written(call.interpreter, located, "")
+    return (
+        _Unread(rewritten.unknown(), call) if rewritten else File(_Rows(located, call.span), call.interpreter)
+    )
+
+
+class _Unread(ExternalResult):
+    """An open file whose contents are not known."""
+
+    def __init__(self, why: Unknown, call: Call) -> None:
+        super().__init__("builtins.open", call)
+        self.why = why
+
+    def unknown(self, why: Origin | None = None, span: Span | None = None) -> Unknown:
+        return self.why
 
 
 def _open(call: Call) -> AbstractValue:
     return opened(call.get(0, "file"), call.get(1, "mode", "r"), call)
 
 
-def _read_text(given: AbstractValue, call: Call, action: Callable[[File], AbstractValue]) -> AbstractValue:
+def _read_text(given: AbstractValue, call: Call, action: Callable[[_Rows], AbstractValue]) -> AbstractValue:
     if isinstance(given, Union):
         return given.each(lambda option: _read_text(option, call, action))
-    file = given.file if isinstance(given, _Text) else given
-    if not isinstance(file, File):
-        return given.unknown("what it parses is only known at run time", call.span)
-    return action(file)
+    rows = given.iterated(call.interpreter) if isinstance(given, File) else given
+    rows = given.rows if type(given) is _Text else rows
+    return action(rows) if isinstance(rows, _Rows) and not rows.skipped else unread(call, rows)
 
 
 def config_at(path: str, loader: str, interpreter: Interpreter, dotted: bool = False) -> AbstractValue:
-    from steplint.configs.loading import load_config
-
-    interpreter.loaders[path] = loader
+    if rewritten := sizes.written(interpreter, path, ""):
+        return rewritten
+    interpreter.observed.loaders[path] = loader
     return imported(load_config(path, interpreter.files, loader), interpreter, dotted).value
 
 
@@ -151,7 +194,7 @@ def _config(loader: str) -> Behaviour:
 def _json(call: Call) -> AbstractValue:
     """An array is taken for data, which is counted and never loaded."""
 
-    def load(file: File) -> AbstractValue:
+    def load(file: _Rows) -> AbstractValue:
         rows = file.table(call.interpreter, "json", layout="array")
         if rows.rows.known:
             return SequenceValue.sized(call.interpreter, rows.rows, rows.identity)
@@ -168,8 +211,8 @@ class _LargeJson(Unknown):
 
     __slots__ = ("file",)
 
-    def __init__(self, file: File, why: Unknown) -> None:
-        super().__init__(why.why, why.span, pure=True)
+    def __init__(self, file: _Rows, why: Unknown) -> None:
+        super().__init__(why.why, why.span)
         self.file = file
 
     def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
@@ -177,19 +220,23 @@ class _LargeJson(Unknown):
             rows = self.file.table(interpreter, "json", layout="array", field=field)
             if rows.rows.known:
                 return SequenceValue.sized(interpreter, rows.rows, rows.identity)
-        return Unknown(self.why, self.span, pure=True)
+        return Unknown(self.why, self.span)
 
 
 def _rows_of(format: str, opener: Behaviour, **options: object) -> Behaviour:
     def read(call: Call) -> AbstractValue:
-        file = opener(call)
-        if not isinstance(file, File) or file.skipped or call.keywords.keys() - {"delimiter", "mode"}:
-            return file.unknown("its rows are only known at run time", call.span)
-        rows = File(file.path, file.span)
-        rows.format, rows.options = format, dict(options)
-        if delimiter := constant_of(call.find(None, "delimiter")):
-            rows.options["sep"] = delimiter
-        return rows
+        def parsed(lines: _Rows) -> AbstractValue:
+            delimiter = constant_of(call.get(None, "delimiter", ","))
+            if (
+                call.keywords.keys() - {"delimiter", "mode"}
+                or len(call.positional) > 1 + (format == "json")
+                or not delimiter
+            ):
+                return unread(call)
+            own = {"sep": delimiter} if format == "csv" else {}
+            return File(replace(lines, format=format, options=options | own), call.interpreter)
+
+        return _read_text(opener(call), call, parsed)
 
     return read
 

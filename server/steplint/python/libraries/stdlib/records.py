@@ -4,27 +4,38 @@ from __future__ import annotations
 
 from steplint.python.interpreter.classes import Class, Field, Instance, described_field
 from steplint.python.interpreter.external import ExternalName
-from steplint.python.interpreter.state import Interpreter
-from steplint.python.libraries.huggingface.classes import LibraryClass, library_class
-from steplint.python.libraries.huggingface.introspection import parameter_names
+from steplint.python.libraries.huggingface.introspection import class_of, parameter_names
 from steplint.python.libraries.huggingface.training import ArgumentsObject
 from steplint.python.libraries.stdlib.builtins import FUNCTIONS as BUILTINS
-from steplint.python.libraries.stdlib.builtins import Behaviour
 from steplint.python.libraries.stdlib.standard import copied
-from steplint.python.values.base import AbstractValue, Const, Native, Unknown, constant_of
-from steplint.python.values.calls import Binding, Call
+from steplint.python.libraries.support import Behaviour, pair, unread
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import (
+    AbstractValue,
+    Binding,
+    Call,
+    Const,
+    Native,
+    Unknown,
+    constant_of,
+)
 from steplint.python.values.mappings import DictValue, keywords_of
 from steplint.python.values.sequences import SequenceValue
+from steplint.python.values.state import Interpreter
 
 MAX_NESTING_DEPTH = 12
 STEPS_FOR_A_COPY = 8
 
 
-def _dataclass(call: Call) -> AbstractValue:
-    made = call.find(0)
-    if isinstance(made, Class):
-        made.is_record = True
-    return made or Native(_dataclass)
+def _dataclass(call: Call, options: Call | None = None) -> AbstractValue:
+    made, given = call.find(0), options or call
+    if made is None:
+        return Native(lambda inner: _dataclass(inner, call))
+    keyword_only, has_init = given.get(None, "kw_only").truth(), given.get(None, "init", True).truth()
+    if not isinstance(made, Class) or keyword_only is None or not has_init:
+        return call.out_of_sight("dataclass")
+    made.is_record, made.keyword_only = True, keyword_only
+    return made
 
 
 def _field(call: Call) -> AbstractValue:
@@ -34,19 +45,17 @@ def _field(call: Call) -> AbstractValue:
     in_init = call.get(None, "init", True).truth() is not False
     field = Field(default, call.find(None, "default_factory"), in_init)
     field.alias = call.find(None, "validation_alias") or call.find(None, "alias")
+    field.keyword_only = call.get(None, "kw_only").truth() is not False
     return field
 
 
 def _named_tuple(call: Call) -> AbstractValue:
     given = call.get(1, "field_names")
     text = constant_of(given)
-    names = (
-        text.replace(",", " ").split()
-        if isinstance(text, str)
-        else [*map(constant_of, given.members() or ())]
-    )
+    listed = [constant_of(member) for member in given.members() or ()]
+    names = text.replace(",", " ").split() if isinstance(text, str) else listed
     if not names or not all(names) or call.keywords.keys() - {"field_names", "typename"}:
-        return call.unknown("the fields of a namedtuple are only known at run time")
+        return unread(call, given)
     base = ExternalName("typing.NamedTuple")
     return Class(
         call.interpreter, str(constant_of(call.get(0, "typename"))), [base], {}, dict.fromkeys(names, "")
@@ -58,15 +67,12 @@ def as_mapping(value: AbstractValue, interpreter: Interpreter, dotted: bool, dep
     source = value.attributes if type(value) is Instance and value.of and value.of.is_record else value
     if not isinstance(source, SequenceValue | DictValue):
         return value
-    if depth > MAX_NESTING_DEPTH or (depth > 1 and interpreter.exhausted):
-        return Unknown("it is too large or too deeply nested to copy", interpreter.span)
-    interpreter.steps += STEPS_FOR_A_COPY
+    if depth > MAX_NESTING_DEPTH or (depth > 1 and interpreter.budget.exhausted):
+        return Unknown(PythonOrigin.TOO_LARGE(), interpreter.span)
+    interpreter.budget.steps += STEPS_FOR_A_COPY
     if isinstance(source, SequenceValue) and (members := source.members()) is not None:
-        return SequenceValue(
-            interpreter,
-            [as_mapping(member, interpreter, dotted, depth + 1) for member in members],
-            source.kind,
-        )
+        copies = [as_mapping(member, interpreter, dotted, depth + 1) for member in members]
+        return SequenceValue(interpreter, copies, source.kind)
     if not isinstance(source, DictValue):
         return value
     entries = {
@@ -81,18 +87,14 @@ def _asdict(call: Call) -> AbstractValue:
     if isinstance(given, ArgumentsObject):
         return given.as_dictionary(call)
     made = as_mapping(given, call.interpreter, dotted=False)
-    return (
-        made
-        if isinstance(made, DictValue)
-        else given.unknown("its fields are only known at run time", call.span)
-    )
+    return made if isinstance(made, DictValue) else unread(call, given)
 
 
 def _replace(call: Call) -> AbstractValue:
     given = call.get(0)
     made = copied(given, call)
     if made is given or not isinstance(made, Instance):
-        return given.unknown("replace() of an object that cannot be read", call.span)
+        return unread(call, given)
     made.attributes.update(keywords_of(call), call.interpreter)
     if isinstance(made, ArgumentsObject):
         made.anchor, made.extent, made.is_copy = call.anchor, call.span, False
@@ -105,22 +107,21 @@ def _fields(call: Call) -> AbstractValue:
     record = given.of if isinstance(given, Instance) else given
     if not isinstance(record, Class) or len(record.own_ancestors) < len(record.ancestors):
         return parameter_names(given, call)
-    return SequenceValue(
-        call.interpreter, [described_field(name, call.interpreter) for name in record.fields()], "tuple"
-    )
+    return pair(call, *(described_field(name, call.interpreter) for name in record.fields()))
 
 
 def _is_dataclass(call: Call) -> AbstractValue:
     given = call.get(0)
     record = given.of if isinstance(given, Instance) else given
-    kind = library_class(given.name) if isinstance(given, ExternalName) else getattr(given, "kind", None)
-    if isinstance(kind, LibraryClass) and not kind.trains:
+    if isinstance(given, ArgumentsObject) or (
+        (kind := class_of(given, call.interpreter)) and not kind.trains
+    ):
         return Const(True)
     if isinstance(record, Class) and len(record.own_ancestors) == len(record.ancestors):
         return Const(any(ancestor.is_record for ancestor in record.own_ancestors))
     if isinstance(given, Const | SequenceValue | DictValue):
         return Const(False)
-    return call.unknown("is_dataclass() is only decided at run time")
+    return call.pure()
 
 
 def _dotted(call: Call) -> AbstractValue:

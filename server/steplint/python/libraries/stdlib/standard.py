@@ -1,19 +1,37 @@
-"""Small things from the standard library, and their twins in NumPy and tqdm."""
+"""Small things from the standard library, and their twins in NumPy, tqdm and Modal."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 
-from steplint.python.interpreter.classes import Instance
-from steplint.python.interpreter.external import ExternalName, is_trusted
-from steplint.python.interpreter.functions import Partial
+from steplint.python.interpreter.classes import Class, Instance
+from steplint.python.interpreter.external import ExternalName, ExternalResult
+from steplint.python.interpreter.functions import Function, Partial
+from steplint.python.interpreter.imports import any_module, import_named
 from steplint.python.libraries.huggingface.training import ArgumentsObject
 from steplint.python.libraries.stdlib.builtins import FUNCTIONS as BUILTINS
-from steplint.python.libraries.stdlib.builtins import Behaviour, rounding, same_length
-from steplint.python.values.base import NONE, AbstractValue, Native, Union, Unknown, computed, constant_of
-from steplint.python.values.calls import Binding, Call
+from steplint.python.libraries.stdlib.builtins import rounding, same_length
+from steplint.python.libraries.support import Behaviour, pair, unread
+from steplint.python.values.base import (
+    NONE,
+    AbstractValue,
+    Binding,
+    Call,
+    Const,
+    Native,
+    Union,
+    as_text,
+    computed,
+    constant_of,
+    is_none,
+)
+from steplint.python.values.datasets import DatasetValue
 from steplint.python.values.mappings import DictValue, keywords_of
-from steplint.python.values.sequences import MAX_MEMBERS, SequenceValue
+from steplint.python.values.sequences import MAX_MEMBERS, SequenceValue, lazily
+
+_COPY_HOOKS = ("__copy__", "__deepcopy__", "__getstate__", "__setstate__", "__reduce__")
 
 
 def copied(value: AbstractValue, call: Call, copies: dict[int, AbstractValue] | None = None) -> AbstractValue:
@@ -27,12 +45,11 @@ def copied(value: AbstractValue, call: Call, copies: dict[int, AbstractValue] | 
         if copies is None or members is None:
             return SequenceValue.copy_of(value, call.interpreter, value.kind)
         twin = copies[id(value)] = SequenceValue(call.interpreter, (), value.kind)
-        twin.extend(
-            SequenceValue(call.interpreter, [copied(member, call, copies) for member in members]),
-            call.interpreter,
-        )
+        twin.extend(pair(call, *(copied(member, call, copies) for member in members)), call.interpreter)
         return twin
     made: AbstractValue
+    if isinstance(value, Instance) and value.of and any(map(value.of.lookup, _COPY_HOOKS)):
+        return call.out_of_sight("copy")
     if isinstance(value, DictValue):
         made = cells = value.copy(call.interpreter)
     elif isinstance(value, ArgumentsObject):
@@ -41,8 +58,11 @@ def copied(value: AbstractValue, call: Call, copies: dict[int, AbstractValue] | 
     elif type(value) is Instance:
         made = Instance(call.interpreter, value.of)
         cells = made.attributes = value.attributes.copy(call.interpreter)
-    else:
-        return value
+    elif isinstance(value, DatasetValue):
+        return value.method("copy", call.with_arguments([])) if value.maker.startswith("pandas") else value
+    else:  # these are not copied, cannot change, or are not followed
+        is_kept = isinstance(value, Const | Function | Class | ExternalName) or value.may_raise
+        return value if is_kept or as_text(value) is not value else unread(call)
     if copies is not None:
         copies[id(value)] = made
         for key, entry in cells.entries.items():
@@ -58,7 +78,7 @@ def namespace(call: Call) -> AbstractValue:
 
 def _partial(call: Call) -> AbstractValue:
     if call.hidden or call.spread or not call.positional:
-        return call.out_of_sight("partial() with arguments that cannot be read")
+        return call.out_of_sight("partial")
     return Partial(call.get(0), call.positional[1:], call.keywords)
 
 
@@ -69,24 +89,28 @@ def _shuffle(call: Call) -> AbstractValue:
 
 
 def _sample(call: Call) -> AbstractValue:
-    same_length(call.get(0, "population"), call)
-    return SequenceValue.sized(call.interpreter, call.get(1, "k").to_value())
+    population = same_length(call.get(0, "population"), call)
+    return SequenceValue.sized(call.interpreter, call.get(1, "k").to_value()).holding(population)
+
+
+def _choice(call: Call) -> AbstractValue:
+    return ExternalResult(call.callee, call, holds=call.args)
 
 
 def _product(call: Call) -> AbstractValue:
     rows: list[list[AbstractValue]] = [[]]
     for given in call.args:
-        members = given.members()
+        members = given.iterated(call.interpreter).members()
         if members is None or call.keywords or call.spread or len(rows) * len(members) > MAX_MEMBERS:
-            return call.out_of_sight("product() of lists that cannot be read")
+            return call.out_of_sight("product")
         rows = [[*row, member] for row in rows for member in members]
-    return SequenceValue(call.interpreter, [SequenceValue(call.interpreter, row, "tuple") for row in rows])
+    return lazily(call, lambda: pair(call, *(pair(call, *row) for row in rows)), ())
 
 
 def _reduce(call: Call) -> AbstractValue:
-    members = call.get(1).members()
+    members = call.get(1).iterated(call.interpreter).members()
     if not members or call.keywords or call.spread:
-        return call.out_of_sight("reduce() of a list that cannot be read")
+        return call.out_of_sight("reduce")
     result, *rest = (*call.args[2:], *members)
     for member in rest:
         result = call.invoke(call.get(0), result, member)
@@ -95,60 +119,69 @@ def _reduce(call: Call) -> AbstractValue:
 
 def _import_module(call: Call) -> AbstractValue:
     name = constant_of(call.get(0, "name"))
-    if not isinstance(name, str) or not is_trusted(name):
-        return Unknown("the module is imported by a name that steplint does not follow", call.span)
-    call.interpreter.imports.setdefault(name.partition(".")[0])
-    return ExternalName(name)
+    is_absolute = isinstance(name, str) and not name.startswith(".")
+    return import_named(name, call.interpreter) if is_absolute else any_module(call)
+
+
+def _default_dict(call: Call) -> AbstractValue:
+    made = BUILTINS["builtins.dict"](call.with_arguments(call.positional[1:]))
+    if isinstance(made, DictValue) and not is_none(call.get(0)):
+        made.factory = call.get(0)
+    return made
 
 
 def _start(call: Call) -> AbstractValue:
-    """`Thread(target=f, args=...)` and the like: taken as a call, made there and then."""
-    members = call.get(None, "args").members() or ()
+    """`Thread(target=f, args=...)` is followed as a call. It may change what it reaches at any time."""
+    members = call.get(None, "args").members()
+    inner = Call(call.interpreter, call.span, [Binding(member) for member in members or ()], {})
+    if "kwargs" in call.keywords or ("args" in call.keywords and members is None):
+        inner.hidden = inner.spread = unread(call)
     if target := call.find(None, "target"):
-        inner = Call(call.interpreter, call.span, [Binding(member) for member in members], {})
-        if "kwargs" in call.keywords or ("args" in call.keywords and not members):
-            inner.hidden = inner.spread = call.unknown("it is passed in a way that steplint cannot follow")
         target.call(inner)
-    return call.unknown("a thread or process")
+    return call.out_of_sight("Thread")
+
+
+def _remote_function(call: Call) -> AbstractValue:
+    """What Modal's decorator makes of a function."""
+    ways = dict.fromkeys(("remote", "local", "spawn"), Binding(call.get(0)))
+    return namespace(call.with_arguments([], ways))
 
 
 def _rounded_to_float(function: Behaviour) -> Behaviour:
     return lambda call: BUILTINS["builtins.float"](call.with_arguments([Binding(function(call))], {}))
 
 
-def _array(call: Call) -> AbstractValue:
-    from steplint.python.libraries.data.frames import Array
-
-    given = call.get(0)
-    return given.unknown("an array", call.span) if given.may_raise else Array(given.dataset(call.interpreter))
-
-
 def _first(call: Call) -> AbstractValue:
-    return call.find(0, "iterable") or call.unknown("a progress bar")
+    return call.find(0, "iterable") or ExternalResult("tqdm.tqdm", call)
 
+
+def _applied(function: Callable[..., object], call: Call) -> AbstractValue:
+    return computed(function, call.args, call.span)
+
+
+_MATH = (math.sqrt, math.log, math.log2, math.log10, math.pow, math.gcd)
 
 FUNCTIONS: dict[str, Behaviour] = {
     "math.ceil": rounding(math.ceil),
     "math.floor": rounding(math.floor),
     "numpy.ceil": _rounded_to_float(rounding(math.ceil)),
     "numpy.floor": _rounded_to_float(rounding(math.floor)),
-    **{
-        f"math.{function.__name__}": (
-            lambda call, function=function: computed(function, call.args, call.span)
-        )
-        for function in (math.sqrt, math.log, math.log2, math.log10, math.pow, math.gcd)
-    },
+    **{f"math.{function.__name__}": partial(_applied, function) for function in _MATH},
     "copy.copy": lambda call: copied(call.get(0), call),
     "copy.deepcopy": lambda call: copied(call.get(0), call, {}),
     "functools.partial": _partial,
     "functools.reduce": _reduce,
     "functools.wraps": lambda call: Native(_first),
     "itertools.product": _product,
-    "random.shuffle": _shuffle,
-    "numpy.random.shuffle": _shuffle,
-    "random.sample": _sample,
-    "numpy.array": _array,
-    "numpy.asarray": _array,
+    "<generator>.shuffle": _shuffle,
+    "<generator>.sample": _sample,
+    "<generator>.choice": _choice,
+    "<generator>.choices": _choice,
+    "collections.defaultdict": _default_dict,
+    "sys._getframe": any_module,
+    "inspect.currentframe": any_module,
+    **{f"modal.{app}().function()()": _remote_function for app in ("App", "Stub")},
+    **{f"modal.{app}().local_entrypoint()()": _first for app in ("App", "Stub")},
     "types.SimpleNamespace": namespace,
     "importlib.import_module": _import_module,
     "typing.cast": lambda call: call.get(1),

@@ -7,17 +7,31 @@ import re
 from collections.abc import Callable, Iterable
 
 from steplint.model.launch import Word
+from steplint.model.origin import Common
 from steplint.model.paths import starting_points
 from steplint.python.interpreter.imports import Modules
-from steplint.python.interpreter.state import Interpreter
 from steplint.python.libraries.huggingface.processes import launcher_variable, process_count
-from steplint.python.values.base import EXIT, NONE, AbstractValue, Const, Unknown, constant_of, join, lift
-from steplint.python.values.calls import Binding, Call
+from steplint.python.libraries.origins import LibraryOrigin
+from steplint.python.libraries.support import Behaviour
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import (
+    EXIT,
+    NONE,
+    AbstractValue,
+    Binding,
+    Call,
+    Const,
+    Unknown,
+    as_text,
+    constant_of,
+    is_none,
+    join,
+    lift,
+)
 from steplint.python.values.mappings import HIDDEN, entries_of, keywords_of
 from steplint.python.values.sequences import SequenceValue
-from steplint.python.values.strings import as_text
+from steplint.python.values.state import Interpreter
 from steplint.text.source import Document
-from steplint.text.span import Span
 
 # A scheduler or a notebook service sets these, whatever the user does.
 _SET_BY_THE_MACHINE = ("SLURM_", "SM_", "COLAB_", "KAGGLE_", "OMPI_", "PBS_", "HOME", "PATH", "USER", "PWD")
@@ -26,13 +40,10 @@ _SET_BY_THE_MACHINE = ("SLURM_", "SM_", "COLAB_", "KAGGLE_", "OMPI_", "PBS_", "H
 def variable(name: str, default: AbstractValue | None, interpreter: Interpreter) -> AbstractValue:
     """`default` is None where the code insists on the variable."""
     span, cells = interpreter.span, interpreter.environment.slots
-    if entry := cells.get(name):
-        return (
-            join([entry.value, _inherited(name, default, interpreter)], span)
-            if entry.optional
-            else entry.value
-        )
-    return cells.get(HIDDEN) or _inherited(name, default, interpreter)
+    if not (entry := cells.get(name)):
+        return cells.get(HIDDEN) or _inherited(name, default, interpreter)
+    value = default if default and is_none(entry.value) else entry.value
+    return join([value, _inherited(name, default, interpreter)], span) if entry.optional else value
 
 
 def _inherited(name: str, default: AbstractValue | None, interpreter: Interpreter) -> AbstractValue:
@@ -41,14 +52,14 @@ def _inherited(name: str, default: AbstractValue | None, interpreter: Interprete
         return set_by_launcher
     if interpreter.launch and name in interpreter.launch.environment:
         given = lift(interpreter.launch.environment[name])
-        return given.described(f"${name}, which the command sets") if isinstance(given, Const) else given
+        return given.described(LibraryOrigin.VARIABLE_GIVEN(name)) if isinstance(given, Const) else given
     if default is None or name.startswith(_SET_BY_THE_MACHINE):
-        return Unknown(f"the environment variable {name} is only known at run time", span, pure=True)
+        return Unknown(LibraryOrigin.VARIABLE(name), span)
     if not isinstance(default, Const):
         return default
     if name.endswith("WORLD_SIZE") and isinstance(count := process_count(interpreter), Const):
         return Const(default.constant, count.origin, span, None, count.certainty, count.assumes)
-    return default.described(f"the fallback for ${name}, which that variable could override", span)
+    return default.described(Common.OVERRIDABLE(LibraryOrigin.FALLBACK(name), "that variable"), span)
 
 
 class _Environ(AbstractValue):
@@ -69,17 +80,16 @@ class _Environ(AbstractValue):
         if isinstance(name := constant_of(key), str):
             interpreter.environment.set(name, entry)
         else:
-            self.invalidate(
-                Unknown("the code sets environment variables that cannot be read", interpreter.span, True)
-            )
+            self.invalidate(Unknown(LibraryOrigin.COMPUTED_NAME("os.environ.__setitem__"), interpreter.span))
 
-    def remove(self, key: AbstractValue, span: Span) -> None:
-        self.set_item(
-            key, Binding(Unknown("the code deletes the variable", span, pure=True)), self.interpreter
-        )
+    def remove(self, key: AbstractValue, interpreter: Interpreter) -> None:
+        self.set_item(key, Binding(NONE), interpreter)
 
     def invalidate(self, why: Unknown) -> Iterable[AbstractValue]:
-        self.interpreter.environment.set(HIDDEN, why)
+        variables = self.interpreter.environment
+        for name, entry in list(variables.slots.items()):
+            variables.set(name, why if name is HIDDEN else entry.holding(why))
+        variables.set(HIDDEN, why)
         return ()
 
     def method(self, name: str, call: Call) -> AbstractValue:
@@ -93,7 +103,7 @@ class _Environ(AbstractValue):
                     self.invalidate(hidden)
             return NONE
         if name not in ("get", "setdefault", "pop"):
-            return super().method(name, call)
+            return call.pure() if name in ("copy", "items", "keys", "values") else super().method(name, call)
         found = _getenv(call)
         if name != "get":
             self.set_item(key, Binding(found if name == "setdefault" else NONE), interpreter)
@@ -102,15 +112,14 @@ class _Environ(AbstractValue):
 
 def _getenv(call: Call) -> AbstractValue:
     if not isinstance(name := constant_of(call.get(0, "key")), str):
-        return call.unknown("the environment variable's name is only known at run time")
+        return call.unknown(LibraryOrigin.COMPUTED_NAME("getenv"))
     return variable(name, call.get(1, "default"), call.interpreter)
 
 
 def _load_dotenv(call: Call) -> AbstractValue:
-    for name, file in dotenv_names(
-        constant_of(as_text(call.get(0, "dotenv_path"))), call.interpreter
-    ).items():
-        why = call.unknown(f"{name} is set in {file}, whose values steplint does not read")
+    named = constant_of(as_text(call.get(0, "dotenv_path")))
+    for name, file in dotenv_names(named, call.interpreter).items():
+        why = call.unknown(LibraryOrigin.IN_DOTENV(name, file))
         call.interpreter.environment.set(name, Binding(why))
     return NONE
 
@@ -118,16 +127,15 @@ def _load_dotenv(call: Call) -> AbstractValue:
 def dotenv_names(named: object, interpreter: Interpreter) -> dict[str, str]:
     """Each variable of that file or the nearest `.env`, with the file's name. Its values are secrets."""
     folders = starting_points(os.path.dirname(interpreter.document.path), interpreter.files)
-    for path in (
-        [interpreter.locate(named)] if isinstance(named, str) else [os.path.join(f, ".env") for f in folders]
-    ):
+    nearest = [os.path.join(folder, ".env") for folder in folders]
+    for path in [interpreter.locate(named)] if isinstance(named, str) else nearest:
         if interpreter.files.is_file(path) and isinstance(document := interpreter.files.read(path), Document):
             names = re.findall(r"(?m)^[ \t]*(?:export +)?(\w+) *=", document.source().text)
             return dict.fromkeys(names, os.path.basename(path))
     return {}
 
 
-def word_thing(word: Word) -> AbstractValue:
+def word_value(word: Word) -> AbstractValue:
     value = lift(word.value)
     if isinstance(value, Const):
         value.span, value.literal = word.value.span or word.span, word.literal
@@ -141,15 +149,15 @@ class _Argv(SequenceValue):
 
     def __init__(self, interpreter: Interpreter) -> None:
         words = interpreter.launch.words if interpreter.launch else ()
-        super().__init__(interpreter, [Const(interpreter.document.path), *map(word_thing, words)])
+        super().__init__(interpreter, [Const(interpreter.document.path), *map(word_value, words)])
         if not interpreter.launch:
-            self.store.slots["length"] = Const(1, "an empty command line, which a flag could override")
+            self.store.slots["length"] = Const(1, Common.OVERRIDABLE(LibraryOrigin.NO_FLAGS(), "a flag"))
         self.original = self.store.slots["members"]
 
     def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
         index = constant_of(key)
         if isinstance(index, int) and index >= len(self.members() or ()):
-            return Unknown("it comes from the command line", interpreter.span, pure=True)
+            return Unknown(LibraryOrigin.COMMAND_LINE(), interpreter.span)
         return super().item(key, interpreter)
 
 
@@ -159,18 +167,14 @@ def command_words(given: AbstractValue | None, interpreter: Interpreter) -> tupl
     explicit = given is not None and given.present
     if not explicit and argv.store.slots["members"] is argv.original:
         return interpreter.launch.words if interpreter.launch else ()
-    if given and explicit and isinstance(given, Const):
-        return () if given.constant == "" else given.unknown("the parser is given text", interpreter.span)
+    if constant_of(given) == "":
+        return ()
     members = given.members() if given and explicit else (listed := argv.members()) and listed[1:]
-    if members is None:
-        return Unknown("the parser reads a list of words that is only known at run time", interpreter.span)
-    values = [as_text(member).to_value() for member in members]
-    if any(value.known and not isinstance(value.value, str) for value in values):
-        return Unknown("the parser is given something other than words", interpreter.span)
-    literals = [getattr(member, "literal", None) for member in members]
-    return tuple(
-        Word(v, v.span or interpreter.span, literal) for v, literal in zip(values, literals, strict=True)
-    )
+    values = [as_text(member).to_value() for member in members or ()]
+    if members is None or any(value.known and not isinstance(value.value, str) for value in values):
+        return Unknown(PythonOrigin.RUN_TIME("args" if explicit else "sys.argv"), interpreter.span)
+    places = zip(values, (getattr(member, "literal", None) for member in members), strict=True)
+    return tuple(Word(value, value.span or interpreter.span, literal) for value, literal in places)
 
 
 def _add_to_path(call: Call) -> AbstractValue:
@@ -182,22 +186,20 @@ def _add_to_path(call: Call) -> AbstractValue:
 
 
 def _chdir(call: Call) -> AbstractValue:
-    from steplint.python.notebook.magics import change_directory
-
     if isinstance(path := constant_of(as_text(call.get(0, "path"))), str):
-        change_directory(path, call.interpreter)
+        call.interpreter.change_directory(path)
     return NONE
 
 
-def set_argv(obj: AbstractValue, interpreter: Interpreter) -> None:
-    """`sys.argv = [...]`"""
-    argv, new = interpreter.shared(_Argv), SequenceValue.copy_of(obj, interpreter)
-    for cell, value in new.store.slots.items():
-        argv.store.set(cell, value)
+def _set_argv(call: Call) -> AbstractValue:
+    for slot, value in SequenceValue.copy_of(call.get(0), call.interpreter).store.slots.items():
+        call.interpreter.shared(_Argv).store.set(slot, value)
+    return NONE
 
 
-FUNCTIONS: dict[str, Callable[[Call], AbstractValue]] = {
+FUNCTIONS: dict[str, Behaviour] = {
     "os.getenv": _getenv,
+    "sys.argv.__set__": _set_argv,
     "os.chdir": _chdir,
     "os._exit": lambda call: EXIT,
     "sys.exit": lambda call: EXIT,

@@ -3,23 +3,35 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 
 from steplint.model.arguments import Syntax
+from steplint.model.manifest import LibraryClass
+from steplint.model.origin import DEFAULT
 from steplint.python.interpreter.classes import Class, Instance
 from steplint.python.interpreter.external import ExternalName
-from steplint.python.libraries.cli.argparse import Parser
-from steplint.python.libraries.cli.options import Option, both_spellings, parse
-from steplint.python.libraries.huggingface.classes import LibraryClass, library_class
-from steplint.python.libraries.huggingface.export import imported
+from steplint.python.libraries.cli.argparse import Parser, parsed
+from steplint.python.libraries.cli.options import Option, guessed_option, parse
+from steplint.python.libraries.export import imported
+from steplint.python.libraries.huggingface.introspection import class_of
 from steplint.python.libraries.huggingface.training import ArgumentsObject
+from steplint.python.libraries.names import short_name
+from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.libraries.stdlib.reading import config_at
 from steplint.python.libraries.stdlib.system import command_words
-from steplint.python.values.base import AbstractValue, Const, Unknown, constant_of, lift
-from steplint.python.values.calls import Binding, Call
+from steplint.python.libraries.support import Behaviour, call_with, pair, unread
+from steplint.python.values.base import (
+    NONE,
+    AbstractValue,
+    Binding,
+    Call,
+    Const,
+    Unknown,
+    as_text,
+    constant_of,
+    lift,
+)
 from steplint.python.values.mappings import DictValue, entries_of
-from steplint.python.values.sequences import SequenceValue
-from steplint.python.values.strings import as_text
+from steplint.trainer.catalog import names as parameter_names
 
 _TRUTH = {
     **dict.fromkeys(("true", "yes", "t", "y", "1"), True),
@@ -39,18 +51,17 @@ class HfParser(Parser):
         super().__init__(call)
         given = call.get(0, "dataclass_types")
         self.classes = given.members() or [given]
+        self.kinds = {record: class_of(record, call.interpreter) for record in self.classes}
         self.abbreviates = call.get(None, "allow_abbrev", True).truth() is not False
 
     def method(self, name: str, call: Call) -> AbstractValue:
         interpreter = call.interpreter
         if name in _FILE_LOADERS or name == "parse_dict":
-            source = next(call.values(), call.unknown("no file is given"))
+            source = next(call.values(), NONE)
             values = source if name == "parse_dict" else _load(source, _FILE_LOADERS[name], call)
             tolerant = call.get(1, "allow_extra_keys", False).truth() is not False
-            return SequenceValue(
-                interpreter,
-                self._build(DictValue(interpreter, *entries_of(values, interpreter)), tolerant, call),
-                "tuple",
+            return pair(
+                call, *self._build(DictValue(interpreter, *entries_of(values, interpreter)), tolerant, call)
             )
         if name in ("parse_args_into_dataclasses", "parse_args_and_config"):
             return self._from_flags(call, with_config=name == "parse_args_and_config")
@@ -62,7 +73,7 @@ class HfParser(Parser):
         interpreter = call.interpreter
         flags, values = self._spelt_out_flags(call), DictValue(interpreter)
         if with_config and (config := flags.find("config")):
-            flags.remove(Const("config"), call.span)
+            flags.remove(Const("config"), interpreter)
             values.update(_load(config, "pyyaml", call), interpreter)
             _set_environment(values, call)
         earlier = values.entries
@@ -76,36 +87,24 @@ class HfParser(Parser):
         made = self._build(values, tolerant, call, from_flags=True)
         if self.declared.entries:
             made.append(self.namespace(call))
-        return SequenceValue(
-            interpreter,
-            [*made, *[call.unknown("the words that the parser leaves")] * bool(remaining)],
-            "tuple",
-        )
+        return pair(call, *made, *[call.unknown(LibraryOrigin.COMMAND_LINE())] * bool(remaining))
 
     def _flat(self, name: str, call: Call) -> AbstractValue:
         """argparse's own methods give one namespace for all the classes."""
         namespace, flags = self.namespace(call), self._spelt_out_flags(call)
         for record in self.classes:
-            if isinstance(record, Class) and not record.library:
-                namespace.attributes.update(
-                    _own_record(record, flags, call, True).attributes, call.interpreter
-                )
+            if isinstance(record, Class) and not self.kinds[record]:
+                fields = _own_record(record, flags, call, True).attributes
+                namespace.attributes.update(fields, call.interpreter)
             else:
-                namespace.attributes.invalidate_keys(
-                    call.unknown("parse_args() of a library's class is not followed")
-                )
-        return (
-            SequenceValue(call.interpreter, [namespace, call.unknown("the rest")], "tuple")
-            if "known" in name
-            else namespace
-        )
+                namespace.attributes.invalidate_keys(call.unknown(LibraryOrigin.LIBRARY_FIELD()))
+        return parsed(namespace, name, call)
 
     @property
     def _is_closed(self) -> bool:
         """Whether all of its flags are in sight."""
         return all(
-            _holds_arguments(record)
-            or (isinstance(record, Class) and record.ancestors == [*record.own_ancestors])
+            self.kinds[record] or (isinstance(record, Class) and record.ancestors == [*record.own_ancestors])
             for record in self.classes
         )
 
@@ -114,33 +113,33 @@ class HfParser(Parser):
         flags = _flags(call)
         if not (flags.entries and self.abbreviates):
             return flags
-        names = {option.name for option in self.options()}.union(*map(_field_names, self.classes))
+        names = {option.name for option in self.options()}.union(
+            *map(_field_names, self.kinds, self.kinds.values())
+        )
         for short, entry in flags.entries.items():
             fitting = [] if short in names else [name for name in names if name.startswith(short)]
             if len(fitting) == 1 and self._is_closed:
-                flags.remove(Const(short), call.span)
+                flags.remove(Const(short), call.interpreter)
                 flags.store.set(fitting[0], _later(entry, flags.entries.get(fitting[0])))
             elif len(fitting) == 1 and fitting[0] not in flags.entries:
-                why = Unknown(f"--{short} may be short for it", entry.key, pure=True)
+                why = Unknown(LibraryOrigin.MAY_BE_SHORT(short), entry.key)
                 flags.store.set(fitting[0], Binding(why, Syntax.FLAG))
         return flags
 
     def _build(
         self, values: DictValue, tolerant: bool, call: Call, from_flags: bool = False
     ) -> list[AbstractValue]:
-        records = [record for record in self.classes if isinstance(record, Class) and not record.library]
-        taken = {name for record in records for name in record.fields()} | {
-            option.name for option in self.options()
-        }
+        records = [record for record in self.classes if isinstance(record, Class) and not self.kinds[record]]
+        taken = {option.name for option in self.options()}.union(*(record.fields() for record in records))
         made: list[AbstractValue] = []
         for record in self.classes:
-            if _holds_arguments(record):
+            if self.kinds[record]:
                 rest = {
-                    name: entry
-                    for name, entry in values.entries.items()
-                    if name not in taken and isinstance(name, str)
+                    key: one
+                    for key, one in values.entries.items()
+                    if isinstance(key, str) and key not in taken
                 }
-                made.append(_instantiate(record, rest, values.hidden, call))
+                made.append(call_with(record, call, DictValue(call.interpreter, rest, values.hidden)))
             elif isinstance(record, Class):
                 made.append(_own_record(record, values, call, from_flags))
             else:
@@ -152,17 +151,10 @@ class HfParser(Parser):
         return made
 
 
-def _holds_arguments(record: AbstractValue) -> LibraryClass | None:
-    return (
-        library_class(record.name) if isinstance(record, ExternalName) else getattr(record, "library", None)
+def _field_names(record: AbstractValue, kind: LibraryClass | None) -> set[str]:
+    inherited = (
+        (parameter_names(kind.name) or parameter_names("transformers.TrainingArguments")) if kind else ()
     )
-
-
-def _field_names(record: AbstractValue) -> set[str]:
-    from steplint.trainer.catalog import names
-
-    kind = _holds_arguments(record)
-    inherited = (names(kind.name) or names("transformers.TrainingArguments")) if kind else ()
     return {*(record.fields() if isinstance(record, Class) else ()), *inherited}
 
 
@@ -170,21 +162,12 @@ def _later(entry: Binding, other: Binding | None) -> Binding:
     return other if other and other.key and entry.key and other.key > entry.key else entry
 
 
-def _instantiate(
-    record: AbstractValue, entries: dict[str, Binding], hidden: Unknown | None, call: Call
-) -> AbstractValue:
-    inner = Call(call.interpreter, call.span, [], entries, call.anchor)
-    inner.hidden = hidden
-    return record.call(inner)
-
-
 def _own_record(record: Class, values: DictValue, call: Call, from_flags: bool) -> Instance:
     entries = {}
     for name, declarer in record.fields().items():
         if entry := values.store.slots.get(name):
-            entries[name] = (
-                entry.holding(_typed(entry.value, declarer.annotations[name])) if from_flags else entry
-            )
+            typed = _typed(entry.value, declarer.annotations[name]) if from_flags else entry.value
+            entries[name] = entry.holding(typed)
         elif from_flags and not values.hidden:
             default = record.field_default(name, call)
             entries.update(parse([Option(name, (f"--{name}",), default)], (), call))
@@ -201,14 +184,10 @@ def _own_record(record: Class, values: DictValue, call: Call, from_flags: bool) 
 
 def _add_library_fields(made: Instance, record: AbstractValue, values: DictValue, call: Call) -> Instance:
     """A library's own dataclass has those of the values that are its fields; its defaults are not read."""
-    is_script = (
-        isinstance(record, ExternalName)
-        and record.name.startswith("trl.")
-        and record.name.endswith("ScriptArguments")
-    )
+    is_script = isinstance(record, ExternalName) and short_name(record.name) == "trl.ScriptArguments"
     defaults = _TRL_SCRIPT_DEFAULTS if is_script and not values.hidden else {}
-    entries = {name: Binding(Const(value, "library default")) for name, value in defaults.items()}
-    hidden = values.hidden or call.unknown("it comes from the command line, or is a library's default")
+    entries = {name: Binding(Const(value, DEFAULT)) for name, value in defaults.items()}
+    hidden = values.hidden or call.unknown(LibraryOrigin.LIBRARY_FIELD())
     made.attributes = DictValue(call.interpreter, {**entries, **values.entries}, hidden)
     return made
 
@@ -219,7 +198,7 @@ def _typed(value: AbstractValue, annotation: str) -> AbstractValue:
     if not isinstance(value, Const) or constant is None:
         return value
     if kinds & {"list", "List"}:
-        return Unknown("a list on the command line is not followed", value.span, pure=True)
+        return Unknown(LibraryOrigin.LIST_FLAG(), value.span)
     if "bool" in kinds:
         return value.becoming(_TRUTH.get(str(constant).lower(), constant))
     return value.becoming(str(constant)) if kinds & {"str"} and not kinds & {"int", "float"} else value
@@ -228,13 +207,8 @@ def _typed(value: AbstractValue, annotation: str) -> AbstractValue:
 def _as_number(value: AbstractValue) -> AbstractValue:
     """A config's values become argparse's defaults, and those are converted: `1e-4` is a number here."""
     text = constant_of(value)
-    if (
-        isinstance(value, Const)
-        and isinstance(text, str)
-        and re.fullmatch(r"\d{1,20}\.?\d{0,20}[eE][-+]?\d{1,2}", text)
-    ):
-        return value.becoming(float(text))
-    return value
+    is_number = isinstance(text, str) and re.fullmatch(r"\d{1,20}\.?\d{0,20}[eE][-+]?\d{1,2}", text)
+    return value.becoming(float(text)) if is_number and isinstance(value, Const) else value
 
 
 def _flags(call: Call) -> DictValue:
@@ -245,16 +219,11 @@ def _flags(call: Call) -> DictValue:
     if interpreter.launch and words is interpreter.launch.words:
         given = interpreter.launch.flags
         entries = {name: imported(argument, interpreter) for name, argument in given.given.items()}
-        hidden = lift(given.hidden).unknown("") if given.hidden else None
+        hidden = lift(given.hidden).unknown() if given.hidden else None
     else:
-        from steplint.python.libraries.cli.commands import guessed_option
-
         texts = [str(word.value.value).partition("=")[0] for word in words]
         names = [text[2:].replace("-", "_") for text in texts if text.startswith("--")]
-        entries, hidden = (
-            parse([guessed_option(name, None, both_spellings(name), False) for name in names], words, call),
-            None,
-        )
+        entries, hidden = parse([guessed_option(name, None, (), False) for name in names], words, call), None
     for name in [name for name in entries if name.startswith("no_") and name != "no_cuda"]:
         if constant_of(entries[name].value) is True:
             entries[name[3:]] = entries.pop(name)._replace(value=Const(False), key=None)
@@ -264,22 +233,20 @@ def _flags(call: Call) -> DictValue:
 def _load(path: AbstractValue, loader: str, call: Call) -> AbstractValue:
     name = constant_of(as_text(path))
     if not isinstance(name, str):
-        return as_text(path).unknown("which config file it reads is only known at run time", call.span)
+        return unread(call, as_text(path))
     return config_at(call.interpreter.locate(name), loader, call.interpreter)
 
 
 def _set_environment(values: DictValue, call: Call) -> None:
     if isinstance(variables := values.find("env"), DictValue):
-        values.remove(Const("env"), call.span)
+        values.remove(Const("env"), call.interpreter)
         for name, entry in variables.entries.items():
             value = entry.value
-            call.interpreter.environment.set(
-                name,
-                entry.holding(value.becoming(str(value.constant))) if isinstance(value, Const) else entry,
-            )
+            text = value.becoming(str(value.constant)) if isinstance(value, Const) else value
+            call.interpreter.environment.set(name, entry.holding(text))
 
 
-FUNCTIONS: dict[str, Callable[[Call], AbstractValue]] = {
+FUNCTIONS: dict[str, Behaviour] = {
     "transformers.HfArgumentParser": HfParser,
     "trl.TrlParser": HfParser,
 }

@@ -1,23 +1,22 @@
-"""Turns things into the model's values and arguments, and a config file's arguments into things."""
+"""Turns abstract values into plain values and arguments, and a config file's arguments back."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from steplint.model.arguments import Argument, Arguments
 from steplint.model.origin import WRITTEN
-from steplint.model.value import Certainty, Opaque, Value, exact
+from steplint.model.value import Certainty, Opaque, Value, exact, unknown
 from steplint.python.interpreter.external import ExternalResult
-from steplint.python.values.base import AbstractValue, Const, Unknown
-from steplint.python.values.calls import Binding
+from steplint.python.libraries.origins import LibraryOrigin
+from steplint.python.origins import PythonOrigin
+from steplint.python.values.base import AbstractValue, Binding, Const, Unknown
 from steplint.python.values.mappings import DictValue
 from steplint.python.values.sequences import SequenceValue
+from steplint.python.values.state import Interpreter
 from steplint.syntax.python.nodes import UNFINISHED
-
-if TYPE_CHECKING:
-    from steplint.python.interpreter.state import Interpreter
 
 MAX_VALUE_DEPTH = 8
 MAX_VALUE_SIZE = 2_000  # members, all levels together
@@ -31,14 +30,6 @@ def exported(value: AbstractValue) -> Value[Any]:
 
 def exported_arguments(entries: Mapping[Any, Binding], hidden: Unknown | None) -> Arguments:
     return _Export().arguments(entries, hidden, 0)
-
-
-def environment_of(interpreter: Interpreter) -> dict[str, Value[Any]]:
-    """The variables that the code has set so far."""
-    given = exported_arguments(cells, None).given if (cells := interpreter.environment.slots) else {}
-    return {
-        name: one.value for name, one in given.items() if one.value.value is not None or not one.value.known
-    }
 
 
 class _Export:
@@ -56,18 +47,19 @@ class _Export:
         return Arguments(given, hidden.to_value() if hidden else None, unfinished)
 
     def _argument(self, name: str, entry: Binding, depth: int) -> Argument:
-        obj, nested, literal = entry.value, None, None
+        held, nested, literal = entry.value, None, None
         if not depth:
             self.room = MAX_VALUE_SIZE
-        value = self.to_value(obj, depth)
-        if isinstance(obj, Const):
-            literal = obj.literal
-        elif isinstance(obj, DictValue) and self.room > 0 and depth < MAX_VALUE_DEPTH:
-            nested = self.arguments(obj.entries, obj.hidden, depth + 1)
+        value = self.to_value(held, depth)
+        if isinstance(held, Const):
+            literal = held.literal
+        elif isinstance(held, DictValue) and self.room > 0 and depth < MAX_VALUE_DEPTH:
+            nested = self.arguments(held.entries, held.hidden, depth + 1)
         if entry.optional:
             candidates = (value,) if value.known else value.candidates
-            why = "it is only set under a condition that is decided at run time"
-            value = Value(None, Certainty.UNKNOWN, why, entry.key, candidates=candidates)
+            value = Value(
+                None, Certainty.UNKNOWN, LibraryOrigin.ON_SOME_PATHS(), entry.key, candidates=candidates
+            )
             literal = nested = None
         elif value.span is None and entry.text:
             value = replace(value, span=entry.text)
@@ -76,26 +68,26 @@ class _Export:
             name, value, entry.syntax, entry.key, entry.text, literal, entry.moment, replaces, nested
         )
 
-    def to_value(self, obj: AbstractValue, depth: int) -> Value[Any]:
+    def to_value(self, held: AbstractValue, depth: int) -> Value[Any]:
         self.room -= 1
-        if isinstance(obj, Const):
-            return obj.to_value()
+        if isinstance(held, Const):
+            return held.to_value()
         if self.room < 0 or depth > MAX_VALUE_DEPTH:
-            return Unknown("it is too large or too deeply nested to read").to_value()
-        if isinstance(obj, SequenceValue) and (members := obj.members()) is not None:
-            return exact([self._member(member, depth) for member in members], WRITTEN, obj.span)
-        if isinstance(obj, DictValue):
-            if not obj.complete:
-                return (obj.hidden or Unknown("its keys depend on a condition")).to_value()
-            return exact({key: self._member(e.value, depth) for key, e in obj.entries.items()}, WRITTEN)
-        value = obj.to_value()
-        if isinstance(obj, ExternalResult) and value.known:
-            keywords = {name: self.to_value(entry.value, depth + 1) for name, entry in obj.keywords.items()}
-            return value.carrying(Opaque(obj.name, keywords))
+            return unknown(PythonOrigin.TOO_LARGE())
+        if isinstance(held, SequenceValue) and (members := held.members()) is not None:
+            return exact([self._member(member, depth) for member in members], WRITTEN, held.span)
+        if isinstance(held, DictValue):
+            if not held.complete:
+                return (held.hidden or Unknown(PythonOrigin.CONDITION())).to_value()
+            return exact({key: self._member(e.value, depth) for key, e in held.entries.items()}, WRITTEN)
+        value = held.to_value()
+        if isinstance(held, ExternalResult) and value.known:
+            keywords = {name: self.to_value(entry.value, depth + 1) for name, entry in held.keywords.items()}
+            return value.carrying(Opaque(held.name, keywords))
         return value
 
-    def _member(self, obj: AbstractValue, depth: int) -> object:
-        value = self.to_value(obj, depth + 1)
+    def _member(self, held: AbstractValue, depth: int) -> object:
+        value = self.to_value(held, depth + 1)
         return value.value if value.certainty <= Certainty.ASSUMED else Opaque()
 
 
@@ -118,27 +110,27 @@ class _Import:
             hidden = Unknown(nested.hidden.origin, nested.hidden.span) if nested.hidden else None
             value = DictValue(self.interpreter, entries, hidden, self.dotted)
         else:
-            value = self._thing(argument.value.value, argument)
+            value = self._value(argument.value.value, argument)
         replaces = self.entry(replace(argument.replaces, replaces=None)) if argument.replaces else None
         return Binding(value, argument.syntax, argument.key, argument.text, replaces=replaces)
 
-    def _thing(self, plain: object, argument: Argument) -> AbstractValue:
+    def _value(self, plain: object, argument: Argument) -> AbstractValue:
         self.room -= 1
         value = argument.value
         if not value.known:
-            return Unknown(value.origin, value.span, pure=True)
+            return Unknown(value.origin, value.span)
         if self.room < 0:
-            return Unknown("the config is too large to follow", value.span, pure=True)
+            return Unknown(LibraryOrigin.LARGE_CONFIG(), value.span)
         if isinstance(plain, list):
             return SequenceValue(
-                self.interpreter, [self._thing(member, argument) for member in plain], span=value.span
+                self.interpreter, [self._value(member, argument) for member in plain], span=value.span
             )
         if isinstance(plain, dict):
             entries = {
-                key: Binding(self._thing(inner, argument), argument.syntax) for key, inner in plain.items()
+                key: Binding(self._value(inner, argument), argument.syntax) for key, inner in plain.items()
             }
             return DictValue(self.interpreter, entries, dotted=self.dotted)
         if plain is None or isinstance(plain, int | float | str):
             literal = argument.literal if plain is value.value else None
             return Const(plain, value.origin, value.span, literal, value.certainty, value.assumes)
-        return Unknown(f"{argument.name} is only known at run time", value.span, pure=True)
+        return Unknown(PythonOrigin.RUN_TIME(argument.name), value.span)
