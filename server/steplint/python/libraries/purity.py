@@ -169,6 +169,13 @@ transformers: get_*_schedule* get_scheduler
 *: *Trainer
 """
 
+# Assigning to these attributes changes nothing else.
+SETTABLE = """
+<tokenizer>: *_side *_token *_token_id add_* chat_template deprecation_warnings model_max_length src_lang
+  tgt_lang
+<model>.config <model>.generation_config: *_token_id id2label label2id max_length pretraining_tp use_cache
+"""
+
 # What these give is a context manager that lets exceptions through, or a decorator that changes nothing.
 TRANSPARENT = """
 torch: autocast inference_mode no_grad

@@ -25,10 +25,11 @@ from steplint.python.libraries.purity import (
     INSTALLED,
     LIBRARIES,
     PURE,
+    SETTABLE,
     TRANSPARENT,
 )
 from steplint.python.libraries.support import Behaviour
-from steplint.python.values.base import AbstractValue, Call, Const
+from steplint.python.values.base import NONE, AbstractValue, Call, Const
 from steplint.python.values.state import Interpreter, Models
 
 # A script uses few of these, so each is imported when code first names one of its packages.
@@ -97,6 +98,8 @@ def _function(manifests: Manifests, name: str) -> Behaviour | None:
         return lambda call: construct(kind, call, call.receiver if isinstance(call.receiver, Class) else None)
     if is_listed(name, DECORATORS) or (name.endswith("()()") and is_listed(name[:-4], TRANSPARENT)):
         return lambda call: call.get(0)
+    if name.endswith(".__set__") and is_listed(name.removesuffix(".__set__"), SETTABLE):
+        return lambda call: NONE
     if is_listed(name, HOLDING):
         return _holding
     return _object if kind_of(f"{name}()") and is_listed(name, FACTORIES) else None
