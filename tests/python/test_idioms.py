@@ -371,7 +371,7 @@ def test_assigning_to_a_dataclass_leaves_its_default(batch_of):
 
 def test_a_deleted_environment_variable_has_lost_its_value(batch_of):
     code = "import os\nos.environ['B'] = '8'\ndel os.environ['B']\nbs = int(os.getenv('B', 2))"
-    assert batch_of(code)["value"] is None
+    assert batch_of(code)["value"] == 2
 
 
 @pytest.mark.parametrize(("names", "batch"), [("{}", 4), ("globals()", None), ("None", None), ("c", None)])

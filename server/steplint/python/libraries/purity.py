@@ -36,8 +36,7 @@ KINDS = """
 
 PURE = """
 builtins: abs all any ascii bin bool bytes callable chr display divmod float format hasattr hash hex id input
-  int isinstance issubclass len open ord pow print range repr round str sum *Error *Warning Exception
-  SystemExit KeyboardInterrupt
+  int isinstance issubclass len open ord pow print range repr round str sum
 builtins.*Error builtins.Exception builtins.*Warning: __init__
 math: ceil comb cos exp fabs floor gcd inf isclose isfinite isinf isnan lcm log log10 log2 pow prod sin sqrt
 statistics: fmean mean median pstdev stdev
@@ -163,6 +162,7 @@ evaluate datasets: combine load load_metric
 # As `PURE`, but the result can reach the arguments and the receiver: a change to it may change them.
 HOLDING = """
 <model>: children modules named_children named_modules named_parameters parameters get_*_embeddings
+builtins: *Error *Warning Exception KeyboardInterrupt StopIteration SystemExit
 <accelerator>: unwrap_model
 torch: AdamW Adam SGD DataLoader *Sampler
 transformers: get_*_schedule* get_scheduler
