@@ -1,7 +1,5 @@
 """Turns abstract values into plain values and arguments, and a config file's arguments back."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any

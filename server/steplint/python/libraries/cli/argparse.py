@@ -1,7 +1,5 @@
 """`argparse`: an option is its default, unless the launch gives it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from steplint.python.interpreter.classes import Instance
@@ -158,7 +156,4 @@ def _option(flags: tuple[str, ...], call: Call, fallback: Binding | None) -> Opt
     )
 
 
-FUNCTIONS: dict[str, Behaviour] = {
-    "argparse.ArgumentParser": Parser,
-    "argparse.Namespace": namespace,
-}
+FUNCTIONS: dict[str, Behaviour] = {"argparse.ArgumentParser": Parser, "argparse.Namespace": namespace}

@@ -1,7 +1,5 @@
 """click, typer, fire and tyro, which call a function with its options."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from steplint.python.interpreter.classes import Class

@@ -1,7 +1,5 @@
 """`HfArgumentParser` and `TrlParser`, which build arguments from flags or a config file."""
 
-from __future__ import annotations
-
 import re
 
 from steplint.model.arguments import Syntax
@@ -246,7 +244,4 @@ def _set_environment(values: DictValue, call: Call) -> None:
             call.interpreter.environment.set(name, entry.holding(text))
 
 
-FUNCTIONS: dict[str, Behaviour] = {
-    "transformers.HfArgumentParser": HfParser,
-    "trl.TrlParser": HfParser,
-}
+FUNCTIONS: dict[str, Behaviour] = {"transformers.HfArgumentParser": HfParser, "trl.TrlParser": HfParser}

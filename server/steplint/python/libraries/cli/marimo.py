@@ -1,7 +1,5 @@
 """marimo's notebooks: scripts whose cells are functions that share their variables."""
 
-from __future__ import annotations
-
 import ast
 
 from steplint.python.interpreter.functions import Function

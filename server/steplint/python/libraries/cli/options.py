@@ -1,7 +1,5 @@
 """Command-line options, and what a launch's words make of them, for every parser alike."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """OmegaConf and Hydra."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
 from functools import partial

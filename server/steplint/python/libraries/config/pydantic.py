@@ -1,7 +1,5 @@
 """What pydantic does to a model's fields after they are given."""
 
-from __future__ import annotations
-
 import ast
 import re
 
@@ -13,15 +11,7 @@ from steplint.python.libraries.stdlib.records import as_mapping
 from steplint.python.libraries.stdlib.system import dotenv_names
 from steplint.python.libraries.support import Behaviour, call_with, unread
 from steplint.python.origins import PythonOrigin
-from steplint.python.values.base import (
-    NONE,
-    AbstractValue,
-    Binding,
-    Call,
-    Unknown,
-    constant_of,
-    join,
-)
+from steplint.python.values.base import NONE, AbstractValue, Binding, Call, Unknown, constant_of, join
 from steplint.python.values.mappings import HIDDEN, DictValue, holder_of
 
 _ONE_CLASS = r"""["']?(?:Optional\[)?["']?(\w+)["']?\]?(?: *\| *None)?["']?"""

@@ -1,7 +1,5 @@
 """`wandb.config`, which gives back what `wandb.init` was given unless a sweep is running."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """The functions of `datasets` that make datasets."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial

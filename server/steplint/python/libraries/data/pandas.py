@@ -1,7 +1,5 @@
 """The functions of pandas that make tables."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial

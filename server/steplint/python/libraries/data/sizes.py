@@ -1,7 +1,5 @@
 """What the models of data libraries share: their arguments, and files that the program itself writes."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """scikit-learn's ways to split and shuffle data."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from steplint.datasets import operations
@@ -49,7 +47,4 @@ def _like(given: AbstractValue, data: Dataset, call: Call) -> AbstractValue:
     return unread(call, given)
 
 
-FUNCTIONS: dict[str, Behaviour] = {
-    "sklearn.train_test_split": _train_test_split,
-    "sklearn.shuffle": _shuffle,
-}
+FUNCTIONS: dict[str, Behaviour] = {"sklearn.train_test_split": _train_test_split, "sklearn.shuffle": _shuffle}

@@ -1,7 +1,5 @@
 """The datasets of `torch.utils.data`, and the tensors and arrays that fill them."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from functools import partial

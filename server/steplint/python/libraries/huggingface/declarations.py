@@ -1,7 +1,5 @@
 """Turns the arguments objects and Trainers that an evaluation met into declarations."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Asking torch and accelerate how many devices there are."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from steplint.model.arguments import Arguments

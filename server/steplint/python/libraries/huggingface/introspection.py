@@ -1,7 +1,5 @@
 """Code that asks which arguments a library's class takes, to pass it only those."""
 
-from __future__ import annotations
-
 from steplint.model.manifest import LibraryClass
 from steplint.python.interpreter.classes import Class
 from steplint.python.interpreter.external import ExternalName
@@ -59,6 +57,4 @@ def parameter_names(given: AbstractValue, call: Call) -> ParameterNames | Unknow
     return ParameterNames(kind.name) if kind else call.unknown(PythonOrigin.RESULT("signature"))
 
 
-FUNCTIONS: dict[str, Behaviour] = {
-    "inspect.signature": lambda call: parameter_names(call.get(0), call),
-}
+FUNCTIONS: dict[str, Behaviour] = {"inspect.signature": lambda call: parameter_names(call.get(0), call)}

@@ -1,7 +1,5 @@
 """What code learns when it asks how many processes or GPUs there are."""
 
-from __future__ import annotations
-
 from steplint.model.value import assumed
 from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.values.base import AbstractValue, Const, Unknown, lift

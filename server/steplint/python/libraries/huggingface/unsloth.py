@@ -1,7 +1,5 @@
 """Unsloth's loaders, and its functions that take a dataset or a Trainer."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from steplint.datasets.operations import filtered

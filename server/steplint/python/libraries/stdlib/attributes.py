@@ -1,7 +1,5 @@
 """The built-in functions that ask about an object's attributes or type."""
 
-from __future__ import annotations
-
 from steplint.model.arguments import Syntax
 from steplint.python.interpreter.classes import Class, Instance
 from steplint.python.interpreter.external import ExternalName

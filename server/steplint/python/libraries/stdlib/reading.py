@@ -1,7 +1,5 @@
 """Opening files, and loading configs or rows from them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -17,16 +15,7 @@ from steplint.python.libraries.data import sizes
 from steplint.python.libraries.export import imported
 from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.libraries.support import Behaviour, unread
-from steplint.python.values.base import (
-    NONE,
-    AbstractValue,
-    Call,
-    Const,
-    Union,
-    Unknown,
-    as_text,
-    constant_of,
-)
+from steplint.python.values.base import NONE, AbstractValue, Call, Const, Union, Unknown, as_text, constant_of
 from steplint.python.values.heap import HeapObject
 from steplint.python.values.mappings import DictValue
 from steplint.python.values.sequences import SequenceValue

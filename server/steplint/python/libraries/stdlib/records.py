@@ -1,7 +1,5 @@
 """Dataclasses, and dicts whose keys are attributes."""
 
-from __future__ import annotations
-
 from steplint.python.interpreter.classes import Class, Field, Instance, described_field
 from steplint.python.interpreter.external import ExternalName
 from steplint.python.libraries.huggingface.introspection import class_of, parameter_names
@@ -10,15 +8,7 @@ from steplint.python.libraries.stdlib.builtins import FUNCTIONS as BUILTINS
 from steplint.python.libraries.stdlib.standard import copied
 from steplint.python.libraries.support import Behaviour, pair, unread
 from steplint.python.origins import PythonOrigin
-from steplint.python.values.base import (
-    AbstractValue,
-    Binding,
-    Call,
-    Const,
-    Native,
-    Unknown,
-    constant_of,
-)
+from steplint.python.values.base import AbstractValue, Binding, Call, Const, Native, Unknown, constant_of
 from steplint.python.values.mappings import DictValue, keywords_of
 from steplint.python.values.sequences import SequenceValue
 from steplint.python.values.state import Interpreter

@@ -1,7 +1,5 @@
 """Small things from the standard library, and their twins in NumPy, tqdm and Modal."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import partial

@@ -1,7 +1,5 @@
 """The methods of strings, which name files, splits and modes."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The environment and the command line, as `os` and `sys` show them."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable
