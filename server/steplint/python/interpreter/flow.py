@@ -22,6 +22,7 @@ from steplint.python.values.base import (
     merge,
     options_of,
     run_unknown_code,
+    weakened,
 )
 from steplint.python.values.heap import ABSENT, Changes, of_older_objects
 from steplint.python.values.mappings import HIDDEN
@@ -195,10 +196,10 @@ def _repeat(frame: Frame, loop: Loop, iteration: Path, count: Value[int], span: 
             break
         if passes == MAX_PASSES or interpreter.budget.exhausted:
             # This iteration read values that later ones do not have, so nothing that it gave can be kept.
-            end = _as_unknown(end, why)
-            loop.breaks[breaks:] = [_as_unknown(path, why) for path in loop.breaks[breaks:]]
+            end = _as_unknown(end, why, interpreter)
+            loop.breaks[breaks:] = [_as_unknown(path, why, interpreter) for path in loop.breaks[breaks:]]
             frame.returns[returns:] = [
-                (why, _as_unknown(path or {}, why)) for _, path in frame.returns[returns:]
+                (why, _as_unknown(path or {}, why, interpreter)) for _, path in frame.returns[returns:]
             ]
             break
     merge(interpreter, [end, {}], span)
@@ -214,9 +215,11 @@ def _repeat(frame: Frame, loop: Loop, iteration: Path, count: Value[int], span: 
     return True
 
 
-def _as_unknown(changes: Changes, why: Unknown) -> Changes:
+def _as_unknown(changes: Changes, why: Unknown, interpreter: Interpreter) -> Changes:
     return {
-        store: {key: old.holding(why) if isinstance(old, Binding) else why for key, old in slots.items()}
+        store: {
+            key: weakened(store.slots.get(key, ABSENT), new, why, interpreter) for key, new in slots.items()
+        }
         for store, slots in of_older_objects(changes).items()
     }
 

@@ -428,6 +428,15 @@ def join_slots(values: list[Any], span: Span | None) -> Any:
     return latest._replace(value=join([entry.value for entry in present], span), optional=optional)
 
 
+def weakened(old: Any, new: Any, why: Unknown, interpreter: Interpreter) -> Any:
+    """What a slot holds after a write that may have been made any number of times, with other values."""
+    held = [value for value in (old, new) if value is not ABSENT]
+    escape([value.value if isinstance(value, Binding) else value for value in held], why, interpreter)
+    if not held or not isinstance(held[-1], Binding):
+        return why if held else ABSENT
+    return held[-1]._replace(value=why, optional=len(held) < 2 or any(entry.optional for entry in held))
+
+
 class Call:
     __slots__ = (
         "anchor",

@@ -24,6 +24,7 @@ from steplint.python.values.base import (
     lift,
     options_of,
     result_of,
+    weakened,
 )
 from steplint.python.values.heap import ABSENT, HeapObject
 from steplint.python.values.state import Interpreter
@@ -377,14 +378,8 @@ def deferred(
     made = produce()
     why = call.unknown(PythonOrigin.ITERATOR())
     for store, key, old in heap.history(mark):
-        now = store.slots.get(key, ABSENT)
         if store is not heap.escaped and key != "used":
-            held = [value for value in (old, now) if value is not ABSENT]
-            escape([value.value if isinstance(value, Binding) else value for value in held], why, interpreter)
-            if held and isinstance(held[-1], Binding):
-                store.set(key, held[-1]._replace(value=why, optional=len(held) < 2 or held[0].optional))
-            else:
-                store.set(key, why)
+            store.set(key, weakened(old, store.slots.get(key, ABSENT), why, interpreter))
             for source in sources:
                 source.called_back(call)
     return made
