@@ -54,7 +54,9 @@ def really_run(text, luck, monkeypatch):
     stand_in = SimpleNamespace(Trainer=trainer, TrainingArguments=lambda _, **given: SimpleNamespace(**given))
     monkeypatch.setitem(sys.modules, "elsewhere", elsewhere)
     monkeypatch.setitem(sys.modules, "transformers", stand_in)
-    with suppress(ArithmeticError, IndexError, NameError, RecursionError, ValueError):  # such a run never trains
+    with suppress(
+        ArithmeticError, IndexError, NameError, RecursionError, ValueError
+    ):  # such a run never trains
         exec(text, {"__name__": "__main__"})
     return trained
 

@@ -7,7 +7,11 @@ import pytest
 
 from steplint.python.interpreter import expressions, statements
 
-START = "import collections, contextlib, copy, functools, itertools, operator, random, sys\nc = {'bs': 8}\nbs = 0\n"
+START = """
+import collections, contextlib, copy, functools, itertools, operator, random, sys
+c = {'bs': 8}
+bs = 0
+"""
 
 # Each leaves its answer in `bs`, or else in `c`, and is really run to find it. `|` ends a line.
 PROGRAMS = """
@@ -76,10 +80,10 @@ def f(): c['bs'] = 4; return KeyError|try: raise KeyError|except f(): pass
 def f(): c['bs'] = 4; return int|x: f() = 1
 def f(): c['bs'] += 1; return c|f()['bs'] += 1
 def f(): c['bs'] = 4; return ''|print(end=f())
-class A:|  def __enter__(self): pass|  def __exit__(self, *e): return True|bs = 4|with A(): raise KeyError; bs = 8
+class A:|  def __enter__(s): pass|  def __exit__(s, *e): return 1|bs = 4|with A(): raise KeyError; bs = 8
 class A:|  def __enter__(self): pass|  def __exit__(self, *e): c['bs'] = 4|def f():|  with A(): return|f()
 class M(type):|  def __init__(cls, *a): cls.bs = 4|class A(metaclass=M): bs = 8|bs = A.bs
-class M(type):|  def __call__(cls, n): return super().__call__(4)|class A(metaclass=M):|  def __init__(self, n): self.n = n|bs = A(8).n
+class M(type):|  def __call__(_, n): c['bs'] = 4|class A(metaclass=M): pass|c['bs'] = 8|A(8)
 class D:|  def __get__(self, *a): return 4|class A: n = D()|bs = A().n
 class D:|  def __set__(self, o, v): c['bs'] = v|class A: n = D()|A().n = 4
 class D:|  def __set_name__(self, o, n): o.bs = 4|class A: bs = 8; d = D()|bs = A.bs
@@ -146,7 +150,8 @@ keys = c.keys()|c['x'] = 1|bs = len(keys) * 4
 pairs = zip([8], [1])|for bs, _ in pairs: pass
 bs = sum(n for n in [3, 5])
 for k, v in c.items(): c[k] = v
-class A:|  def __repr__(self): return str(c)|  def __enter__(self): return 8|  def __exit__(self, *e): pass|with A() as bs: pass
+class A:|  def __repr__(self): return str(c)|print(A())
+class A:|  def __enter__(self): return 8|  def __exit__(self, *e): pass|with A() as bs: pass
 """
 
 
