@@ -18,8 +18,8 @@ def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     python = python_environment(dev=False)
     vsix = build_vsix(python).relative_to(ROOT)
-    say("steplint explain examples")
-    run(python, "-m", "steplint", "explain", "examples")
+    say("steplint explain --brief examples")
+    run(python, "-m", "steplint", "explain", "--brief", "examples")
 
     editor = next(filter(None, map(shutil.which, EDITORS)), None)
     if editor is None:

@@ -1,10 +1,13 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+import yaml
 
 OLD_NAME = (
     "from transformers import TrainingArguments\r\n"
@@ -42,7 +45,7 @@ def test_a_launcher_brings_the_faults_of_its_config(workspace):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_fix_renames_and_keeps_everything_else(workspace, encoding):
     status, out, _ = workspace.save("train.py", OLD_NAME.encode(encoding)).cli("check", "--fix")
-    assert (status, out) == (0, "Checked 1 run in 1 file: no findings. Applied 1 fix.\n")
+    assert (status, out.splitlines()[0]) == (0, "Checked 1 run in 1 file: no findings. Applied 1 fix.")
     fixed = OLD_NAME.replace("evaluation_strategy", "eval_strategy")
     assert (workspace.root / "train.py").read_bytes() == fixed.encode(encoding)
 
@@ -108,3 +111,45 @@ def test_sarif_names_its_rules_and_places(workspace):
         "artifactLocation": {"uri": "my%20run/train.py"},
         "region": {"startLine": 3, "startColumn": 32, "endLine": 3, "endColumn": 58},
     }
+
+
+@pytest.mark.parametrize("form", ["github", "sarif"])
+def test_annotations_name_files_from_the_repositorys_root(workspace, monkeypatch, form):
+    workspace.save(".git/HEAD", "").save("runs/sft/train.py", OLD_NAME)
+    monkeypatch.chdir(workspace.root / "runs")
+    assert "runs/sft/train.py" in workspace.cli("check", "--format", form).out
+
+
+def test_sarif_describes_each_rule_in_full(workspace):
+    log = json.loads(workspace.save("train.py", OLD_NAME).cli("check", "--format", "sarif").out)
+    [rule] = log["runs"][0]["tool"]["driver"]["rules"]
+    assert len(rule["shortDescription"]["text"]) < len(rule["fullDescription"]["text"]) <= 1024
+
+
+def test_errors_come_first_and_what_was_not_checked_last(workspace):
+    out = workspace.write(UNEVEN).save("z.py", OLD_NAME).cli("check").out
+    assert out.index("error[removed-argument]") < out.index("information[uneven-batches]")
+    assert out.splitlines()[-1].startswith("1 of 2 runs has no total")
+
+
+def test_a_named_file_of_another_kind_is_not_passed_over_in_silence(workspace):
+    outcome = workspace.save("train.R", "epochs <- 3\n").cli("check", "train.R")
+    assert outcome.err.startswith("steplint: train.R was not checked")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "job.slurm",
+        "a/job.sbatch",
+        "Makefile",
+        "requirements-dev.txt",
+        "requirements/gpu.txt",
+        "uv.lock",
+        "a.py",
+    ],
+)
+def test_the_hook_runs_when_a_file_that_matters_changes(name):
+    [hook] = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
+    assert re.search(hook["files"], name)
+    assert not re.search(hook["files"], "docs/notes.txt")

@@ -133,4 +133,4 @@ def test_a_failure_of_the_command_itself_is_not_taken_for_findings(workspace, mo
     monkeypatch.setattr("steplint.cli.survey.walk", lambda *_: 1 / 0)
     outcome = workspace.cli("check")
     assert outcome.status == 2
-    assert "check did not finish" in outcome.err
+    assert "did not finish" in outcome.err

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from steplint import __version__
 from steplint.cli.report import Json, shown_path
 from steplint.model.finding import Finding, Severity
+from steplint.model.paths import folders_up
 from steplint.rules.registry import RULES
 from steplint.text.escape import printable
 from steplint.text.span import Span
@@ -28,6 +29,14 @@ def sarif(findings: Sequence[Finding]) -> str:
     return json.dumps({"$schema": _SARIF_SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
 
+def _repository_path(path: str) -> str:
+    """Both formats name a file from the root of its repository, whichever folder the command ran in."""
+    for folder in (*folders_up(os.getcwd()), *folders_up(os.path.dirname(path))):
+        if path.startswith(os.path.join(folder, "")) and os.path.exists(os.path.join(folder, ".git")):
+            return os.path.relpath(path, folder).replace(os.sep, "/")
+    return shown_path(path)
+
+
 def _level(severity: Severity, mildest: str) -> str:
     return str(severity) if severity <= Severity.WARNING else mildest
 
@@ -39,7 +48,7 @@ def _message(text: str, span: Span) -> str:
 
 def _workflow_command(finding: Finding) -> str:
     span = finding.span
-    properties: Json = {"title": f"steplint ({finding.rule})", "file": shown_path(span.path)}
+    properties: Json = {"title": f"steplint ({finding.rule})", "file": _repository_path(span.path)}
     if span.cell is None:
         properties |= {"line": span.line + 1, "endLine": span.end_line + 1}
         if span.line == span.end_line:  # GitHub takes columns only within one line
@@ -57,8 +66,13 @@ def _escaped(text: str) -> str:
 
 def _sarif_rule(name: str) -> Json:
     rule = RULES[name]
-    help_text = {"text": rule.explanation, "markdown": rule.explanation}
-    return {"id": name, "shortDescription": {"text": rule.summary}, "help": help_text}
+    first_paragraph = " ".join(rule.explanation.partition("\n\n")[0].split())
+    return {
+        "id": name,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": f"{rule.summary} {first_paragraph}"},
+        "help": {"text": rule.explanation, "markdown": rule.explanation},
+    }
 
 
 def _sarif_result(finding: Finding, rule_index: int) -> Json:
@@ -82,7 +96,7 @@ def _sarif_message(text: str, span: Span) -> Json:
 
 
 def _sarif_location(span: Span) -> Json:
-    path = shown_path(span.path)
+    path = _repository_path(span.path)
     uri = Path(path).as_uri() if os.path.isabs(path) else quote(path, errors="surrogateescape")
     region = {"startLine": 1}
     if span.cell is None:

@@ -2,18 +2,20 @@
 
 import argparse
 import sys
+from collections.abc import Iterator
 
 from steplint.cli import annotations, fixing
 from steplint.cli.facts import add_fact_flags, supplied_by
 from steplint.cli.findings import finding_lines, tally
-from steplint.cli.report import print_report, run_json
+from steplint.cli.report import assumed_facts, print_report, run_json
 from steplint.cli.survey import Survey, add_path_arguments, survey
 from steplint.cli.terminal import FAILURE
+from steplint.ide.figures import is_answer
 from steplint.model.finding import Severity
 from steplint.model.settings import Settings
 from steplint.rules.registry import RULES
 from steplint.rules.suppression import no_such_rule
-from steplint.text.phrases import counted
+from steplint.text.phrases import counted, number
 
 HAS_FINDINGS = 1
 
@@ -56,9 +58,9 @@ def _print(found: Survey, form: str, fixed: int) -> None:
     if form == "json":
         print_report((run_json(*listed) for listed in found.runs), found.findings)
     elif form == "text":
-        for finding in found.findings:
+        for finding in sorted(found.findings, key=lambda finding: finding.severity):
             print("\n".join(finding_lines(finding, found.disk)), end="\n\n")
-        print(_summary(found, fixed))
+        print(_summary(found, fixed), *_unchecked(found), sep="\n")
     else:
         render = annotations.sarif if form == "sarif" else annotations.github
         print(render(found.findings), end="")
@@ -72,6 +74,22 @@ def _summary(found: Survey, fixed: int) -> str:
     if fixable := sum(any(fix.safe for fix in finding.fixes) for finding in found.findings):
         text += f" --fix would mend {fixable}."
     return text
+
+
+def _unchecked(found: Survey) -> Iterator[str]:
+    """So that a quiet result is not taken for more than it is."""
+    runs = list({listed.run.id: listed.run for listed in found.runs}.values())
+    without_total = sum(not is_answer(run, run.plan.total_steps) for run in runs)
+    assumed = sum("transformers" in assumed_facts(run.facts) for run in runs)
+    for count, lack, consequence in (
+        (without_total, "no total", "steps and intervals were not checked ('steplint explain' says why)"),
+        (assumed, "an assumed release of transformers", "the real one may accept or refuse other arguments"),
+    ):
+        if count:
+            verb = "has" if count == 1 else "have"
+            yield f"{number(count)} of {counted(len(runs), 'run')} {verb} {lack}: {consequence}."
+    if failed := {finding.span.path for finding in found.findings if finding.is_failure}:
+        yield f"steplint failed on {counted(len(failed), 'file')}, so findings may be missing."
 
 
 def _rule_names(text: str) -> list[str]:

@@ -1,6 +1,7 @@
 """The entry point: parses the command line and hands over to one command."""
 
 import argparse
+import errno
 import gc
 import io
 import os
@@ -12,6 +13,8 @@ from steplint import __version__
 from steplint.cli.terminal import FAILURE, print_error
 
 INTERRUPTED = 130
+
+_CANNOT_WRITE = (errno.EBADF, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EINVAL)  # the last on Windows
 
 # With the usual 700, an eighth of a short command's time goes to collecting while it imports.
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
@@ -34,6 +37,35 @@ def main() -> int:
 
 
 def run_command(words: Sequence[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows gives a pipe a legacy code page, in which "≤224" would become "?224".
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    try:
+        if sys.stdout is None:
+            raise OSError(errno.EBADF, "it is closed")
+        try:
+            options = _parsed(list(words))
+            return int(import_module(f"steplint.cli.{options.command}").run(options))
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # the reader has seen enough, as with `| head`
+        _discard_output()
+        return 0
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in _CANNOT_WRITE and not error.filename:
+            _discard_output()
+            print_error(f"standard output cannot be written: {error.strerror}")
+        else:
+            sys.excepthook(type(error), error, error.__traceback__)
+            print_error(f"the command did not finish: steplint failed with {type(error).__name__}.")
+        return FAILURE
+
+
+def _parsed(words: list[str]) -> argparse.Namespace:
+    """A command that has a default for `launch` gets there the words after `--`."""
     parser = argparse.ArgumentParser(
         prog="steplint", description="Know what a Hugging Face training run will do before it starts."
     )
@@ -45,20 +77,13 @@ def run_command(words: Sequence[str]) -> int:
         )
         if name in words[:1]:
             import_module(f"steplint.cli.{name}").add_arguments(command)
-    options = parser.parse_args(words)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # not every console can show "×"
-    try:
-        status: int = import_module(f"steplint.cli.{options.command}").run(options)
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        return INTERRUPTED
-    except BrokenPipeError:
-        # The reader has gone, as with `| head`. Python would complain again when it flushes at exit.
+            if "--" in words and command.get_default("launch") is not None:
+                command.set_defaults(launch=words[words.index("--") + 1 :])
+                words = words[: words.index("--")]
+    return parser.parse_args(words)
+
+
+def _discard_output() -> None:
+    """Python would fail again when it flushes at exit."""
+    if sys.stdout is not None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
-    except Exception as error:
-        sys.excepthook(type(error), error, error.__traceback__)
-        print_error(f"{options.command} did not finish: steplint failed with {type(error).__name__}.")
-        return FAILURE
-    return status

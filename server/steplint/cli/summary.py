@@ -1,12 +1,12 @@
 """One run, as `explain` shows it in a terminal."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from steplint.cli.findings import place
 from steplint.cli.terminal import BLUE, BOLD, DIM, styled, width, wrapped
 from steplint.cli.timeline import timeline_lines
-from steplint.ide.figures import mark
+from steplint.ide.figures import figure, is_answer, mark
 from steplint.model.facts import Facts
 from steplint.model.plan import Plan
 from steplint.model.run import Run
@@ -33,6 +33,29 @@ def run_lines(run: Run, anchor: Span) -> list[str]:
     if timeline := timeline_lines(run, min(width(), 100) - 4):
         lines += ["", *(f"  {line}" for line in timeline)]
     return lines
+
+
+def brief_lines(runs: Sequence[tuple[Run, Span]]) -> list[str]:
+    """A row for each run, named by its command if it has one."""
+    rows = [
+        (
+            place(run.declaration.launch.span if run.declaration.launch else anchor, column=False),
+            f"batch {_answer(run, run.plan.effective_batch_size)}",
+            _answer(run, run.plan.total_steps, "step"),
+            run.framework,
+        )
+        for run, anchor in runs
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        f"{styled(name.ljust(widths[0]), BOLD)}  {batch:<{widths[1]}}  {steps:>{widths[2]}}  {framework}"
+        for name, batch, steps, framework in rows
+    ]
+
+
+def _answer(run: Run, value: Value[float], noun: str = "") -> str:
+    """With no room to explain, a figure for one device would mislead where there are probably more."""
+    return figure(value if is_answer(run, value) else value.carrying(None), noun)
 
 
 def plan_lines(plan: Plan, facts: Facts, anchor: Span | None = None) -> list[str]:

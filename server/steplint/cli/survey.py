@@ -21,6 +21,8 @@ from steplint.runs.facts.settings import SETTINGS_FILE
 from steplint.text.source import Document, Language
 from steplint.text.span import Span
 
+_KINDS_READ = "Python, notebooks, YAML, JSON, shell scripts and Makefiles"
+
 
 class Listed(NamedTuple):
     run: Run
@@ -94,7 +96,15 @@ def _readable(path: str, disk: Disk) -> bool:
     document = disk.read(path)
     if isinstance(document, Unreadable):
         print_error(f"{shown_path(path)} cannot be read: {document.cause}")
+    elif not _may_hold_runs(path, document.language):
+        print_error(f"{shown_path(path)} was not checked: steplint finds runs in {_KINDS_READ}.")
     return isinstance(document, Document)
+
+
+def _may_hold_runs(path: str, language: Language) -> bool:
+    """Or settings."""
+    others = (Language.MARKDOWN, Language.TOML, Language.OTHER)
+    return language not in others or os.path.basename(path) == SETTINGS_FILE
 
 
 def _expanded(paths: Sequence[str], disk: Disk, project: Project) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import sys
 import textwrap
 import time
@@ -19,6 +20,8 @@ FAILURE = 2  # the exit status
 PIPED_WIDTH = 100
 MIN_WIDTH = 60
 PROGRESS_SECONDS = 0.15
+
+_SUGGESTED_COMMENT = re.compile(r"# steplint:(?: [\w-]+[=\[]\S+)+")
 
 
 def print_error(message: str) -> None:
@@ -40,9 +43,11 @@ def width() -> int:
 
 
 def wrapped(text: str, indent: int) -> list[str]:
-    """The lines of `text` when it starts at column `indent`."""
+    """The lines of `text` when it starts at column `indent`. A comment to copy stays on one line."""
     room = max(width() - indent, MIN_WIDTH // 2)
-    return textwrap.wrap(printable(text), room, break_long_words=False, break_on_hyphens=False) or [""]
+    joined = _SUGGESTED_COMMENT.sub(lambda found: found[0].replace(" ", "\0"), printable(text))
+    lines = textwrap.wrap(joined, room, break_long_words=False, break_on_hyphens=False)
+    return [line.replace("\0", " ") for line in lines] or [""]
 
 
 class Progress:
