@@ -148,3 +148,13 @@ BANNER = """
 @pytest.mark.parametrize(("batch", "examples"), [(10, 1000), (20, None)])
 def test_a_saved_banner_gives_the_size_only_while_it_fits_the_code(workspace, batch, examples):
     assert workspace.write(BANNER.format(batch=batch)).values("examples") == [examples]
+
+
+@pytest.mark.parametrize("written", ["24", "24GiB", "24.0GB"])
+def test_gpu_memory_and_length_are_facts_like_the_others(workspace, written):
+    workspace.save("pyproject.toml", "[tool.steplint]\ngpu_memory = 80\nlength = 512\n")
+    workspace.save(
+        "a.yaml", f"# steplint: gpu_memory={written}\noutput_dir: o\nper_device_train_batch_size: 2\n"
+    )
+    facts = workspace.analyse("a.yaml")[0].runs[0].facts
+    assert (facts.gpu_memory.value, facts.length.value) == (24, 512)

@@ -28,6 +28,8 @@ class Supplied:
     devices: Value[int] | None = None
     parallel: Parallel | None = None
     versions: Mapping[str, Value[Release]] = field(default_factory=dict)
+    gpu_memory: Value[float] | None = None  # GiB on one device
+    length: Value[int] | None = None  # tokens in the longest example, as the model gets it
 
     def beside(self, earlier: "Supplied") -> "Supplied":
         """With other facts from the same source; these win."""
@@ -36,6 +38,8 @@ class Supplied:
             self.devices or earlier.devices,
             self.parallel or earlier.parallel,
             {**earlier.versions, **self.versions},
+            self.gpu_memory or earlier.gpu_memory,
+            self.length or earlier.length,
         )
 
     def over(self, weaker: "Supplied") -> "Supplied":
@@ -50,3 +54,5 @@ class Facts:
     parallel: Parallel
     versions: Mapping[str, Value[Release]]  # transformers, and each library of the framework
     several_devices_likely: bool = False  # although their count is assumed
+    gpu_memory: Value[float] | None = None  # these two only where they were supplied or measured
+    length: Value[int] | None = None

@@ -41,6 +41,12 @@ class Files(Protocol):
 
     def glob(self, pattern: str) -> tuple[str, ...]: ...
 
+    def real_path(self, path: str) -> str:
+        """With its links followed."""
+
+    def ends(self, path: str) -> tuple[str, str] | None:
+        """The start and the end of a saved text of any size. A short one is all start."""
+
     def variable(self, name: str) -> str | None:
         """From steplint's own environment, to locate caches and interpreters; never for display."""
 

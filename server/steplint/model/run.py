@@ -27,6 +27,9 @@ class Run:
     keys: Mapping[str, str]  # the framework's name for a Trainer argument, where it differs
     comments: Mapping[str, Span] = field(default_factory=dict)  # by fact: the comment value in force
     findings: tuple[Finding, ...] = ()  # comments that its own files contradict
+    starter: str = ""  # the file whose reading found it
+    choice: str | None = None  # the id of its launch, which the command's other runs share
+    untraced: bool = False  # a config that the project's code may read in some way of its own
 
     def argument(self, trainer_name: str) -> Argument | None:
         """The argument that the Trainer knows by this name, if the files give it."""
@@ -52,6 +55,7 @@ class Choice:
     label: str
     span: Span
     documented: bool  # in a docstring or README, so it counts only once chosen
+    script: str  # what it launches, which has one choice at a time
 
 
 @dataclass(frozen=True)
@@ -65,3 +69,4 @@ class Analysis:
     choices: tuple[Choice, ...] = ()
     settings_file: str | None = None  # the pyproject.toml in force; analyse it for its own findings
     failures: tuple[Finding, ...] = ()  # steplint's own, on this file or one that uses it
+    chosen: str | None = None  # the id of the choice in force here, whose runs come first

@@ -93,6 +93,10 @@ class QueryCache:
         before, self._stamps[path] = self._stamps.get(path, now), now
         return before != now
 
+    def adopt(self, other: "QueryCache") -> None:
+        """Takes over the results of another cache. Those that do not hold here must then be invalidated."""
+        self._results, self._existing = dict(other._results), set(other._existing)
+
     def drop(self, key: Hashable) -> None:
         self._results.pop(key, None)
 
@@ -137,6 +141,13 @@ class QueryCache:
 
     def glob(self, pattern: str) -> tuple[str, ...]:
         return self._ask(self._files.glob, pattern)
+
+    def real_path(self, path: str) -> str:
+        return self._ask(self._files.real_path, path)
+
+    def ends(self, path: str) -> tuple[str, str] | None:
+        self._note(path)
+        return self._files.ends(path)
 
     def variable(self, name: str) -> str | None:
         return self._files.variable(name)

@@ -1,60 +1,79 @@
 """The commands among which a user can choose for a script."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from steplint.launch.commands import documented_launches
 from steplint.model.files import Files
 from steplint.model.launch import Launch
 from steplint.model.paths import folders_up
 from steplint.model.run import Choice, Run
-from steplint.runs.link.launching import launched
-from steplint.runs.resolver import Resolver, identifier
+from steplint.project.queries import Queries
+from steplint.runs.link.launching import documented, launched
+from steplint.runs.resolver import identifier
 from steplint.text.source import Document, Language
 
 MAX_README_LEVELS = 4  # the script's folder, and those above it
 
 
-def choose(
-    document: Document, runs: list[Run], chosen: str | None, resolver: Resolver, files: Files
-) -> tuple[tuple[Choice, ...], list[Run]]:
-    """The choices for a file with these runs, and its runs with the chosen command's first."""
+def choices_for(document: Document, runs: Sequence[Run], files: Files) -> tuple[Choice, ...]:
+    """The commands in other files that start these runs, and then those that are only documented."""
     path = document.path
-    offered: dict[int, Choice] = {}
-    first: list[Run] = []
+    in_docs = _documented(document, files) if runs else {}
+    offered: dict[str, Choice] = {}
     for run in runs:
         launch = run.declaration.launch
-        if launch and launch.span.path != path and run.declaration.site(path):
-            choice = offered.setdefault(id(launch), Choice(run.id, _label(launch), launch.span, False))
-            if choice.id == chosen:
-                first.append(run)
-    for number, launch in enumerate(_documented_commands(document, files) if runs else ()):
-        choice = Choice(identifier(path, "documented", number), _label(launch), launch.span, True)
-        offered[id(launch)] = choice
-        if choice.id == chosen:
-            again = partial(launched, launch, files)
-            first = resolver.runs(choice.id, again(), again)
-    if first:
-        runs = first + [
-            run for run in runs if run.declaration.launch and all(run is not one for one in first)
+        if launch and run.choice and launch.span.path != path and run.choice not in in_docs:
+            choice = Choice(run.choice, _label(launch), launch.span, False, launch.script or _config_of(run))
+            offered.setdefault(run.choice, choice)
+    others = (Choice(key, _label(launch), launch.span, True, path) for key, launch in in_docs.items())
+    return (*offered.values(), *others)
+
+
+def chosen_first(runs: Sequence[Run], chosen: Mapping[str, str]) -> tuple[list[Run], str | None]:
+    """The runs in the order to show them, and the latest choice that bears on them."""
+    ranks = {choice: rank for rank, choice in enumerate(reversed(list(chosen.values())))}
+    ordered = sorted(runs, key=lambda run: ranks.get(run.choice or "", len(ranks)))
+    return ordered, ordered[0].choice if ordered and ordered[0].choice in ranks else None
+
+
+def documented_runs(script: str, choice: str, queries: Queries) -> list[Run]:
+    """Those of a chosen command, if it is one from a docstring or a README."""
+
+    def compute() -> list[Run]:
+        document = queries.files.read(script)
+        launch = _documented(document, queries.files).get(choice) if isinstance(document, Document) else None
+        if launch is None:
+            return []
+        again = partial(launched, launch, queries.files)
+        return [
+            replace(run, choice=choice, starter=script)
+            for run in queries.resolver.runs(choice, again(), again)
         ]
-    return tuple(offered.values()), runs
+
+    return queries.files.cached(("documented runs", script, choice), compute)
 
 
-def _documented_commands(script: Document, files: Files) -> list[Launch]:
-    """Those in its docstring, then those in READMEs from the nearest outwards."""
+def _documented(script: Document, files: Files) -> dict[str, Launch]:
+    """By id: the commands in its docstring, then those in READMEs from the nearest outwards."""
     if script.language is not Language.PYTHON:
-        return []
+        return {}
     found = _commands_in(script, script.path, files)
-    return found + files.cached(("readme commands", script.path), partial(_in_readmes, script.path, files))
+    found += files.cached(("readme commands", script.path), partial(_in_readmes, script.path, files))
+    return {identifier(script.path, "documented", number): launch for number, launch in enumerate(found)}
+
+
+def _config_of(run: Run) -> str:
+    """What a framework's own command runs, in place of a script."""
+    return min(run.declaration.sites, key=lambda site: site.role).anchor.path
 
 
 def _label(launch: Launch) -> str:
     """Names a command by its place and launcher, as its words may hold a secret."""
     span = launch.span
-    cell = "" if span.cell is None else f" cell {span.cell}"
+    cell = "" if span.cell is None else f" cell {span.cell + 1}"
     return f"{launch.launcher or launch.program} in {os.path.basename(span.path)}{cell} line {span.line + 1}"
 
 
@@ -78,4 +97,4 @@ def _commands_in(document: Document, script: str, files: Files) -> list[Launch]:
     stem, text = os.path.splitext(os.path.basename(script))[0], document.source().text
     if f"{stem}.py" not in text and not ("-m " in text and stem in text):
         return []
-    return [launch for launch in documented_launches(document, files) if launch.script == script]
+    return [launch for launch in documented(document, files) if launch.script == script]

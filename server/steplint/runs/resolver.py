@@ -57,6 +57,9 @@ class Resolver:
 
         return self._files.cached(("settings", folder), read)
 
+    def all_settings(self, folder: str) -> Settings:
+        return self.flags.over(self.settings(folder))
+
     def comments(self, document: Document) -> tuple[list[Comment], list[Finding]]:
         def read() -> tuple[list[Comment], list[Finding]]:
             self._files.read(document.path)
@@ -86,10 +89,12 @@ class Resolver:
 
     def _runs(self, group: str, declarations: Sequence[Declaration]) -> list[Run]:
         data_of: dict[tuple[Span, Span | None], str | None] = {}
-        return [
-            self._run(identifier(group, number), declaration, declarations, data_of)
-            for number, declaration in enumerate(declarations)
-        ]
+        runs, choices = [], dict[int, str]()
+        for number, declaration in enumerate(declarations):
+            run = self._run(identifier(group, number), declaration, declarations, data_of)
+            choice = choices.setdefault(id(declaration.launch), run.id) if declaration.launch else None
+            runs.append(replace(run, starter=group, choice=choice))
+        return runs
 
     def _run(
         self,

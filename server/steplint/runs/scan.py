@@ -3,9 +3,13 @@
 import re
 
 from steplint.frameworks.manifests import MANIFESTS
+from steplint.model.files import Files
+from steplint.model.outputs import written_by_a_run
 from steplint.text.source import Document, Language, Source
 
 MAX_SEARCHED_LENGTH = 1_000_000  # in longer code the word alone counts, as the patterns are slow
+
+CODE = (Language.PYTHON, Language.NOTEBOOK)
 
 _LENGTH_WORDS = ("per_device_train_batch_size", "gradient_accumulation_steps", "num_train_epochs")
 _LAUNCHER_WORDS = ("python", "PYTHON", ".py", ".sh", "torchrun", "accelerate", "deepspeed")
@@ -35,10 +39,24 @@ _CODE_SIGNS = (
     *((each.package, rf"\b(?:from|import) {each.package}\b") for each in _CLASSES if each.suffix == "Config"),
 )
 
+_LOADER_SIGNS = (
+    (Language.YAML, "yaml", r"yaml\.\w*load|from (?:ruamel\.)?yaml import"),
+    (Language.YAML, "OmegaConf.load", ""),
+    (Language.YAML, "hydra", r"\b(?:from|import) hydra\b"),
+    (Language.JSON, "json.load(", ""),
+)
+# What the Trainer's state and its arguments hold once a run has made them, and nobody writes.
+_DUMP_KEYS = ('"log_history":', '"_n_gpu":', "__cached__setup_devices", '"distributed_state":')
+
 # An alias or subclass of an arguments class, or a statement at the margin that is a call or a loop.
 _STARTS_SOMETHING = (
     r"(?m)(?:Arguments|Config|Trainer)(?: +as |\):)|= *[\w.]*(?:Arguments|Config)$|^(?:[\w.]+\(|for |with )"
 )
+
+
+def starts_run(document: Document, files: Files) -> bool:
+    """`may_start_run`, unless a run wrote the file."""
+    return may_start_run(document) and not _is_dump(document) and not written_by_a_run(document.path, files)
 
 
 def may_start_run(document: Document) -> bool:
@@ -66,12 +84,29 @@ def names_trainer(code: str) -> bool:
     return _has_any(code, ("TrainingArguments", "Trainer", *_PARSERS))
 
 
+def configs_loaded(document: Document) -> frozenset[Language]:
+    """The kinds of config that code may load by itself, and not through a parser of arguments."""
+    texts = [source.text for source in document.sources if source.language is Language.PYTHON]
+    return frozenset(
+        language
+        for language, word, use in _LOADER_SIGNS
+        for text in texts
+        if word in text and re.search(use, text)
+    )
+
+
 def import_lines(document: Document) -> str:
     return "\n".join(
         source.text[source.text.rfind("\n", 0, found.start()) + 1 : found.end()]
         for source in document.sources
         if source.language is Language.PYTHON
         for found in re.finditer(r"import [^\n]*", source.text)
+    )
+
+
+def _is_dump(document: Document) -> bool:
+    return document.language in (Language.JSON, Language.YAML) and _has_any(
+        document.source().text, _DUMP_KEYS
     )
 
 

@@ -3,8 +3,8 @@
 import os
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
 from itertools import accumulate
@@ -111,6 +111,7 @@ class Document:
     language: Language
     sources: tuple[Source, ...]
     has_bom: bool = False  # it was saved with a byte-order mark, which is no part of its text
+    metadata: Mapping[str, object] = field(default_factory=dict, hash=False)  # a notebook's own
 
     @classmethod
     def of_text(cls, path: str, text: str, language: Language | None = None) -> "Document":

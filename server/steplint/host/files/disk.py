@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from steplint.host.files.documents import SavedDocuments
 from steplint.host.files.globbing import glob
-from steplint.host.files.reading import within_limits
+from steplint.host.files.reading import read_ends, within_limits
 from steplint.host.hub.sizes import HubSizes
 from steplint.host.listener import Listener, Progress
 from steplint.model.dataset import HubSplit
@@ -63,6 +63,15 @@ class Disk(Files):
 
     def glob(self, pattern: str) -> tuple[str, ...]:
         return glob(pattern)
+
+    def real_path(self, path: str) -> str:
+        try:
+            return os.path.realpath(path)
+        except (OSError, ValueError):
+            return path
+
+    def ends(self, path: str) -> tuple[str, str] | None:
+        return read_ends(path)
 
     def variable(self, name: str) -> str | None:
         return os.environ.get(name)

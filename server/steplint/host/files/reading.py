@@ -20,6 +20,7 @@ MAX_NOTEBOOK_BYTES = 200 * MEGABYTE
 MAX_NOTEBOOK_TEXT_BYTES = 60 * MEGABYTE  # without its pictures
 MAX_LINES = 1_000_000
 SHEBANG_BYTES = 200
+END_BYTES = 64_000
 
 _KINDS = (
     (stat.S_ISDIR, "a folder"),
@@ -70,6 +71,18 @@ def read_bytes(path: str) -> bytes:
         if size > limit:
             raise OSError(_larger_than(limit))
         return stream.read(size)  # not to its end: a file of the kernel's may have none
+
+
+def read_ends(path: str) -> tuple[str, str] | None:
+    try:
+        with open_regular(path) as stream:
+            size = os.fstat(stream.fileno()).st_size
+            start = stream.read(size if size <= 2 * END_BYTES else END_BYTES)
+            stream.seek(max(size - END_BYTES, len(start)))
+            end = stream.read(min(size - len(start), END_BYTES))
+    except OSError:
+        return None
+    return start.decode("utf-8-sig", "replace"), end.decode("utf-8", "replace")
 
 
 def shebang_language(start: bytes) -> Language:

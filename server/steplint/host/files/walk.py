@@ -1,4 +1,4 @@
-"""The files below a folder, chosen as Ruff chooses them."""
+"""The files below a folder, chosen as Ruff chooses them, less what training runs write."""
 
 import os
 import stat
@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from steplint.host.files.ignoring import IGNORE_FILES, Ignored, inherited
 from steplint.host.files.reading import SHEBANG_BYTES, open_regular, shebang_language
+from steplint.model.outputs import is_output_name
 from steplint.text.source import Language
 
 # Ruff's default exclusions, and Python's own cache.
@@ -34,6 +35,8 @@ def walk(folder: str, exclude: Iterable[str] = ()) -> Iterator[str]:
         ignored = ignored.reading(current, [name for name in IGNORE_FILES if name in entries])
         below = []
         for name, entry in sorted(entries.items()):
+            if is_output_name(name):
+                continue
             if entry.is_dir(follow_symlinks=False):
                 if name not in _SKIPPED_FOLDERS and not _is_junction(entry):
                     below.append(entry.path)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from steplint.frameworks.framework import Framework
-from steplint.frameworks.manifests import MANIFESTS
 from steplint.model.dataset import Dataset
 from steplint.model.facts import Facts, Supplied
 from steplint.model.finding import Finding, Fix, Severity
@@ -15,7 +14,7 @@ from steplint.model.value import Certainty, Value, assumed, unknown
 from steplint.runs.origins import RunOrigin
 from steplint.text.phrases import number
 from steplint.text.source import Edit
-from steplint.trainer.releases import settle
+from steplint.trainer.releases import TRANSFORMERS, settle
 
 Versions = Mapping[str, Value[Release]]
 
@@ -34,10 +33,12 @@ class Sources(NamedTuple):
 
 
 def settle_versions(framework: Framework, sources: Sources) -> Versions:
-    found, known = sources.together().versions, MANIFESTS.libraries
-    versions = {name: settle(known[name], found.get(name)) for name in framework.libraries}
-    transformers = found.get("transformers") or framework.transformers_release(versions)
-    return {"transformers": settle(known["transformers"], transformers), **versions}
+    found, versions = sources.together().versions, dict[str, Value[Release]]()
+    # A library may cap those that it builds on, so the most specific is settled first.
+    for library in reversed((TRANSFORMERS, *framework.requires)):
+        release = found.get(library.name) or framework.newest_allowed(library.name, versions)
+        versions[library.name] = settle(library, release)
+    return dict(reversed(versions.items()))
 
 
 def own_facts(workers: Workers, dataset: Dataset, settings: Supplied) -> Supplied:
@@ -56,13 +57,13 @@ def own_facts(workers: Workers, dataset: Dataset, settings: Supplied) -> Supplie
 
 def settle_facts(sources: Sources, versions: Versions, workers: Workers, dataset: Dataset) -> Facts:
     found = sources.together()
+    devices, parallel = found.devices, found.parallel or "ddp"
+    if not devices:
+        why = workers.count or unknown(RunOrigin.NO_DEVICE_COUNT())
+        devices, parallel = assumed(1, "devices", why.origin, why.span), found.parallel or workers.parallel
+    several_likely = workers.several_likely and not found.devices
     examples = found.examples or dataset.rows
-    if found.devices:
-        return Facts(examples, found.devices, found.parallel or "ddp", versions)
-    why = workers.count or unknown(RunOrigin.NO_DEVICE_COUNT())
-    devices = assumed(1, "devices", why.origin, why.span)
-    parallel = found.parallel or workers.parallel
-    return Facts(examples, devices, parallel, versions, workers.several_likely)
+    return Facts(examples, devices, parallel, versions, several_likely, found.gpu_memory, found.length)
 
 
 def contradictions(sources: Sources) -> Iterator[Finding]:

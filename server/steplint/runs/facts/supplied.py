@@ -11,14 +11,17 @@ from steplint.model.value import exact
 from steplint.text.phrases import closest, listed, shortened
 from steplint.text.span import Span
 
-FACTS = ("examples", "devices", "parallel", *MANIFESTS.libraries)
+FACTS = ("examples", "devices", "parallel", "gpu_memory", "length", *MANIFESTS.libraries)
 
 MAX_DIGITS = 18
+MAX_GPU_MEMORY = 2_048  # more is most likely in MiB
 
 _ALIASES = {alias: name for name, library in MANIFESTS.libraries.items() for alias in library.aliases}
 _OTHER_WORDS = {
     **dict.fromkeys(("gpu", "gpus", "num-gpus", "n-gpu", "world-size", "processes", "nproc"), "devices"),
     **dict.fromkeys(("n", "rows", "num-rows", "samples", "num-samples", "size", "dataset-size"), "examples"),
+    **dict.fromkeys(("memory", "vram", "gpu-mem"), "gpu_memory"),
+    **dict.fromkeys(("tokens", "seq-len", "max-length", "sequence-length", "max-seq-length"), "length"),
     **dict.fromkeys(("version", "release"), "transformers"),
 }
 
@@ -33,8 +36,9 @@ def known_name(written: str, names: Iterable[str] = FACTS) -> str:
     """The name in its one spelling. Libraries are known by their import names too."""
     names = tuple(names)
     name = written.lower().replace("_", "-")
-    if (name := _ALIASES.get(name, name)) in names:
-        return name
+    for spelling in (_ALIASES.get(name, name), name.replace("-", "_")):
+        if spelling in names:
+            return spelling
     if meant := _OTHER_WORDS.get(name) or closest(name, names, 0.7):
         raise InvalidFactError(f"{shortened(written)!r} is not known. Did you mean {meant!r}?", meant)
     raise InvalidFactError(f"{shortened(written)!r} is not known. Use {listed(names, 'or')}.")
@@ -45,6 +49,10 @@ def read_fact(name: str, written: object, origin: Origin, span: Span | None = No
         return Supplied(examples=exact(_count(name, written), origin, span))
     if name == "devices":
         return Supplied(devices=exact(_count(name, written), origin, span))
+    if name == "length":
+        return Supplied(length=exact(_count(name, written), origin, span))
+    if name == "gpu_memory":
+        return Supplied(gpu_memory=exact(_gibibytes(written), origin, span))
     if name != "parallel":
         return Supplied(versions={name: exact(_release(name, written), origin, span)})
     match str(written).lower():
@@ -79,6 +87,14 @@ def _meant_count(text: str) -> str | None:
         count = float(figure + {"k": "e3", "m": "e6"}.get(scale, scale))
         return str(int(count)) if count >= 1 and count.is_integer() else None
     return None
+
+
+def _gibibytes(written: object) -> float:
+    """A card that is sold as 24 GB holds 24 GiB."""
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:gi?b?)?", str(written).strip(), re.ASCII | re.IGNORECASE)
+    if found and 0 < float(found[1]) <= MAX_GPU_MEMORY:
+        return float(found[1])
+    raise InvalidFactError(f"gpu_memory must be the GiB on one device, such as 24, not {_shown(written)}.")
 
 
 def _release(name: str, written: object) -> Release:
