@@ -21,6 +21,7 @@ import steplint
 from benchmarks import workloads
 from benchmarks.editing import (
     BARE,
+    COMMAND,
     PYRIGHT,
     RUFF,
     STEPLINT,
@@ -32,7 +33,6 @@ from benchmarks.editing import (
     start_ms,
 )
 
-PEERS = (TY, RUFF, PYRIGHT, BARE)
 ROUNDS = 7
 WORK = Path(tempfile.gettempdir(), "steplint-benchmarks")
 CACHE = WORK / "cache"
@@ -45,66 +45,101 @@ class Row(NamedTuple):
     peer: str
     theirs: float
     target: float | None = None  # the highest ratio that is good enough
+    p95: tuple[float, float] | None = None  # ours and theirs
 
     def __str__(self) -> str:
         ratio = self.ours / self.theirs
         verdict = (
             "" if self.target is None else f"{self.target:g}: {'met' if ratio <= self.target else 'missed'}"
         )
-        figures = f"{self.ours:,.1f} {self.unit} | {self.peer}: {self.theirs:,.1f} {self.unit} | {ratio:.2f}"
-        return f"| {self.work} | {figures} | {verdict} |"
+        ours, theirs = (f"{figure:,.1f} {self.unit}" for figure in (self.ours, self.theirs))
+        if self.p95:
+            ours, theirs = f"{ours} ({self.p95[0]:,.1f})", f"{theirs} ({self.p95[1]:,.1f})"
+        return f"| {self.work} | {ours} | {self.peer}: {theirs} | {ratio:.2f} | {verdict} |"
+
+
+def _typing(work: str, ours: Session, *peers: tuple[Session, float | None]) -> Iterator[Row]:
+    """Each peer comes with our target against it, which holds for the median."""
+    mine, *theirs = keystroke_ms(ours, *(peer for peer, _ in peers))
+    for (peer, target), time_ms in zip(peers, theirs, strict=True):
+        yield Row(work, mine.median, "ms", peer.server.name, time_ms.median, target, (mine.p95, time_ms.p95))
 
 
 def keystrokes(_: argparse.Namespace) -> Iterator[Row]:
     root = workloads.project(WORK / "small")
-
-    def row(work: str, ours: Session, theirs: Session, target: float | None = None, peer: str = "") -> Row:
-        our_ms, their_ms = keystroke_ms(ours, theirs)
-        return Row(work, our_ms, "ms", peer or theirs.server.name, their_ms, target)
-
-    short, tuned = Session(STEPLINT, root), Session(STEPLINT, root, workloads.tuned_script())
+    tuned = Session(STEPLINT, root, workloads.tuned_script())
     ty_tuned = tuned._replace(server=TY._replace(proof=lambda number: f'"{number}"'))
-    yield row("Typing a number, 300 lines", tuned, ty_tuned, 0.75)
-    yield row("Typing a number, 300 lines", tuned, Session(RUFF, root))
-    for peer in PEERS:
-        yield row("Typing code, 300 lines", short, Session(peer, root), 0.75 if peer is TY else None)
-    long = Session(STEPLINT, root, workloads.long_script(3000))
-    yield row("Typing code, 3,000 lines", long, long._replace(server=TY), 1)
-    yield row("Typing code, 3,000 lines", long, short, 10, "steplint on 300 lines")
+    yield from _typing("Typing a number, 300 lines", tuned, (ty_tuned, 0.75))
+    for work, (folder, script), target in (
+        ("300 lines", (root, workloads.SCRIPT), 0.75),
+        ("1,000 lines, 12 launchers", workloads.launched_project(WORK / "launched", 12), 1),
+        ("settings from 10 modules", workloads.modular_project(WORK / "modular"), 1),
+    ):
+        ours, ty, ruff = (Session(server, folder, script) for server in (STEPLINT, TY, RUFF))
+        yield from _typing(f"Typing code, {work}", ours, (ty, target), (ruff, None))
+
+
+def sizes(_: argparse.Namespace) -> Iterator[Row]:
+    root = workloads.project(WORK / "small")
+    short, long = Session(STEPLINT, root), Session(STEPLINT, root, workloads.long_script(3000))
+    yield from _typing(
+        "Typing code, 300 lines", short, (Session(PYRIGHT, root), None), (Session(BARE, root), None)
+    )
+    yield from _typing("Typing code, 3,000 lines", long, (long._replace(server=TY), 1))
     notebook = Session(STEPLINT, root, workloads.notebook_cells(200))
-    yield row("Typing code, 200 cells", notebook, long._replace(server=TY), 1, "ty on 3,000 lines")
+    as_script = long._replace(server=TY._replace(name="ty on 3,000 lines"))
+    yield from _typing("Typing code, 200 cells", notebook, (as_script, 1))
     plain = Session(STEPLINT._replace(proof=lambda _: ""), root, workloads.plain_module())
-    yield row("Typing code, no training run", plain, plain._replace(server=BARE))
+    yield from _typing("Typing code, no training run", plain, (plain._replace(server=BARE), None))
 
 
 def starts(_: argparse.Namespace) -> Iterator[Row]:
-    root, large = workloads.project(WORK / "small"), workloads.project(WORK / "large", modules=20_000)
+    root, peers = workloads.project(WORK / "small"), (BARE, TY, RUFF)
     explain, ours, *theirs = _in_turns(
-        partial(_command_ms, [program("steplint"), "explain", "train.py"], root),
-        *(partial(start_ms, server, root) for server in (STEPLINT, *PEERS)),
+        partial(_command_ms, [*COMMAND, "explain", "train.py"], root),
+        *(partial(start_ms, server, root) for server in (STEPLINT, *peers)),
     )
-    for peer, time_ms in zip(PEERS, theirs, strict=True):
+    for peer, time_ms in zip(peers, theirs, strict=True):
         yield Row("Start to first hint", ours, "ms", peer.name, time_ms, 1.3 if peer is BARE else None)
-    yield Row("`explain`, one file", explain, "ms", "bare pygls's start", theirs[PEERS.index(BARE)], 0.4)
-    ours, bare = _in_turns(partial(start_ms, STEPLINT, large), partial(start_ms, BARE, large))
-    yield Row("Start, 20,000 files", ours, "ms", BARE.name, bare, 1.3)
-    busy, ty = keystroke_ms(Session(STEPLINT, large), Session(TY, large))
-    yield Row("Typing code while indexing them", busy, "ms", "ty", ty)
+    yield Row("`explain`, one file", explain, "ms", "bare pygls's start", theirs[0], 0.4)
 
 
 def memory(_: argparse.Namespace) -> Iterator[Row]:
-    root = workloads.project(WORK / "small")
-    before, after = resident_mib(STEPLINT, root, 10_000)
-    yield Row("Memory", before, "MiB", "the limit", 70, 1)
+    small, launched = workloads.project(WORK / "small"), workloads.launched_project(WORK / "launched", 12)
+    ours = resident_mib(Session(STEPLINT, small))[0]
+    yield Row("Memory, 300 lines", ours, "MiB", "the limit", 70, 1)
+    yield Row("Memory, 300 lines", ours, "MiB", TY.name, resident_mib(Session(TY, small))[0])
+    yield Row(
+        "Memory, 12 launchers", resident_mib(Session(STEPLINT, *launched))[0], "MiB", "the limit", 70, 1
+    )
+
+
+def endurance(_: argparse.Namespace) -> Iterator[Row]:
+    before, after = resident_mib(Session(STEPLINT, workloads.project(WORK / "small")), 10_000)
     yield Row("Memory after 10,000 edits", after, "MiB", "before them", before)
-    for peer in PEERS:
-        yield Row("Memory", before, "MiB", peer.name, resident_mib(peer, root)[0])
+    large = workloads.project(WORK / "large", modules=20_000)
+    ours, bare = _in_turns(partial(start_ms, STEPLINT, large), partial(start_ms, BARE, large))
+    yield Row("Start, 20,000 files", ours, "ms", BARE.name, bare, 1.3)
+    yield from _typing(
+        "Typing code while indexing them", Session(STEPLINT, large), (Session(TY, large), None)
+    )
+
+
+def checks(_: argparse.Namespace) -> Iterator[Row]:
+    """Each is run once, as it takes seconds."""
+    check, ruff = [*COMMAND, "check"], [program("ruff"), "check", "--no-cache"]
+    root = workloads.notebooks(WORK / "notebooks", 1_200)
+    ours, theirs = _command_ms(check, root), _command_ms(ruff, root)
+    yield Row("`check`, 1,200 notebooks", ours / 1000, "s", "`ruff check --no-cache`", theirs / 1000)
+    root = workloads.launched_project(WORK / "launchers", 2_000)[0]
+    ours, theirs = _command_ms(check, root), _command_ms([*check, "scripts/run_0000.sh"], root)
+    yield Row("`check`, 2,000 launchers of 1,000 lines", ours / 1000, "s", "one of them", theirs / 1000)
 
 
 def tree(options: argparse.Namespace) -> Iterator[Row]:
     source = options.tree or workloads.transformers_source(WORK / "source")
     ours, ruff = _in_turns(
-        partial(_command_ms, [program("steplint"), "check"], source),
+        partial(_command_ms, [*COMMAND, "check"], source),
         partial(_command_ms, [program("ruff"), "check", "--no-cache"], source),
     )
     yield Row("`check`, transformers' source", ours, "ms", "`ruff check --no-cache`", ruff, 3)
@@ -115,19 +150,21 @@ def counting(_: argparse.Namespace) -> Iterator[Row]:
 
     def count_ms() -> float:
         _forget_counts()
-        return _command_ms([program("steplint"), "explain", "train.py"], root)
+        return _command_ms([*COMMAND, "explain", "train.py"], root)
 
     ours, lines = _in_turns(count_ms, partial(_command_ms, ["wc", "-l", "tickets.jsonl"], root))
     yield Row("Counting 1 GB of JSONL", ours, "ms", "`wc -l`", lines, 10)
     _forget_counts()
     [idle] = keystroke_ms(Session(STEPLINT, workloads.project(WORK / "small")))
     [busy] = keystroke_ms(Session(STEPLINT, root))
-    yield Row("Typing code while counting it", busy, "ms", "when idle", idle)
+    yield Row("Typing code while counting it", busy.median, "ms", "when idle", idle.median)
     _forget_counts()
-    yield Row("Memory while counting it", resident_mib(STEPLINT, root)[0], "MiB", "the limit", 70)
+    yield Row("Memory while counting it", resident_mib(Session(STEPLINT, root))[0], "MiB", "the limit", 70)
 
 
-SUITES = {suite.__name__: suite for suite in (keystrokes, starts, memory, tree, counting)}
+SUITES = {
+    suite.__name__: suite for suite in (keystrokes, starts, memory, sizes, endurance, checks, tree, counting)
+}
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 from typing import NamedTuple
 
 from benchmarks.protocol import Client
@@ -17,6 +17,7 @@ BURSTS, EDITS_IN_A_BURST = 10, 10
 LARGEST_BATCH = 2_000  # beyond it, steplint shortens the hint that proves an answer fresh
 PAUSE_SECONDS = 0.03  # between keystrokes
 REST_SECONDS = 0.1  # between bursts, for what the other server does once typing stops
+INDEXING_SECONDS = 1  # in which a small project's launchers are found
 PATIENCE_SECONDS = 60
 
 HINTS, DIAGNOSTICS = "textDocument/inlayHint", "textDocument/diagnostic"
@@ -33,9 +34,8 @@ def program(name: str) -> str:
     return str(Path(sysconfig.get_path("scripts"), name))
 
 
-STEPLINT = Server(
-    "steplint", [program("steplint"), "server"], HINTS, lambda n: f"{n * ACCUMULATION:,} = {n:,} ×"
-)
+COMMAND = (sys.executable, "-m", "steplint")
+STEPLINT = Server("steplint", [*COMMAND, "server"], HINTS, lambda n: f"{n * ACCUMULATION:,} = {n:,} ×")
 TY = Server("ty", [program("ty"), "server"], HINTS, "edit_{}".format)
 RUFF = Server("Ruff", [program("ruff"), "server"], DIAGNOSTICS, "undefined_{}".format)
 PYRIGHT = Server("basedpyright", [program("basedpyright-langserver"), "--stdio"], HINTS, "edit_{}".format)
@@ -48,6 +48,11 @@ class Session(NamedTuple):
     server: Server
     root: Path
     text: str | list[str] = SCRIPT  # a script, or a notebook's cells
+
+
+class Latency(NamedTuple):
+    median: float
+    p95: float
 
 
 class Editor:
@@ -121,19 +126,20 @@ def opened(client: Client, session: Session) -> Editor:
     return editor
 
 
-def typing_ms(*editors: Editor) -> list[float]:
+def typing_ms(*editors: Editor) -> list[Latency]:
     """The editors take turns at a burst of typing, so that a slow spell of the machine falls on all alike."""
     times: dict[Editor, list[float]] = {editor: [] for editor in editors}
     for editor in editors:
         editor.wait_for(editor.server.proof(1))
+    time.sleep(INDEXING_SECONDS)
     for _ in range(BURSTS):
         for editor in editors:
             time.sleep(REST_SECONDS)
             times[editor] += [editor.keystroke(PAUSE_SECONDS) for _ in range(EDITS_IN_A_BURST)]
-    return [median(each) for each in times.values()]
+    return [Latency(median(each), quantiles(each, n=20)[-1]) for each in times.values()]
 
 
-def keystroke_ms(*sessions: Session) -> list[float]:
+def keystroke_ms(*sessions: Session) -> list[Latency]:
     with ExitStack() as stack:
         clients = [stack.enter_context(Client(server.command, root)) for server, root, _ in sessions]
         return typing_ms(*map(opened, clients, sessions))
@@ -146,10 +152,10 @@ def start_ms(server: Server, root: Path) -> float:
         return (time.perf_counter() - began) * 1000
 
 
-def resident_mib(server: Server, root: Path, more_edits: int = 0) -> tuple[float, float]:
+def resident_mib(session: Session, more_edits: int = 0) -> tuple[float, float]:
     """After a little typing, and after that many more edits."""
-    with Client(server.command, root) as client:
-        editor = opened(client, Session(server, root))
+    with Client(session.server.command, session.root) as client:
+        editor = opened(client, session)
         typing_ms(editor)
         before = client.resident_mib()
         for _ in range(more_edits):

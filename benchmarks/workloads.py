@@ -8,8 +8,11 @@ import tarfile
 from pathlib import Path
 from textwrap import dedent
 
-SCRIPT = (Path(__file__).parent / "script.txt").read_text(encoding="utf-8")
-ACCUMULATION = 4  # as in the script
+SCRIPT, _LAUNCHED, _LAUNCHER, _SETTINGS = (
+    (Path(__file__).parent / "projects" / f"{name}.txt").read_text(encoding="utf-8")
+    for name in ("script", "launched", "launcher", "settings")
+)
+ACCUMULATION = 4  # as in the script; the launchers have 2 on 2 GPUs
 
 _HELPERS = SCRIPT[SCRIPT.index("def seed_everything") : SCRIPT.index("# MORE")]
 _HELPER_NAMES = "|".join(re.findall(r"^(?:def|class) (\w+)", _HELPERS, re.MULTILINE))
@@ -60,6 +63,49 @@ def project(folder: Path, data_bytes: int = 4_000_000, modules: int = 0) -> Path
     return folder
 
 
+def launched_project(folder: Path, launchers: int) -> tuple[Path, str]:
+    """A script of 1,000 lines that takes flags, with the shell scripts that start it."""
+    calls = "".join(
+        f"    seed_everything_{copy}(training_args.seed)\n    describe_machine_{copy}()\n"
+        for copy in range(3)
+    )
+    script = _LAUNCHED.replace("# MORE", "".join(map(_helpers, range(3)))).replace("# CALLS\n", calls)
+    script = script.replace("# MODEL FIELDS\n", _fields("model", 32)).replace(
+        "# DATA FIELDS\n", _fields("data", 32)
+    )
+    texts = {f"scripts/run_{number:04}.sh": edited(_LAUNCHER, number + 1) for number in range(launchers)}
+    return _with_files(folder, {**texts, "train.py": edited(script, 1)}), script
+
+
+def modular_project(folder: Path) -> tuple[Path, str]:
+    """A short script that imports its settings and its helpers from a package of ten modules."""
+    imports = SCRIPT[SCRIPT.index("import argparse") : SCRIPT.index("LABELS = ")]
+    header = f"{imports}from tickets.settings import ACCUMULATION, LABEL_IDS, LABELS, OPTIONS\n"
+    parts = {f"tickets/part_{copy}.py": header + _helpers(copy) for copy in range(8)}
+    exports = "".join(f"from tickets.part_{copy} import *\n" for copy in range(8))
+    main = SCRIPT[SCRIPT.index("def main") :].replace("read_options()", "OPTIONS")
+    names = iter(range(100))
+    main = re.sub(rf"\b({_HELPER_NAMES})(?=\()", lambda name: f"helpers.{name[1]}_{next(names) % 8}", main)
+    script = f"{header}from tickets import helpers\n\n\n{main}"
+    settings = _SETTINGS.replace("# FIELDS\n", _fields("option", 20))
+    package = {"tickets/__init__.py": "", "tickets/helpers.py": exports, "tickets/settings.py": settings}
+    return _with_files(folder, {**parts, **package, "train.py": edited(script, 1)}), script
+
+
+def notebooks(folder: Path, count: int) -> Path:
+    """Training notebooks of 25 cells with saved output, no two with the same code."""
+    output = {"output_type": "stream", "name": "stdout", "text": ["{'loss': 0.5, 'epoch': 0.1}\n"] * 20}
+
+    def notebook(number: int) -> str:
+        sources = (f"{edited(cell, number % 64 + 1)}\n# {number}" for cell in notebook_cells(25))
+        cells = [
+            {"cell_type": "code", "source": text.splitlines(True), "outputs": [output]} for text in sources
+        ]
+        return json.dumps({"nbformat": 4, "cells": cells}, indent=1)
+
+    return _with_files(folder, {f"notebooks/{number}.ipynb": notebook(number) for number in range(count)})
+
+
 def transformers_source(folder: Path) -> Path:
     """The newest release's source distribution, unpacked."""
     if not any(folder.glob("transformers-*/")):
@@ -68,6 +114,24 @@ def transformers_source(folder: Path) -> Path:
         with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
             archive.extractall(folder, filter="data")
     return next(path for path in folder.glob("transformers-*") if path.is_dir())
+
+
+def _with_files(folder: Path, texts: dict[str, str]) -> Path:
+    for name, text in texts.items():
+        path = project(folder) / name
+        path.parent.mkdir(exist_ok=True)
+        if not path.exists() or path.read_text(encoding="utf-8") != text:
+            path.write_text(text, encoding="utf-8")
+    return folder
+
+
+def _fields(prefix: str, count: int) -> str:
+    """Options that the run does not use, as real scripts have dozens."""
+    return "".join(
+        f"    {prefix}_{number}: int = field(\n        default={number},\n"
+        f'        metadata={{"help": "Option {number} of the {prefix}."}},\n    )\n'
+        for number in range(count)
+    )
 
 
 def _helpers(copy: int) -> str:
