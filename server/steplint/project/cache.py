@@ -1,7 +1,7 @@
 """Remembers each result, and what it read, until one of those files changes."""
 
 import os
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -33,6 +33,9 @@ class _Reads:
         return self.contents | {_fixed_part(subject) for _, subject in self.answers}
 
 
+Results = dict[Hashable, tuple[Any, _Reads]]
+
+
 class QueryCache:
     """The `Files` that analysis is given. It notes what the result being computed asks of it.
 
@@ -42,7 +45,7 @@ class QueryCache:
 
     def __init__(self, files: Files, stamp: Callable[[str], object] = lambda path: None) -> None:
         self._files, self._stamp = files, stamp
-        self._results: dict[Hashable, tuple[Any, _Reads]] = {}
+        self._results: Results = {}
         self._stamps: dict[str, object] = {}
         self._existing: set[str] = set()  # a change to one of these is a mere edit, if it is still there
         self._current = self._outside = _Reads()  # outside any request: what rules and hints read
@@ -93,9 +96,12 @@ class QueryCache:
         before, self._stamps[path] = self._stamps.get(path, now), now
         return before != now
 
-    def adopt(self, other: "QueryCache") -> None:
-        """Takes over the results of another cache. Those that do not hold here must then be invalidated."""
-        self._results, self._existing = dict(other._results), set(other._existing)
+    def results(self, keys: Iterable[Hashable] | None = None) -> Results:
+        return dict(self._results) if keys is None else {key: self._results[key] for key in keys}
+
+    def adopt(self, results: Results) -> None:
+        """Takes over results of another cache. Those that do not hold here must then be invalidated."""
+        self._results.update(results)
 
     def drop(self, key: Hashable) -> None:
         self._results.pop(key, None)

@@ -9,7 +9,7 @@ from steplint.model.files import Files
 from steplint.model.run import Analysis, Run
 from steplint.model.settings import Settings
 from steplint.project.analysis import Analyser
-from steplint.project.cache import QueryCache
+from steplint.project.cache import QueryCache, Results
 from steplint.project.index import Index
 from steplint.project.overlay import EditedFiles
 from steplint.project.queries import Queries, declared_key, runs_key
@@ -75,6 +75,22 @@ class Project:
         touched = self._relink(counting) | self._scan(path)
         return self._drop_analyses(touched | self._relink(counting, cancellation))
 
+    def index_later(self, path: str) -> None:
+        """The quick part of `index`. The rest is done by `evaluate`, or before the next analysis."""
+        self._drop_analyses(self._scan(path))
+
+    def evaluate(self, each: Callable[[Callable[[str], Results], list[str]], Iterable[Results]]) -> None:
+        """Finds the runs of all outdated files. `each` is like `map`, and may use other processes."""
+
+        def results_of(path: str) -> Results:
+            with self.files.request():
+                self._queries.resolved(path)
+            return self.files.results([declared_key(path), runs_key(path)])
+
+        for results in each(results_of, sorted(self._outdated)):
+            self.files.adopt(results)
+        self._drop_analyses(self._relink(counting=True))
+
     def changed(self, path: str) -> set[str]:
         """After an edit, creation or deletion."""
         return self._outdate(path, indexed=True)
@@ -88,7 +104,7 @@ class Project:
         files = EditedFiles(self._host, edits)
         other = Project(files, self._flags)
         other.configure(*self._editor)
-        other.files.adopt(self.files)
+        other.files.adopt(self.files.results())
         for path in self._analysed:
             other.files.drop(_analysis_key(path))
         other._index, other._chosen = self._index.copy(), dict(self._chosen)
