@@ -99,9 +99,10 @@ class QueryCache:
     def results(self, keys: Iterable[Hashable] | None = None) -> Results:
         return dict(self._results) if keys is None else {key: self._results[key] for key in keys}
 
-    def adopt(self, results: Results) -> None:
+    def adopt(self, results: Results, existing: Iterable[str] = ()) -> None:
         """Takes over results of another cache. Those that do not hold here must then be invalidated."""
         self._results.update(results)
+        self._existing.update(existing)
 
     def drop(self, key: Hashable) -> None:
         self._results.pop(key, None)

@@ -104,7 +104,7 @@ class Project:
         files = EditedFiles(self._host, edits)
         other = Project(files, self._flags)
         other.configure(*self._editor)
-        other.files.adopt(self.files.results())
+        other.files.adopt(self.files.results(), filter(self._host.is_file, files.documents))
         for path in self._analysed:
             other.files.drop(_analysis_key(path))
         other._index, other._chosen = self._index.copy(), dict(self._chosen)
