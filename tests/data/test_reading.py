@@ -9,6 +9,7 @@ import yaml
 from steplint.host.files import documents, reading
 from steplint.host.files.disk import Disk
 from steplint.model.files import Unreadable
+from steplint.model.paths import project_folders
 from steplint.text.source import Document, Language
 
 SCRIPT = """\
@@ -184,3 +185,18 @@ def test_an_encoding_that_the_real_loader_refuses_is_named(workspace, name, cont
     findings = workspace.save(name, content).findings()
     said = [words in finding["message"] for finding in findings if finding["rule"] == "unreadable-file"]
     assert said == ([True] if words else [])
+
+
+@pytest.mark.parametrize("size", [10, 2 * reading.END_BYTES, 5 * reading.END_BYTES])
+def test_the_ends_of_a_file_of_any_size(workspace, size):
+    text = "<" + "." * (size - 2) + ">"
+    start, end = Disk().ends(workspace.save("log.txt", text).path("log.txt"))
+    assert (start[0], (start + end)[-1], len(start + end)) == ("<", ">", min(size, 2 * reading.END_BYTES))
+
+
+def test_the_search_upwards_stops_at_the_home_folder_however_it_is_spelt(tmp_path, monkeypatch):
+    home = str(tmp_path)
+    monkeypatch.setenv("HOME", home + os.sep)
+    # An editor on Windows writes `c:`, and the environment `C:`.
+    folder = os.path.join(home[0].lower() + home[1:], "work")
+    assert list(project_folders(os.path.join(folder, "src"), Disk())) == [os.path.join(folder, "src"), folder]

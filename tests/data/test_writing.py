@@ -91,3 +91,17 @@ def test_a_notebook_keeps_its_layout(workspace, style, in_lines):
 
     workspace.save("a.ipynb", saved("é = 1\nf(old)"))
     assert replace(workspace, "a.ipynb", "old", "é,\n  2", cell=1) == saved("é = 1\nf(é,\n  2)")
+
+
+@posix
+def test_a_link_beside_its_target_is_fixed_once(workspace):
+    workspace.save("real.yaml", "old: 1\n")
+    os.symlink("real.yaml", "link.yaml")
+    written = replace(
+        workspace,
+        "link.yaml",
+        "old",
+        "older",
+        meanwhile=lambda: replace(workspace, "real.yaml", "old", "older"),
+    )
+    assert written == b"older: 1\n"

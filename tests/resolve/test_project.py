@@ -4,7 +4,11 @@ import json
 
 import pytest
 
+from steplint.host import parallel
+from steplint.host.files.disk import Disk
+from steplint.host.files.walk import walk
 from steplint.model.cancellation import CancellationToken
+from steplint.project.project import Project
 from steplint.runs.link.declarations import declare
 from steplint.text.source import Edit
 
@@ -182,3 +186,18 @@ def test_a_failure_reaches_the_files_that_the_failed_one_read(workspace, monkeyp
     assert (outcome.status, "1.sh" in outcome.err) == (2, True)
     assert [run["path"] for run in json.loads(outcome.out)["runs"]] == ["train.py"]
     caplog.clear()
+
+
+def test_runs_found_in_other_processes_are_the_same(workspace):
+    whole, script = with_launchers(workspace, parallel.MIN_ITEMS)
+    project = Project(Disk())
+    for path in walk(str(workspace.root)):
+        project.index_later(path)
+    project.evaluate(parallel.forked_map)
+    assert project.analyse(script) == whole.analyse(script)
+    assert len(batches(project.analyse(script))) == parallel.MIN_ITEMS
+
+
+def test_what_cannot_be_sent_from_another_process_is_done_again():
+    results = parallel.forked_map(lambda number: lambda: number, range(100))
+    assert [result() for result in results] == list(range(100))

@@ -22,8 +22,10 @@ def rewrite(document: Document, edits: Iterable[Edit]) -> None:
 
 def before_and_after(document: Document, edits: Iterable[Edit]) -> tuple[bytes, bytes]:
     """The saved file, and what the edits make of it. Raises OSError with the cause."""
-    data = read_bytes(document.path)
-    if document_of(document.path, data) != document:
+    data, edits = read_bytes(document.path), list(edits)
+    if (saved := document_of(document.path, data)) != document:
+        if saved == document.edited(edits):  # it was reached through a link too
+            return data, data
         raise OSError("it has changed since it was read")
     encoding = "utf-8-sig" if document.has_bom else "utf-8"
     if document.language is Language.PYTHON:
