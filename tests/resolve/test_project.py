@@ -95,6 +95,7 @@ def test_a_script_that_only_calls_another_module_has_its_run(workspace):
     workspace.save("stages.py", "from pkg.fitting import fit\ndef everything(size):\n    fit(size)\n")
     workspace.save("main.py", "from stages import everything\neverything(6)\n")
     assert batches(workspace.analyse("main.py")[0]) == [6]
+    assert batches(workspace.save("notes.py", "import stages\nprint(stages)\n").analyse("notes.py")[0]) == []
     workspace.save("run.sh", "torchrun --nproc_per_node 2 main.py\n")
     assert batches(workspace.analyse("main.py")[0]) == batches(workspace.analyse("pkg/fitting.py")[0]) == [12]
 

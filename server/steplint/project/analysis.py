@@ -107,9 +107,12 @@ class Analyser:
         return Resolved([*self._doubted(document, alone), *foreign], (*findings, *failures))
 
     def _own(self, document: Document) -> Resolved:
-        if scan.starts_run(document, self._files) or self._index.may_call_starter(document):
-            return self._queries.resolved(document.path)
-        return Resolved()
+        if not (scan.starts_run(document, self._files) or self._index.may_call_starter(document)):
+            return Resolved()
+        runs, findings = self._queries.resolved(document.path)
+        # It does not have the runs of a module that it only imports.
+        kept = [run for run in runs if run.declaration.site(document.path) or not run.declaration.uncalled]
+        return Resolved(kept, findings)
 
     def _doubted(self, config: Document, runs: list[Run]) -> list[Run]:
         """Where code could read a config and no traced run does, its absent keys are not defaults."""

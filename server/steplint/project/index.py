@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
 
 from steplint.runs import scan
 from steplint.text.source import Document, Language
@@ -14,6 +13,7 @@ class Index:
     def __init__(self) -> None:
         self.starters: set[str] = set()  # the files that may start a run
         self._imports: dict[str, str] = {}  # each file's import lines
+        self._named: dict[str, frozenset[str]] = {}  # the modules among those files, by name
         self._loads: dict[str, frozenset[Language]] = {}  # the kinds of config that code loads by itself
         self._used: dict[str, frozenset[str]] = {}
         self._users: dict[str, set[str]] = {}
@@ -22,6 +22,7 @@ class Index:
         other = Index()
         other.starters, other._imports = set(self.starters), dict(self._imports)
         other._loads, other._used = dict(self._loads), dict(self._used)
+        other._named = dict(self._named)
         other._users = {path: set(users) for path, users in self._users.items()}
         return other
 
@@ -33,6 +34,8 @@ class Index:
         (self.starters.add if starts else self.starters.discard)(path)
         if lines:
             self._imports[path] = lines
+            name = _module_name(path)
+            self._named[name] = self._named.get(name, frozenset()) | {path}
         if loads:
             self._loads[path] = loads
         return before != (starts, lines, loads)
@@ -67,15 +70,15 @@ class Index:
 
     def may_call_starter(self, document: Document) -> bool:
         """Whether it imports code that may start a run, itself or through other modules."""
-        if not any(Language.of(path) is Language.PYTHON and path != document.path for path in self.starters):
-            return False
         lines, seen = scan.import_lines(document), {document.path}
         for _ in range(MAX_IMPORT_DEPTH):
-            modules = set(self._modules_named(set(re.findall(r"\w+", lines)))) - seen
+            modules = {
+                path for name in re.findall(r"\w+", lines) for path in self._named.get(name, ())
+            } - seen
             if not self.starters.isdisjoint(modules):
                 return True
             seen |= modules
-            lines = "\n".join(self._imports[module] for module in modules)
+            lines = "\n".join(self._imports.get(module, "") for module in modules)
         return False
 
     def scripts(self) -> list[str]:
@@ -84,10 +87,6 @@ class Index:
 
     def loaders(self, language: Language) -> list[str]:
         return sorted(path for path, languages in self._loads.items() if language in languages)
-
-    def _modules_named(self, names: Iterable[str]) -> Iterator[str]:
-        endings = tuple(os.sep + name + end for name in names for end in (".py", f"{os.sep}__init__.py"))
-        return (path for path in self._imports if path.endswith(endings)) if endings else iter(())
 
 
 def _module_name(path: str) -> str:
