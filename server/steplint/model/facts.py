@@ -7,18 +7,6 @@ from steplint.model.launch import Parallel
 from steplint.model.release import Release
 from steplint.model.value import Value
 
-LIBRARIES = (
-    "transformers",
-    "trl",
-    "accelerate",
-    "datasets",
-    "unsloth",
-    "axolotl",
-    "llamafactory",
-    "ms-swift",
-    "sentence-transformers",
-)
-
 
 @dataclass(frozen=True)
 class Supplied:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from steplint.model import interruption
 from steplint.model.cancellation import NEVER, CancellationToken
 from steplint.model.dataset import HubSplit
 from steplint.model.files import DataFile, Files, Unreadable
@@ -73,12 +72,10 @@ class QueryCache:
     def request(self, counting: bool = True, cancellation: CancellationToken = NEVER) -> Iterator[None]:
         """Surrounds outermost use. Without `counting`, results that need rows are not final."""
         self._counting, self._cancellation, self._current = counting, cancellation, _Reads()
-        interruption.tokens[0] = cancellation
         try:
             yield
         finally:
             self._counting, self._cancellation, self._current = True, NEVER, self._outside
-            interruption.tokens[0] = NEVER
 
     def contents_read(self, key: Hashable) -> frozenset[str]:
         return frozenset(self._results[key][1].contents if key in self._results else ())
