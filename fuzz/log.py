@@ -1,15 +1,19 @@
-"""Fuzzes the log reader, and the search for explanations of whatever it reads.
+"""Fuzzes the readers of logs and of an output folder, and the search for explanations of what they read.
 
 Run it with atheris installed: `python fuzz/log.py -max_total_time=60`.
 """
 
 import sys
+import tempfile
+from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["steplint.syntax.log", "steplint.ide"]):
-    from steplint.syntax.log import read_log
-    from steplint.why.search import why_markdown
+with atheris.instrument_imports(include=["steplint.syntax", "steplint.artifacts", "steplint.why"]):
+    from steplint.host.files.disk import Disk
+    from steplint.project.project import Project
+    from steplint.syntax.log import read_log, read_logs
+    from steplint.why.open_run import why_markdown
 
 # Random bytes would never spell a label, so an input is made of these, numbers and free text.
 PIECES = (
@@ -28,18 +32,52 @@ PIECES = (
     "Transformers: 4.51.",
     "Train: 5%|#| 1/",
     "[1/9 00:01 < 00:02, Epoch 1/",
+    "5%|#| 1/9 [00:01<00:02]\x1b[A 1%|#| 1/",
+    "'epoch': 0.5, 'global_step/max_steps': '5/",
+    '"current_steps": 5, "total_steps": ',
+    "'train_runtime': ",
+    "'train_samples_per_second': ",
+    "'train_steps_per_second': 0.",
+    "'eval_runtime': 1.5, 'eval_steps_per_second': ",
+    "'train_dataset': 'size=",
+    "Was asked to gather along dimension 0",
+    "Successfully installed transformers-4.",
+    "### Framework versions\n- Transformers 4.41.",
+    "### Training hyperparameters\n- num_epochs: 3\n- num_devices: ",
 )
+KEYS = (
+    "global_step epoch log_history max_steps num_train_epochs train_batch_size logging_steps "
+    "transformers_version swift_version global_world_size"
+)
+VALUES = ("0", "3", "8", "189", "-1", "0.5", "1e400", "NaN", "9" * 18, "null", "true", "[]", '"4.41.2"')
+TEXTS = ("README.md", "logging.jsonl", "train_results.json")
+OBJECTS = ("checkpoint-1/trainer_state.json", "checkpoint-1/config.json", "args.json")
+SCRIPT = "from transformers import *\nTrainer(None, TrainingArguments('out'), train_dataset=rows).train()\n"
+
+folder = tempfile.TemporaryDirectory()
+root = Path(folder.name)
+(root / "out" / "checkpoint-1").mkdir(parents=True)
+(root / "train.py").write_text(SCRIPT)
 
 
 def check(data: bytes) -> None:
     source = atheris.FuzzedDataProvider(data)
-    text = ""
+    pairs = [
+        f'"{source.PickValueInList(KEYS.split())}": {source.PickValueInList(list(VALUES))}'
+        for _ in range(source.ConsumeIntInRange(0, 8))
+    ]
+    saved, text = "{" + ", ".join(pairs) + "}", ""
     while source.remaining_bytes():
         digits = source.ConsumeIntInRange(0, 10 ** source.PickValueInList([1, 3, 6, 24]))
         noise = source.ConsumeUnicode(source.ConsumeIntInRange(0, 3))
         text += f"{source.PickValueInList(list(PIECES))}{digits}{noise}] "
     assert all(number >= 0 for number in read_log(text).fields.values())
-    assert why_markdown(text, None)
+    assert read_logs(text)
+    for name in (*TEXTS, *OBJECTS):
+        (root / "out" / name).write_text(text if name in TEXTS else saved, "utf-8", "replace")
+    analysis = Project(Disk()).analyse(str(root / "train.py"))
+    assert not analysis.failures
+    assert why_markdown(text, None) and why_markdown(saved, analysis.runs[0])
 
 
 if __name__ == "__main__":

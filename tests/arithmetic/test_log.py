@@ -2,7 +2,7 @@
 
 import pytest
 
-from steplint.syntax.log import read_log
+from steplint.syntax.log import read_log, read_logs, shown_release
 
 BANNER = """\
 ***** Running training *****
@@ -68,13 +68,13 @@ def test_the_trainers_banner(text):
 def test_unsloths_banners(text):
     log = read_log(f"Unsloth 2025.6.4: Fast patching. Transformers: 4.52.4.\n Num GPUs = 8.\n{text}")
     assert log.fields == dict(zip(FIELDS, (467, 5, 2, 8, 4, 290, 1), strict=True))
-    assert log.transformers == "4.52.4"
+    assert log.transformers == (4, 52, 4)
 
 
 def test_data_parallel():
     adjusted = "  Training with DataParallel so batch size has been adjusted to: 8\n  Total train"
     log = read_log(BANNER.replace("  Total train", adjusted))
-    assert (log.fields, log.data_parallel) == (FIELDS, True)
+    assert log.fields == {**FIELDS, "data_parallel": 1}
 
 
 @pytest.mark.parametrize(
@@ -114,3 +114,73 @@ def test_a_notebooks_bar_has_the_epochs():
 )
 def test_other_text_shows_nothing(text):
     assert read_log(text).fields == {}
+
+
+def bar(done, total, end=""):
+    return f"\r {100 * done // total}%|██   | {done}/{total} [00:01<00:02, 11.81it/s]{end}"
+
+
+EVALUATED = "{'eval_loss': '0.6928', 'eval_runtime': '1.157', 'eval_steps_per_second': '11.23', 'epoch': 0}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "total"),
+    [
+        (bar(13, 13) + bar(0, 84) + bar(2, 13, "\x1b[A"), 84),
+        (bar(2, 13, "[A") + bar(43, 84), 84),
+        (bar(13, 13) + EVALUATED + bar(1, 84), 84),
+        (EVALUATION + bar(0, 13) + bar(13, 13) + bar(1, 84), 84),
+        ("Val:" + bar(2, 13)[1:] + "\nTrain:" + bar(1, 84)[1:], 84),
+        ("[ 5/13 00:01 < 00:02, 3.1 it/s]\n" + EVALUATED + "[ 2/84 00:01 < 00:40, 2 it/s, Epoch 0.02/2]", 84),
+        (bar(2, 13, "\x1b[A"), None),
+    ],
+)
+def test_an_evaluations_bar_is_told_from_the_training_bar(text, total):
+    log = read_log(text)
+    assert (log.fields.get("total_steps"), log.evaluation_bars) == (total, (13,))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{'loss': 0.5, 'epoch': 0.25, 'global_step/max_steps': '30/360', 'percentage': '8.33%'}",
+        '{"loss": 7.9, "epoch": 0.25, "global_step/max_steps": "30/360"}\n{"train_loss": 1}',
+        '{"current_steps": 30, "total_steps": 360, "loss": 1.2, "epoch": 0.25, "percentage": 8.33}',
+        "[ 30/360 00:10 < 01:50, 3.00 it/s, Epoch 0.25/3]",
+    ],
+)
+def test_a_logged_step_has_its_total_and_its_epoch(text):
+    log = read_log(text)
+    assert (log.fields["total_steps"], log.progress[:2]) == (360, (30, 0.25))
+
+
+def test_the_rates_at_the_end_bound_the_samples():
+    """From transformers 5.27.1, for 503 examples and 2 epochs."""
+    fields = read_log('{"train_runtime": 3.1, "train_samples_per_second": 324.514}').fields
+    assert fields == {"fewest_samples": 1005, "most_samples": 1007}
+
+
+def test_each_bar_in_a_cell_is_a_run():
+    logs = read_logs("[135/135 00:28, Epoch 3/3]\n[12/12 00:01]\n[90/90 00:35, Epoch 2/2]\nDone")
+    assert [log.fields["total_steps"] for log in logs] == [135, 90]
+
+
+@pytest.mark.parametrize(
+    ("text", "release"),
+    [
+        (
+            "Requirement already satisfied: transformers in /usr/lib/python3.11/dist-packages (4.48.3)",
+            "4.48.3",
+        ),
+        ("Requirement already satisfied: transformers>=4.46.1 in /usr/lib (from trl) (4.48.3)\n", "4.48.3"),
+        ("transformers 4.40.0\nSuccessfully installed trl-0.9.6 transformers-4.48.3 x-1.0.0", "4.48.3"),
+        (" - transformers==4.40.0\n + transformers==4.48.3\n + trl==0.9.6", "4.48.3"),
+        ("Using transformers version: 4.48.3", "4.48.3"),
+        ('  "transformers_version": "4.48.3.dev0",', "4.48.3"),
+        ("Successfully installed sentence-transformers-3.0.1 ctransformers-0.2.27", "None"),
+        ("Requirement already satisfied: numpy in /usr/lib (from transformers) (1.26.4)", "None"),
+        ("ERROR: trl 0.9.6 requires transformers==4.31.0. Try pip install transformers==4.31.0", "None"),
+    ],
+)
+def test_the_release_that_a_text_shows_to_be_installed(text, release):
+    assert str(shown_release("transformers", text)) == release

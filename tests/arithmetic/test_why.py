@@ -1,13 +1,14 @@
 """`steplint why`: the calculator, and explanations of totals that people have asked about."""
 
 import io
+import json
 import random
 
 import pytest
 
 import steplint
 from steplint.model.plan import FIELDS
-from steplint.why.search import why_markdown
+from steplint.why.open_run import why_markdown
 
 FORUM_RUN = "--examples 7000 --batch-size 4 --accumulation 16 --epochs 5"
 
@@ -255,3 +256,45 @@ def test_the_editor_explains_a_typed_total_by_the_open_run(workspace):
 
 def test_the_editor_asks_for_a_total():
     assert "shows no total" in why_markdown("[click](command:evil)", None)
+
+
+def test_a_logged_epoch_rules_out_other_lengths_of_an_epoch(workspace):
+    line = "{{'loss': 0.5, 'epoch': {}, 'global_step/max_steps': '60/240'}}"
+    flags = "--examples 1920 --batch-size 8 --accumulation 1"
+    assert of_log(workspace, line.format(0.25), flags)[0]["assumes"] == {"epochs": 1}
+    assert of_log(workspace, line.format(1.0), flags)[0]["assumes"] == {"devices": 4, "epochs": 4}
+
+
+@pytest.mark.parametrize("entries", [0, 80_000])
+def test_a_trainer_state(workspace, entries):
+    history = [{"epoch": 0.1, "loss": 1.0, "step": 7}] * entries
+    state = {
+        "global_step": 500,
+        "epoch": 4.57,
+        "max_steps": 545,
+        "num_train_epochs": 5,
+        "train_batch_size": 4,
+    }
+    text = json.dumps({**state, "log_history": history}, indent=2, sort_keys=True)
+    best = of_log(workspace, text, "--examples 7000 --accumulation 16")[0]
+    assert (best["total_steps"], best["assumes"]) == (545, {"transformers": "4.51"})
+
+
+def test_an_evaluations_bar(workspace):
+    inner = " 15%|█▌   | 2/13 [00:00<00:00, 17.92it/s]\x1b[A\n"
+    assert of_log(workspace, inner)[0]["causes"] == ["evaluation-bar"]
+    both = inner + "  2%|▏   | 9/550 [00:31<30:44,  3.44s/it]"
+    assert of_log(workspace, both, FORUM_RUN)[0]["total_steps"] == 550
+    assert of_log(workspace, both, "--observed 13")[0]["causes"] == ["evaluation-bar"]
+    assert "The bar of 13 in the log is an evaluation's" in workspace.cli("why", "--log", "train.log").out
+
+
+def test_the_editor_tries_the_open_runs_own_framework_on_other_devices(workspace):
+    workspace.write("""
+        from trl import GRPOConfig
+        # steplint: examples=1200 trl=0.24 transformers=4.57
+        GRPOConfig("out", per_device_train_batch_size=9, num_generations=9, num_train_epochs=1)
+    """)
+    (run,) = workspace.analyse()[0].runs
+    assert run.plan.total_steps.value == 1200
+    assert "1. The run has 4 devices" in why_markdown("300", run)

@@ -1,6 +1,8 @@
+import os
+
 import pytest
 
-from steplint.environment.installed import package_folder
+from steplint.environment.installed import find_environment, find_interpreter, package_folder
 from steplint.environment.versions import installed_by, project_version, script_version
 from steplint.frameworks.manifests import MANIFESTS
 from steplint.host.files.disk import Disk
@@ -12,6 +14,10 @@ TRANSFORMERS, TRL = MANIFESTS.libraries["transformers"], MANIFESTS.libraries["tr
 NEWEST = f"{TRANSFORMERS.newest} assumed"
 TABLE = '[[package]]\nname = "transformers"\nversion = "4.46.3"\n'
 LOCK = 'version = 1\n[[package]]\nname = "sentence-transformers"\nversion = "3.0.0"\n' + TABLE
+FORKED = "version = 1\n" + "".join(
+    TABLE.replace("4.46.3", release) + f'resolution-markers = ["python_full_version {python}"]\n'
+    for release, python in (("4.46.3", "< '3.9'"), ("4.57.1", ">= '3.9'"))
+)
 RANGE = '[project]\ndependencies = ["transformers>=4.40,<4.54"]\n'
 
 
@@ -20,7 +26,8 @@ def shown(found):
 
 
 def version(workspace, library="transformers", python=None, folder=""):
-    return project_version(MANIFESTS.libraries[library], workspace.path(folder), python, Disk())
+    environment = find_environment(library, workspace.path(folder), python, Disk())
+    return project_version(MANIFESTS.libraries[library], workspace.path(folder), environment, Disk())
 
 
 def install(workspace, packages, *names):
@@ -51,7 +58,35 @@ def install(workspace, packages, *names):
         ("uv.lock", LOCK, "4.46.3 exact"),
         ("poetry.lock", LOCK.replace("\n", "\r\n"), "4.46.3 exact"),
         ("pylock.toml", LOCK.replace("[package]", "[packages]"), "4.46.3 exact"),
-        ("pdm.lock", LOCK + TABLE.replace("4.46.3", "4.57.1"), "4.46.3 assumed"),
+        ("pdm.lock", LOCK + TABLE.replace("4.46.3", "4.57.1"), "4.57.1 assumed"),
+        ("uv.lock", FORKED, "4.57.1 assumed"),
+        (
+            "requirements.txt",
+            "transformers==4.40.0; os_name != 'nt'\ntransformers==5.0.0; os_name == 'nt'",
+            "4.40.0 assumed",
+        ),
+        (
+            "pixi.lock",
+            "- conda: https://x.org/noarch/transformers-4.44.2-pyhd8ed1ab_0.conda\n",
+            "4.44.2 exact",
+        ),
+        (
+            "pixi.lock",
+            "- pypi: https://x.org/a/transformers-4.44.2-py3-none-any.whl\n  - transformers==4.1.0",
+            "4.44.2 exact",
+        ),
+        ("pixi.lock", "- conda: https://x.org/noarch/sentence-transformers-3.0.1-pyhd8ed1ab_0.conda\n", None),
+        ("requirements.txt", "# platform: linux-64\ntransformers=4.44.2=pypi_0\n", "4.44.2 exact"),
+        (
+            "spec-file.txt",
+            "@EXPLICIT\nhttps://x.org/noarch/transformers-4.33.2-pyhd8ed1ab_0.tar.bz2#00\n",
+            "4.33.2 exact",
+        ),
+        (
+            "conda_list.txt",
+            "transformers              4.44.2                   pypi_0    pypi\n",
+            "4.44.2 exact",
+        ),
         ("Pipfile.lock", '{"default": {"transformers": {"version": "==4.38.2"}}}', "4.38.2 exact"),
         ("Pipfile.lock", '{"default": {"transformers": {', None),
         ("Pipfile", '[packages]\ntransformers = "==4.38.2"\n', "4.38.2 exact"),
@@ -204,3 +239,37 @@ def test_the_release_changes_the_total(workspace):
     """)
     workspace.save("requirements.txt", "transformers==4.17.0\n")
     assert workspace.values("total_steps", "train.py") == [545]
+
+
+def test_the_projects_python_picks_the_fork_of_a_lock_file(workspace):
+    assert (
+        shown(version(workspace.save("uv.lock", FORKED).save(".python-version", "3.8\n"))) == "4.46.3 assumed"
+    )
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege there")
+def test_an_unversioned_python_is_the_one_that_it_links_to(workspace, monkeypatch):
+    monkeypatch.setenv("HOME", workspace.path("home"))
+    install(workspace, "usr/local/lib/python3.10/dist-packages", "transformers-4.40.0")
+    install(workspace, "usr/local/lib/python3.12/dist-packages", "transformers-5.0.0")
+    os.symlink("python3.10", workspace.save("usr/bin/python3.10", "").path("usr/bin/python3"))
+    assert shown(version(workspace, python=workspace.path("usr/bin/python3"))) == "4.40.0 exact"
+
+    install(workspace, "own/lib/python3.10/site-packages", "transformers-4.50.0")
+    workspace.save("own/pyvenv.cfg", f"home = {workspace.path('usr/bin')}").save("own/bin/pip", "")
+    os.symlink(workspace.path("usr/bin/python3"), workspace.path("own/bin/python"))
+    assert shown(version(workspace, python=workspace.path("own/bin/python"))) == "4.50.0 exact"
+
+
+def test_the_interpreter_is_the_setting_else_the_projects_else_that_on_path(workspace, monkeypatch):
+    def interpreter(setting=None):
+        found = find_interpreter(str(workspace.root), setting, Disk())
+        return found and os.path.relpath(found).replace(os.sep, "/")
+
+    monkeypatch.setenv("PATH", workspace.path("usr/bin"))
+    assert interpreter() is None
+    workspace.save("usr/bin/python3", "").save("usr/bin/python3.11", "").save(".venv/bin/python", "")
+    assert interpreter() == "usr/bin/python3"
+    install(workspace, ".venv/lib/python3.12/site-packages", "transformers-4.40.0")
+    assert interpreter() == interpreter(".venv") == ".venv/bin/python"
+    assert (interpreter("python3.11"), interpreter("gone/python")) == ("usr/bin/python3.11", "gone/python")

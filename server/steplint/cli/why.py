@@ -2,11 +2,12 @@
 
 import argparse
 import math
+import os
 import re
 import sys
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
+from typing import Any, BinaryIO
 
 from steplint.cli.facts import add_fact_flags, supplied_by
 from steplint.cli.report import plan_json, print_report
@@ -16,15 +17,17 @@ from steplint.host.files.reading import cause_of
 from steplint.model.origin import Common
 from steplint.model.plan import Plan
 from steplint.model.value import Certainty, exact
-from steplint.syntax.log import MAX_LOG_LENGTH, Log, read_log
-from steplint.text.phrases import counted, number, shortened
+from steplint.syntax.log import MAX_LOG_LENGTH, Log
+from steplint.text.phrases import counted, listed, number, shortened
 from steplint.trainer.planner import plan_run
 from steplint.trainer.releases import ROUNDS_DOWN, ROUNDS_UP
+from steplint.why.explanations import NO_TOTAL, Explanation, explain_total, nothing_fits
+from steplint.why.logs import read_any, total_of
 from steplint.why.origins import QuestionOrigin
 from steplint.why.question import ACCUMULATION, BATCH, Question, from_flags, from_log
-from steplint.why.search import NO_TOTAL, Explanation, explain_total, nothing_fits
 
 MAX_NUMBER = 10**18
+MAX_END_LENGTH = 65_536  # bytes from the end of a long log
 
 _FLAGS = {
     BATCH: "--batch-size",
@@ -48,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     seen = parser.add_argument_group("a total to explain")
     seen.add_argument("--observed", type=_count, metavar="STEPS", help="the total that you saw")
     seen.add_argument(
-        "--log", metavar="FILE", help="a log with a banner or a progress bar; - for standard input"
+        "--log", metavar="FILE", help="a training log or a trainer_state.json; - for standard input"
     )
     parser.add_argument("--format", choices=("text", "json"), default="text")
     add_fact_flags(parser)
@@ -65,14 +68,14 @@ def run(options: argparse.Namespace) -> int:
         if value is not None
     }
     question = from_flags(flags, supplied_by(options)).over(from_log(log))
-    total = options.observed or log.fields.get("total_steps")
+    total = options.observed or total_of(log)
     found = explain_total(question, total) if total else []
     plan = _plan(question, found)
     if options.format == "json":
         more: dict[str, Any] = {"explanations": [_json(each) for each in found]} if total else {}
         print_report([plan_json(plan, question.facts())], **more)
     elif total:
-        print("\n".join(_explanation_lines(total, found, plan)))
+        print("\n".join([*_explanation_lines(total, found, plan), *_other_bars(log, total)]))
     else:
         print("\n".join([*plan_lines(plan, question.facts()), *_notes(question, plan)]))
     return 0
@@ -83,14 +86,22 @@ def _read(path: str, needs_total: bool) -> Log | None:
     try:
         # A pipe is welcome here, as in `--log <(head train.log)`.
         with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
-            log = read_log(stream.read(MAX_LOG_LENGTH).decode("utf-8-sig", "replace"))
+            log = read_any(_ends(stream).decode("utf-8-sig", "replace"))
     except (OSError, ValueError) as error:
         print_error(f"{name} cannot be read: {cause_of(error) if isinstance(error, OSError) else error}")
         return None
-    if needs_total and not log.fields.get("total_steps"):
+    if needs_total and not total_of(log):
         print_error(f"{name} {NO_TOTAL}. Give the total with --observed.")
         return None
     return log
+
+
+def _ends(stream: BinaryIO) -> bytes:
+    """A log has its banner at the start, and a trainer_state.json its total at the end."""
+    start = stream.read(MAX_LOG_LENGTH - MAX_END_LENGTH)
+    if stream.seekable():
+        stream.seek(max(stream.tell(), stream.seek(0, os.SEEK_END) - MAX_END_LENGTH))
+    return start + stream.read(MAX_END_LENGTH)
 
 
 def _plan(question: Question, found: list[Explanation]) -> Plan:
@@ -120,6 +131,12 @@ def _explanation_lines(total: int, found: list[Explanation], plan: Plan) -> list
         note = f"As given, the numbers make {counted(expected or 0, 'step')} ({plan.total_steps.origin})."
         lines += ["", *(f"  {styled(line, DIM)}" for line in wrapped(note, 2))]
     return lines
+
+
+def _other_bars(log: Log, total: int) -> list[str]:
+    others = [number(each) for each in log.evaluation_bars[:3] if each != total]
+    note = f"The bar of {listed(others, 'or')} in the log is an evaluation's, and counts batches."
+    return ["", f"  {styled(note, DIM)}"] if others else []
 
 
 def _notes(question: Question, plan: Plan) -> list[str]:

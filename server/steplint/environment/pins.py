@@ -25,6 +25,14 @@ else:
 
 MAX_INCLUDED_FILES = 50
 
+_USUAL_PYTHON = "3.12"
+_LINUX = {
+    "sys_platform": "linux",
+    "platform_system": "Linux",
+    "os_name": "posix",
+    "platform_machine": "x86_64",
+}
+
 # From a file's text, each requirement in pip's form with a piece of the text that shows its place.
 _Stated = Iterator[tuple[str, str]]
 _Reader = Callable[[str, Library], _Stated]
@@ -39,9 +47,26 @@ feature.*.pypi-dependencies tool.pixi.feature.*.dependencies tool.poetry.group.*
 def declared_requirements(library: Library, directory: str, files: Files) -> list[Requirement]:
     """Those of the nearest folder that has any, the most binding first."""
     for folder in project_folders(directory, files):
-        if found := [each for file in _sources(folder, files) for each in requirements_in(library, *file)]:
+        by_file = (list(requirements_in(library, *file)) for file in _sources(folder, files))
+        if found := [each for stated in by_file for each in _likeliest_fork(stated, folder, files)]:
             return found
     return []
+
+
+def _likeliest_fork(stated: list[Requirement], folder: str, files: Files) -> list[Requirement]:
+    """One file may pin a release for each Python or platform. Most training is on Linux."""
+    if len({each.pin for each in stated if each.pin}) < 2:
+        return stated
+    chosen = source_at(os.path.join(folder, ".python-version"), files)
+    python = found[0] if chosen and (found := re.search(r"3\.\d+", chosen.text)) else _USUAL_PYTHON
+    machine = {**_LINUX, "python_version": python, "python_full_version": f"{python}.9"}
+
+    def fit(fork: Requirement) -> tuple[bool, tuple[int, ...]]:
+        with suppress(ValueError, KeyError):
+            return not fork.marker or fork.marker.evaluate(machine), fork.pin or ()
+        return False, ()
+
+    return [max((each for each in stated if each.pin), key=fit)._replace(certain=False)]
 
 
 def requirements_in(library: Library, source: Source, read: _Reader) -> Iterator[Requirement]:
@@ -83,7 +108,7 @@ def _lines(text: str, library: Library) -> _Stated:
         stated = re.split(r"(?:^|\s)#| --|\\$", line, maxsplit=1)[0].strip().removeprefix("- ").strip()
         stated = (stated[1:-1] if stated.startswith(("'", '"')) else stated).rpartition("::")[2]
         # Conda's single `=` fixes only the parts that are written.
-        if conda := re.fullmatch(r"([\w.-]+)[= ](\d+(?:\.\d+)*)(?:\.?\*)?(?:[= ]\S+)?", stated):
+        if conda := re.fullmatch(r"([\w.-]+)(?:=| +)(\d+(?:\.\d+)*)(?:\.?\*)?(?:[= ].*)?", stated):
             stated = f"{conda[1]}=={conda[2]}" + ("" if conda[2].count(".") > 1 else ".*")
         yield stated, line
 
@@ -138,10 +163,18 @@ def _poetry_clause(clause: str) -> str:
 def _toml_lock(text: str, library: Library) -> _Stated:
     """A lock file takes a second to parse, so only the library's own tables are."""
     name = f'\nname = "{library.name}"'
-    for table in re.split(r"\n(?=\[\[packages?\]\])", text):
-        if name in table:
-            for locked in next(iter(tomllib.loads(table + "\n").values())):
-                yield f"{entry(locked, 'name')}=={entry(locked, 'version')}", name[1:]
+    tables = [table for table in re.split(r"(?m)^\[\[packages?\]\]", text)[1:] if name in table]
+    for table in tables:
+        locked = tomllib.loads(table)
+        marker = locked.get("resolution-markers") or locked.get("markers") or locked.get("marker")
+        marker = " or ".join(map(str, marker)) if isinstance(marker, list) else marker
+        condition = f"; {marker}" if len(tables) > 1 and isinstance(marker, str) else ""
+        yield f"{locked.get('name')}=={locked.get('version')}{condition}", table.lstrip()
+
+
+def _addresses(text: str, library: Library) -> _Stated:
+    """Pixi and conda-lock name each package's file. What else they list is what those packages allow."""
+    return ((each, each) for each in re.findall(r"(?m)^[ -]*(?:conda|pypi|url): (\S+)", text))
 
 
 def _pipfile_lock(text: str, library: Library) -> _Stated:
@@ -153,10 +186,12 @@ def _pipfile_lock(text: str, library: Library) -> _Stated:
 _READERS: dict[str, _Reader] = {
     **dict.fromkeys(("uv.lock", "poetry.lock", "pdm.lock", "pylock*.toml"), _toml_lock),
     "pipfile.lock": _pipfile_lock,
+    **dict.fromkeys(("pixi.lock", "conda-lock.y*ml"), _addresses),
     "requirements.txt": _lines,
     **dict.fromkeys(("pyproject.toml", "pipfile", "pixi.toml"), _toml),
     "setup.cfg": _setup_cfg,
     "setup.py": _setup_py,
-    **dict.fromkeys(("environment*.y*ml", "*requirements*.txt", "requirements*.in"), _lines),
+    **dict.fromkeys(("environment*.y*ml", "env.y*ml", "conda*", "spec-file.txt", "package-list.txt"), _lines),
+    **dict.fromkeys(("*requirements*.txt", "requirements*.in"), _lines),
 }
 _SUFFIXES = (".lock", ".toml", ".txt", ".in", "pipfile", "setup.cfg", "setup.py", ".yml", ".yaml")

@@ -3,23 +3,30 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from steplint.model.manifest import Library
+from steplint.model.origin import Origin
 from steplint.model.release import LAST_PATCH, Release
 from steplint.text.span import Span
 
-MAX_LENGTH = 1000
+if TYPE_CHECKING:
+    from packaging.markers import Marker
+
+MAX_LENGTH = 5000  # a forked lock file has long markers
+
+_ARCHIVE = r"(?:^|[/\\])([\w-]+?)-(\d[\w.+]*?)(?:-[\w.-]+)?\.(?:whl|conda|tar\.bz2|tar\.gz)\b"
 
 
 class Requirement(NamedTuple):
     specifier: SpecifierSet  # empty for a repository's latest state
-    holder: str  # such as "requirements.txt"
+    holder: str | Origin  # a file's name, or what installs it
     span: Span | None
     certain: bool = True  # False under a marker, or from a repository at anything but a release's tag
+    marker: "Marker | None" = None
 
     @property
     def pin(self) -> Release | None:
@@ -27,7 +34,11 @@ class Requirement(NamedTuple):
         return next(filter(None, pins), None)
 
     def allows(self, release: Release) -> bool:
-        return self.pin == release if self.pin else self.specifier.contains(".".join(map(str, release)))
+        return self.pin == release if self.pin else within(self.specifier, release)
+
+
+def within(specifier: SpecifierSet, release: Release) -> bool:
+    return specifier.contains(".".join(map(str, release)))
 
 
 def released(version: str) -> Release | None:
@@ -44,7 +55,9 @@ def mentions(library: Library, text: str) -> bool:
     return _letters(library.package) in _letters(text)
 
 
-def parse_requirement(library: Library, text: str, holder: str, span: Span | None) -> Requirement | None:
+def parse_requirement(
+    library: Library, text: str, holder: str | Origin, span: Span | None
+) -> Requirement | None:
     """None if `text` is about another library, or leaves its release open."""
     if len(text) > MAX_LENGTH or not mentions(library, text):
         return None
@@ -59,11 +72,11 @@ def parse_requirement(library: Library, text: str, holder: str, span: Span | Non
             name, specifier = address[1], SpecifierSet(f"=={tag[1]}" if tag else "")
             certain = bool(tag and not tag[2] and unconditional)
             return Requirement(specifier, holder, span, certain) if _letters(name) in names else None
-        if wheel := re.search(r"(?:^|[/\\])(\w+)-(\d[\w.+]*)-[\w.-]+\.whl", text):
-            text = f"{wheel[1]}=={wheel[2]}"
+        if archive := re.search(_ARCHIVE, text):
+            text = f"{archive[1]}=={archive[2]}"
         parsed = requirements.Requirement(text)
         if _letters(parsed.name) == names[0] and parsed.specifier:
-            return Requirement(parsed.specifier, holder, span, unconditional)
+            return Requirement(parsed.specifier, holder, span, unconditional, parsed.marker)
     return None
 
 

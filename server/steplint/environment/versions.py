@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
-from steplint.environment.installed import installed_version
+from packaging.specifiers import SpecifierSet
+
+from steplint.environment.installed import installed_in
+from steplint.environment.interpreters import Environment
 from steplint.environment.origins import ReleaseOrigin
 from steplint.environment.pins import declared_requirements, inline_metadata, requirements_in
-from steplint.environment.requirements import Requirement, newest_allowed, parse_requirement
+from steplint.environment.requirements import Requirement, newest_allowed, parse_requirement, within
 from steplint.model.files import Files
 from steplint.model.manifest import Library
 from steplint.model.release import Release
@@ -13,18 +16,30 @@ from steplint.model.value import Certainty, Value, assumed, exact
 from steplint.text.source import Source
 
 
-def project_version(library: Library, folder: str, python: str | None, files: Files) -> Value[Release] | None:
+def project_version(
+    library: Library, folder: str, environment: Environment | None, files: Files
+) -> Value[Release] | None:
     """From the environment, else a lock file or pin. Assumed when they disagree or give only a range."""
     requirements = declared_requirements(library, folder, files)
-    installed = installed_version(library.name, folder, python, files)
+    installed = installed_in(library.name, environment, files)
     return _checked(library, installed, requirements) if installed else _required(library, requirements)
 
 
+def leaves_open(found: Value[Release] | None, release: Release) -> bool:
+    """Whether `found` is missing, or only the newest of a range that has `release` in it."""
+    if found is None:
+        return True
+    origin = found.origin
+    return origin.kind is ReleaseOrigin.NEWEST_ALLOWED and within(
+        SpecifierSet(str(origin.details[1])), release
+    )
+
+
 def installed_by(library: Library, installs: Sequence[Value[str]]) -> Value[Release] | None:
-    """From what `pip install` lines name, in order. The last that narrows the release decides."""
+    """From what `pip install` or `uv run --with` names. The last that narrows the release decides."""
     found: Value[Release] | None = None
     for install in installs:
-        requirement = parse_requirement(library, install.value or "", "pip install", install.span)
+        requirement = parse_requirement(library, install.value or "", install.origin, install.span)
         if requirement and not _is_met(requirement, found):
             certain = requirement.certain and install.certainty is Certainty.EXACT
             found = _required(library, [requirement._replace(certain=certain)])

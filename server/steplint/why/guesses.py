@@ -176,6 +176,14 @@ def max_steps(total: int, cost: float) -> Guess:
     return Guess("max-steps", cost, text, {"max_steps": total})
 
 
+def evaluation_bar(total: int) -> Guess:
+    text = (
+        f"That bar is an evaluation's. It counts {counted(total, 'batch')} of the evaluation set, not steps: "
+        "its examples ÷ (per_device_eval_batch_size × devices), rounded up."
+    )
+    return Guess("evaluation-bar", 0, text, {})
+
+
 def roundness(total: int) -> float | None:
     """The cost of taking `total` for a number that someone typed; None if nobody would."""
     digits = str(total).rstrip("0")

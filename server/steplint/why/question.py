@@ -12,7 +12,7 @@ from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.spec import RunSpec
 from steplint.model.value import Certainty, Value, assumed, exact, unknown
-from steplint.syntax.log import Log
+from steplint.syntax.log import Log, Progress
 from steplint.trainer.inputs import read_spec
 from steplint.trainer.releases import settle
 from steplint.why.origins import QuestionOrigin
@@ -37,12 +37,21 @@ class Question(NamedTuple):
     known: Mapping[str, Value[Any]]
     parallel: Parallel = "ddp"
     stream: bool = False
+    progress: Progress | None = None
+    evaluation_bars: tuple[int, ...] = ()
 
     def get(self, name: str) -> Any:
         return self.known[name].value if name in self.known else None
 
     def is_logged(self, name: str) -> bool:
         return name in self.known and self.known[name].origin.kind is QuestionOrigin.LOGGED
+
+    def allows(self, steps_per_epoch: int | None) -> bool:
+        """Whether an epoch of that length fits the log. Its last step may be a partial one, or left out."""
+        if steps_per_epoch is None or self.get("steps_per_epoch") not in (None, steps_per_epoch):
+            return steps_per_epoch is None
+        step, epoch, error = self.progress or (0, 0, 0)
+        return (epoch - error) * (steps_per_epoch - 1) <= step <= (epoch + error) * (steps_per_epoch + 1)
 
     def facts(self) -> Facts:
         releases = {name: value for name, value in self.known.items() if isinstance(value.value, Release)}
@@ -65,7 +74,9 @@ class Question(NamedTuple):
     def over(self, other: "Question") -> "Question":
         """Both together; this one wins."""
         parallel = self.parallel if "devices" in self.known else other.parallel
-        return Question({**other.known, **self.known}, parallel, self.stream or other.stream)
+        known, stream = {**other.known, **self.known}, self.stream or other.stream
+        bars = self.evaluation_bars + other.evaluation_bars
+        return Question(known, parallel, stream, self.progress or other.progress, bars)
 
 
 def from_flags(arguments: Mapping[str, Value[Any]], supplied: Supplied) -> Question:
@@ -79,13 +90,16 @@ def from_log(log: Log) -> Question:
     shares = fields.get(ACCUMULATION, 1) * fields.get("devices", 1)
     if BATCH not in fields and (whole := fields.get("effective_batch_size")) and whole % shares == 0:
         fields[BATCH] = whole // shares
+    if BATCH not in fields and "process_batch_size" in fields:
+        fields[BATCH] = fields["process_batch_size"]
     stream = fields.get("epochs", 0) >= _ENDLESS
     names = (BATCH, ACCUMULATION, "devices", *(() if stream else ("examples", "epochs", "steps_per_epoch")))
     logged = QuestionOrigin.LOGGED()
     known: dict[str, Value[Any]] = {name: exact(fields[name], logged) for name in names if name in fields}
-    if log.transformers and (release := Release.parse(log.transformers)):
-        known["transformers"] = exact(release, logged)
-    return Question(known, "dp" if log.data_parallel else "ddp", stream)
+    if log.transformers:
+        known["transformers"] = exact(log.transformers, logged)
+    parallel: Parallel = "dp" if "data_parallel" in fields else "ddp"
+    return Question(known, parallel, stream, log.progress, log.evaluation_bars)
 
 
 def from_run(run: Run) -> Question:

@@ -1,15 +1,30 @@
-"""The releases that a run uses, as far as its own files and its project tell."""
+"""The releases that a run uses, as far as its own files, its project and its earlier runs tell."""
 
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-from steplint.environment.versions import installed_by, project_version, script_version
+from steplint.artifacts.notebooks import printed_release
+from steplint.artifacts.output_folder import recorded_release
+from steplint.environment.installed import find_environment, installed_in
+from steplint.environment.interpreters import environment_on_path
+from steplint.environment.kernels import doubt, kernel_environment
+from steplint.environment.origins import ReleaseOrigin
+from steplint.environment.versions import installed_by, leaves_open, project_version, script_version
 from steplint.frameworks.manifests import MANIFESTS
 from steplint.model.declaration import Declaration, Role
 from steplint.model.facts import Supplied
 from steplint.model.files import Files
-from steplint.model.value import Certainty
+from steplint.model.manifest import Library
+from steplint.model.release import Release
+from steplint.model.value import Certainty, Value, assumed
+from steplint.runs.facts.startable import can_start
+from steplint.runs.facts.traces import last_cell, notebook_of, output_folder_of
 from steplint.syntax.metadata import source_at
+from steplint.text.source import Document
+
+_Found = Value[Release] | None
 
 
 def find_releases(
@@ -17,15 +32,88 @@ def find_releases(
 ) -> tuple[Supplied, Supplied]:
     """Those that the run's own files give, which beat the settings, and those that do not."""
     scripts = (source_at(site.anchor.path, files) for site in declaration.sites if site.role is Role.SCRIPT)
-    script = next(scripts, None)
+    script, notebook = next(scripts, None), notebook_of(declaration, files)
     own, others = {}, {}
     for name in libraries:
         library = MANIFESTS.libraries[name]
         inline = script_version(library, script) if script and "/// script" in script.text else None
         is_pin = inline is not None and inline.certainty is Certainty.EXACT
-        discover = partial(project_version, library, folder, python, files)
         if found := installed_by(library, declaration.installs) or (inline if is_pin else None):
-            own[name] = found
-        elif found := files.cached(("version", name, folder, python), discover) or inline:
+            own[name] = _narrowed(found, library, declaration, files) or found
+            continue
+        if notebook:
+            found = _in_notebook(library, notebook, declaration, python, files)
+        else:
+            found = _in_project(library, folder, python, files) or inline
+        if found := _narrowed(found, library, declaration, files) or found:
             others[name] = found
     return Supplied(versions=own), Supplied(versions=others)
+
+
+def _in_project(library: Library, folder: str, python: str | None, files: Files) -> _Found:
+    def discover() -> _Found:
+        return project_version(library, folder, find_environment(library.name, folder, python, files), files)
+
+    return files.cached(("version", library.name, folder, python), discover)
+
+
+def _in_notebook(
+    library: Library, notebook: Document, declaration: Declaration, python: str | None, files: Files
+) -> _Found:
+    """From its kernel. Failing that from its folder, as an assumption if the two may differ."""
+    folder = os.path.dirname(notebook.path)
+    kernel = kernel_environment(notebook, python, files)
+    if kernel and installed_in(library.name, kernel, files):
+        discover = partial(project_version, library, folder, kernel, files)
+        return files.cached(("kernel's version", library.name, folder, kernel.prefix, kernel.name), discover)
+    found = _in_project(library, folder, python, files)
+    if found is None or found.value is None or leaves_open(found, found.value):
+        return found
+    environment = find_environment(library.name, folder, python, files)
+    if kernel and environment and kernel.prefix != environment.prefix:
+        why = ReleaseOrigin.OTHER_KERNEL(found.origin, *kernel.name.details)
+    elif doubted := doubt(notebook, environment, found.origin):
+        why = doubted
+    elif not found.origin.find(ReleaseOrigin.INSTALLED) and _installs_libraries(declaration):
+        why = ReleaseOrigin.INSTALLS_ITS_OWN(found.origin)
+    else:
+        return found
+    printed = printed_release(library, notebook, last_cell(declaration, notebook))
+    if printed and printed.value and can_start(declaration, library, printed.value):
+        return printed
+    return assumed(found.value, library.name, why, found.span)
+
+
+def _installs_libraries(declaration: Declaration) -> bool:
+    """Any framework brings transformers with it, whatever a lock file says."""
+    names = (
+        re.split(r"[^\w.-]", each.value or "")[0].lower().replace("_", "-") for each in declaration.installs
+    )
+    return any(name in MANIFESTS.libraries and name not in ("datasets", "accelerate") for name in names)
+
+
+def _narrowed(found: _Found, library: Library, declaration: Declaration, files: Files) -> _Found:
+    """Weaker evidence counts where at most a range is known, if the code can start on that release."""
+    if found and found.origin.kind is not ReleaseOrigin.NEWEST_ALLOWED:
+        return None
+    for each in _weaker(library, declaration, files):
+        if (
+            each
+            and each.value
+            and leaves_open(found, each.value)
+            and can_start(declaration, library, each.value)
+        ):
+            return assumed(each.value, library.name, each.origin, each.span)
+    return None
+
+
+def _weaker(library: Library, declaration: Declaration, files: Files) -> Iterator[_Found]:
+    if notebook := notebook_of(declaration, files):
+        yield printed_release(library, notebook, last_cell(declaration, notebook))
+    if output := output_folder_of(declaration, files):
+        yield files.cached(
+            ("recorded", library.name, output), partial(recorded_release, library, output, files)
+        )
+    yield files.cached(
+        ("on PATH", library.name), lambda: installed_in(library.name, environment_on_path(files), files)
+    )
