@@ -86,7 +86,7 @@ def observe(case: Case) -> dict[str, Any]:
         shutil.rmtree(OUTPUT, ignore_errors=True)
     gather(None)
     try:
-        trainer, watcher = _build(case)
+        trainer, watcher = build(case)
         trainer.train()
     except Exception as error:
         return {"raises": type(error).__name__, "message": str(error)[:60]}
@@ -108,7 +108,7 @@ def observe(case: Case) -> dict[str, Any]:
     return observed
 
 
-def _build(case: Case) -> tuple[Trainer, Watcher]:
+def build(case: Case) -> tuple[Trainer, Watcher]:
     arguments = TrainingArguments(**_on_cpu(case), **_as_spelt_now(case["arguments"]))
     for name, value in case.get("assigned", {}).items():
         setattr(arguments, name, value)

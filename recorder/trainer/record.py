@@ -29,11 +29,11 @@ WITH_RATES = (
 )
 
 # Old releases load their own checkpoints in a way that a current torch refuses by default.
-_ENVIRONMENT = {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
+ENVIRONMENT = {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
 
 
 def record(releases: Sequence[str]) -> None:
     for release in releases or RELEASES:
         cases = cases_for(release, with_rates=release in WITH_RATES or release not in RELEASES)
-        rows = run_probe("recorder.trainer.probe", [install_transformers(release)], cases, _ENVIRONMENT)
+        rows = run_probe("recorder.trainer.probe", [install_transformers(release)], cases, ENVIRONMENT)
         recordings.write(f"trainer/{release}", rows)

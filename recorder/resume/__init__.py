@@ -1,0 +1,1 @@
+"""Resuming the plain Trainer from a checkpoint that it wrote itself."""
