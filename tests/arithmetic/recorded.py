@@ -5,6 +5,7 @@ from dataclasses import replace
 from recorder.recordings import read_folder
 from steplint.model.arguments import Argument, Arguments, Moment, Syntax
 from steplint.model.facts import Facts
+from steplint.model.origin import WRITTEN
 from steplint.model.release import Release
 from steplint.model.spec import Loader
 from steplint.model.value import exact, unknown
@@ -29,21 +30,21 @@ def spec_of(case):
     arguments = Arguments()
     for key, moment in _MOMENTS.items():
         given = {
-            name: Argument(name, exact(value, "case"), Syntax.KEYWORD, moment=moment)
+            name: Argument(name, exact(value, WRITTEN), Syntax.KEYWORD, moment=moment)
             for name, value in case.get(key, {}).items()
         }
         arguments = arguments.overridden_by(Arguments(given))
     facts = Facts(
-        examples=unknown("streamed") if case.get("stream") else exact(case["examples"], "case"),
-        devices=exact(case.get("processes") or case.get("gpus", 1), "case"),
+        examples=unknown(WRITTEN) if case.get("stream") else exact(case["examples"], WRITTEN),
+        devices=exact(case.get("processes") or case.get("gpus", 1), WRITTEN),
         parallel="dp" if "gpus" in case else "ddp",
-        versions={"transformers": exact(Release.parse(case["transformers"]), "case")},
+        versions={"transformers": exact(Release.parse(case["transformers"]), WRITTEN)},
     )
     spec = replace(read_spec(arguments, facts), stream=case.get("stream", False))
     if "yields" in case:
         size, examples = spec.per_device_batch_size.value, case["examples"]
         loader = Loader(examples // size, size, examples, yielded=case["yields"] // size)
-        spec = replace(spec, loader=exact(loader, "case"))
+        spec = replace(spec, loader=exact(loader, WRITTEN))
     return spec
 
 

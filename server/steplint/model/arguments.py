@@ -77,6 +77,7 @@ class Arguments:
     given: Mapping[str, Argument] = field(default_factory=dict)
     hidden: Value[object] | None = None  # an unknown that may supply any other argument
     unfinished: Mapping[str, Value[object]] = field(default_factory=dict)  # half-typed names, as unknowns
+    doubted: Mapping[str, Value[object]] = field(default_factory=dict)  # what a misspelt name may be for
 
     def __contains__(self, name: str) -> bool:
         return name in self.given
@@ -87,7 +88,7 @@ class Arguments:
         for start, why in self.unfinished.items():
             if name.startswith(start):
                 return why
-        return self.hidden or exact(default, DEFAULT)
+        return self.doubted.get(name) or self.hidden or exact(default, DEFAULT)
 
     def is_unset(self, name: str) -> bool:
         """Known to be absent, empty or zero."""
@@ -128,7 +129,8 @@ class Arguments:
             given = {name: replace(old, value=later.hidden) for name, old in given.items()}
         for name, new in later.given.items():
             given[name] = replace(new, replaces=self.given[name]) if name in self else new
-        return Arguments(given, later.hidden or self.hidden, {**self.unfinished, **later.unfinished})
+        unfinished, doubted = {**self.unfinished, **later.unfinished}, {**self.doubted, **later.doubted}
+        return Arguments(given, later.hidden or self.hidden, unfinished, doubted)
 
     def _typed(
         self, name: str, default: T | None, convert: Callable[[object], T | None], kind: str

@@ -22,6 +22,7 @@ FIELDS = (
     "largest_step",
     "examples_seen",
     "warmup_steps",
+    "steps_remaining",
     "evaluations",
     "checkpoints",
 )
@@ -68,6 +69,7 @@ class Plan:
     largest_step: Value[int]
     examples_seen: Value[int]
     warmup_steps: Value[int]
+    steps_remaining: Value[int]  # those of this start, and so are the evaluations and checkpoints
     evaluations: Value[int]
     checkpoints: Value[int]
     batches_per_epoch: Value[int]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from steplint.model.launch import Parallel
 from steplint.model.release import Release
+from steplint.model.resume import SavedState
 from steplint.model.value import Value
 
 
@@ -53,8 +54,14 @@ class RunSpec:
     learning_rate: Value[float]
     scheduler: Value[str]
     scheduler_options: Value[object]
+    ignores_data_skip: Value[bool]  # a resumed run starts its epoch again
     stream: bool = False
     loader: Value[Loader] | None = None  # a framework's, in place of the Trainer's
     planned_steps: Value[int] | None = None  # a total that a framework passes as `max_steps`
     evaluates_at_end: bool = False  # a framework evaluates and saves at the last step, in any release
     early_stop: str = ""  # what may end the run before its plan does, as in "EarlyStoppingCallback"
+    epoch_limit: Value[int] | None = None  # a framework stops after so many epochs, whatever the plan
+    reordered: Value[None] | None = (
+        None  # an assumption: that a sampler in the code keeps the loader's length
+    )
+    resumed: Value[SavedState] | None = None  # the checkpoint that it goes on from, or may

@@ -55,6 +55,8 @@ def processes(run: Calculation) -> int:
 def batches_per_epoch(run: Calculation) -> int:
     if run.spec.loader:
         return run(loader).batches
+    if run.spec.reordered:
+        run.assuming(run.spec.reordered)
     size = run(batch)
     if run(examples) % size and run.optional(run.spec.drop_last):
         return run(_sampled) // size

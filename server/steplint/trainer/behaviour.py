@@ -45,6 +45,7 @@ class Behaviour(NamedTuple):
     final_evaluation: bool = False
     can_save_best: bool = False  # the save strategy "best" exists
     keeps_only_best: bool = False  # under save_total_limit=1, the last checkpoint goes in the end
+    resumes_unevenly: bool = False  # after skipping into an epoch, it miscounts the last, smaller step
 
 
 _CHANGES: dict[Release, dict[str, Any]] = {
@@ -54,12 +55,12 @@ _CHANGES: dict[Release, dict[str, Any]] = {
     Release(4, 31, 0): {"fills_last_batch": True},
     Release(4, 42, 0): {"final_save": ("steps", "epoch"), "warmup": Warmup.SEVERAL_STEPS},
     Release(4, 44, 0): {"warmup": Warmup.WHOLE_STEPS},
-    Release(4, 46, 0): {"fetches_by_examples": True},
+    Release(4, 46, 0): {"fetches_by_examples": True, "resumes_unevenly": True},
     Release(4, 47, 0): {"counter": Counter.CLOSES_EPOCH, "can_save_best": True},
     Release(4, 49, 0): {"strict_length": True},
     Release(4, 50, 0): {"final_save": ("steps",)},
     ROUNDS_UP: {"rounds_up": True, "fetches_by_examples": False},
-    Release(5, 0, 0): {"warmup": Warmup.RATIO_FIRST},
+    Release(5, 0, 0): {"warmup": Warmup.RATIO_FIRST, "resumes_unevenly": False},
     Release(5, 4, 0): {"final_evaluation": True},
     Release(5, 15, 0): {"warmup": Warmup.STEPS_OR_RATIO},
     Release(5, 27, 1): {"steps_when_exhausted": True},

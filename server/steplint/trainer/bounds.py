@@ -23,7 +23,11 @@ def falls_with(formula: Formula[Any], bounded: Value[object], run: Calculation) 
     if bounded is spec.examples or bounded is spec.loader:
         return formula in _WITH_DATA and _WITH_DATA[formula](run)
     # Smaller batches make more steps, so only what the plan caps stays a bound.
-    return formula is steps.steps_run and bool(run.peek(steps.step_limit)) and _finishes(run)
+    return (
+        formula in (steps.steps_run, steps.steps_remaining)
+        and bool(run.peek(steps.step_limit))
+        and _finishes(run)
+    )
 
 
 def _always(run: Calculation) -> bool:
@@ -33,6 +37,16 @@ def _always(run: Calculation) -> bool:
 def _finishes(run: Calculation) -> bool:
     """A smaller dataset may divide better than one whose run falls short."""
     return run.peek(steps.uninterrupted_steps) == run.peek(steps.total_steps)
+
+
+def _steps_fall(run: Calculation) -> bool:
+    is_cut = run.peek(steps.epoch_limit) and not run.peek(steps.step_limit) and _no_step_is_larger(run)
+    return bool(is_cut) or _finishes(run)
+
+
+def _remains(run: Calculation) -> bool:
+    """A shorter run may end inside an epoch, and resuming there past its end takes one more step."""
+    return run.peek(steps.steps_remaining) != 0 or not run.peek(steps.step_limit)
 
 
 def _no_step_is_larger(run: Calculation) -> bool:
@@ -81,6 +95,7 @@ _PLANNED: _Conditions = dict.fromkeys(
 _WITH_LENGTH: _Conditions = {
     **_PLANNED,
     steps.steps_run: _always,
+    steps.steps_remaining: _remains,
     steps.final_epoch: _always,
     steps.largest_step: _always,
     steps.examples_seen: _always,
@@ -93,7 +108,8 @@ _WITH_DATA: _Conditions = {
     **_PLANNED,
     batches.batches_per_epoch: _always,
     steps.steps_per_epoch: _always,
-    steps.steps_run: _finishes,
+    steps.steps_run: _steps_fall,
+    steps.steps_remaining: lambda run: _steps_fall(run) and _remains(run),
     steps.final_epoch: _reaches_last_epoch,
     steps.smallest_step: _smallest_is_full,
     steps.largest_step: _no_step_is_larger,

@@ -27,8 +27,8 @@ class Gap(NamedTuple):
     refused: bool = False  # the library raises, so there is no run to speak of
 
 
-class UpperBound(Value[None]):
-    """Among a result's doubts: a reason why the run may stay below it."""
+class Caveat(Value[None]):
+    """Among a result's doubts, one that its origin names: why it is only a bound, or what it assumes."""
 
 
 class Result(NamedTuple):
@@ -113,8 +113,11 @@ class Calculation:
 
     def at_most(self, number: T, why: Origin) -> T:
         """`number`, as an upper bound on what only the run itself will tell."""
-        self._doubt(UpperBound(None, Certainty.AT_MOST, why))
+        self._doubt(Caveat(None, Certainty.AT_MOST, why))
         return number
+
+    def assuming(self, given: Value[None]) -> None:
+        self._doubt(Caveat(None, given.certainty, given.origin, given.span, given.assumes))
 
     def give_up(self, why: Origin, about: Value[object] | None = None) -> NoReturn:
         raise _Stopped(Gap(unknown(why, about.span if about else None)))

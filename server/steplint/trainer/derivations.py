@@ -40,12 +40,24 @@ def total_steps(run: Calculation) -> Origin:
 
 def steps_run(run: Calculation) -> Origin:
     taken, total = run(steps.steps_run), run(steps.total_steps)
+    if run(steps.resumed_step) == taken > 0:
+        return Derived.PAST_THE_END(taken)
+    if limit := run.peek(steps.epoch_limit):
+        return Derived.STOPPED(limit, total)
     if taken >= total:
         return Derived.AS_PLANNED() if taken == total else Derived.ONE_STEP_OVER()
     return Derived.ENDS_EARLY(total - taken, total) if run(batches.batches_per_epoch) else Invalid.NO_BATCH()
 
 
+def steps_remaining(run: Calculation) -> Origin:
+    if step := run(steps.resumed_step):
+        return Derived.LEFT(run(steps.steps_run), step) if run(steps.steps_remaining) else steps_run(run)
+    return Derived.NAMED("steps_run") if run.spec.resumed else Derived.FRESH_START()
+
+
 def final_epoch(run: Calculation) -> Origin:
+    if run(steps.resumed_step) and not run(steps.steps_remaining):
+        return steps_run(run)
     whole, part = divmod(run(steps.final_epoch), 1)
     if not part:
         return Derived.WHOLE_EPOCHS(whole)
@@ -79,14 +91,14 @@ def warmup_steps(run: Calculation) -> Origin:
 
 def evaluations(run: Calculation) -> Origin:
     strategy, delay = run(events.eval_strategy), run.spec.eval_delay.value
-    origin = _occasions(run(events.evaluation_occasions), strategy, run(events.eval_every))
+    origin = _this_start(run, run(events.evaluation_occasions), strategy, run(events.eval_every))
     return Occasion.DELAYED(origin, delay) if delay and strategy != "no" else origin
 
 
 def checkpoints(run: Calculation) -> Origin:
     if (strategy := run(events.save_strategy)) == "best":
         return Occasion.EACH_EVALUATION()
-    return _occasions(run(events.save_occasions), strategy, run(events.save_every))
+    return _this_start(run, run(events.save_occasions), strategy, run(events.save_every))
 
 
 def checkpoints_kept(run: Calculation) -> Origin:
@@ -128,6 +140,17 @@ def _step(run: Calculation, size: int) -> Origin:
 def _share(run: Calculation, ratio: float) -> Origin:
     total = run(steps.total_steps)
     return _rounded(Derived.SHARE(ratio, total), total * ratio % 1)
+
+
+def _this_start(run: Calculation, occasions: events.Occasions, strategy: str, every: int | None) -> Origin:
+    origin, step = _occasions(occasions, strategy, every), run(steps.resumed_step)
+    if not step or strategy == "no":
+        return origin
+    return (
+        Occasion.AFTER(origin, step)
+        if occasions.times or run.peek(steps.steps_remaining)
+        else Occasion.NOTHING_LEFT()
+    )
 
 
 def _occasions(occasions: events.Occasions, strategy: str, every: int | None) -> Origin:

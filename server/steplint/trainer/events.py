@@ -8,7 +8,18 @@ from steplint.text.phrases import shortened
 from steplint.trainer.cadence import ceil_div
 from steplint.trainer.calculation import Calculation
 from steplint.trainer.origins import Doubt, Invalid
-from steplint.trainer.steps import cadence, ending, epochs_begun, steps_run, total_steps
+from steplint.trainer.steps import (
+    cadence,
+    ending,
+    epoch_limit,
+    epochs_begun,
+    epochs_of_this_start,
+    of_this_start,
+    resumed_step,
+    steps_remaining,
+    steps_run,
+    total_steps,
+)
 
 _STRATEGIES = ("no", "steps", "epoch")
 
@@ -69,15 +80,15 @@ def evaluation_occasions(run: Calculation) -> Occasions:
     delay = run.optional(run.spec.eval_delay) or 0
     if every := run(eval_every):
         last = run(steps_run)
-        first = max(1, ceil_div(math.ceil(delay), every)) * every
+        first = max(_first_after_start(run, every), ceil_div(math.ceil(delay), every) * every)
         at_end = (
             (last % every > 0 or delay > last) and _finishes(run) and _evaluates_at_end(run, delay <= last)
         )
-        return Occasions(range(first, last + 1, every), at_start=at_start, at_end=at_end)
-    begun = run(epochs_begun)
-    first = _first_epoch_past(run, delay, begun) if delay > 0 else 1
+        return Occasions(range(first, last + 1, every), at_start=at_start, at_end=at_end or _is_cut(run))
+    begun = run(epochs_of_this_start)
+    first = max(begun.start, _first_epoch_past(run, delay, begun.stop - 1) if delay > 0 else 1)
     twice = run.spec.evaluates_at_end and _finishes(run)
-    return Occasions(epochs=range(first, begun + 1), at_start=at_start, at_end=twice)
+    return Occasions(epochs=range(first, begun.stop), at_start=at_start, at_end=twice)
 
 
 def save_occasions(run: Calculation) -> Occasions:
@@ -90,25 +101,26 @@ def save_occasions(run: Calculation) -> Occasions:
     if strategy == "epoch":
         # In some releases the last step and the epoch's end each save the same checkpoint.
         twice = _saves_at_end(run, strategy) and _finishes(run)
-        return Occasions(epochs=range(1, run(epochs_begun) + 1), at_end=twice)
+        return Occasions(epochs=run(epochs_of_this_start), at_end=twice)
     every, last = run(save_every), run(steps_run)
     at_end = (not every or last % every > 0) and _finishes(run) and _saves_at_end(run, strategy)
-    return Occasions(range(every, last + 1, every) if every else range(0), at_end=at_end)
+    periodic = range(_first_after_start(run, every), last + 1, every) if every else range(0)
+    return Occasions(periodic, at_end=at_end or _is_cut(run))
 
 
 def evaluations(run: Calculation) -> int:
-    return run(evaluation_occasions).times
+    return _counted(run, run(evaluation_occasions))
 
 
 def checkpoints(run: Calculation) -> int:
-    return run(save_occasions).times
+    return _counted(run, run(save_occasions))
 
 
 def checkpoint_folders(run: Calculation) -> int:
     """Saves at one step share a folder."""
     saves = run(save_occasions)
     if not saves.epochs:
-        return saves.times
+        return saves.times - bool(saves.at_end and saves.steps and saves.steps[-1] == run(steps_run))
     if (pace := run.peek(cadence)) and pace.steps_by(pace.fetched) == 0:  # some epochs take no step
         first, last = (step_at_epoch_end(run, epoch) for epoch in (saves.epochs[0], saves.epochs[-1]))
         return min(saves.periodic, last - first + 1)
@@ -116,6 +128,8 @@ def checkpoint_folders(run: Calculation) -> int:
 
 
 def checkpoints_kept(run: Calculation) -> int:
+    if run(resumed_step):
+        run.give_up(Doubt.EARLIER_CHECKPOINTS(), run.spec.resumed)
     written = run(checkpoint_folders)
     limit = run.optional(run.spec.save_total_limit) if written > 1 else None
     if limit is None or not 0 < limit < written:
@@ -128,6 +142,19 @@ def checkpoints_kept(run: Calculation) -> int:
 def step_at_epoch_end(run: Calculation, epoch: int) -> int:
     pace = run(cadence)
     return min(pace.steps_by(epoch * pace.fetched), run(ending).steps)
+
+
+def _counted(run: Calculation, occasions: Occasions) -> int:
+    return of_this_start(run, occasions.times) if occasions.times else 0
+
+
+def _first_after_start(run: Calculation, every: int) -> int:
+    return (run(resumed_step) // every + 1) * every
+
+
+def _is_cut(run: Calculation) -> bool:
+    """A framework that stops the run at an epoch's end evaluates and saves there."""
+    return bool(run.peek(epoch_limit))
 
 
 def _evaluates_at_end(run: Calculation, delay_is_over: bool) -> bool:
@@ -145,7 +172,9 @@ def _tracks_best(run: Calculation) -> bool:
 
 
 def _finishes(run: Calculation) -> bool:
-    """Whether the run reaches its planned last step."""
+    """Whether this start reaches the planned last step."""
+    if run(resumed_step) and not run(steps_remaining):
+        return False
     if run.peek(steps_run) is None:  # the epochs are known without a dataset size only where all finish
         return run(epochs_begun) > 0
     return run(steps_run) >= max(run(total_steps), 1)

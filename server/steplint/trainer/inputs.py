@@ -63,6 +63,7 @@ def read_spec(arguments: Arguments, facts: Facts, defaults: Mapping[str, Value[o
         learning_rate=given.number("learning_rate", 5e-5),
         scheduler=given.text("lr_scheduler_type", "linear"),
         scheduler_options=given.get("lr_scheduler_kwargs"),
+        ignores_data_skip=given.flag("ignore_data_skip", False),
         loader=_rebalanced(given),
     )
 
@@ -114,10 +115,9 @@ def _library_default(name: str) -> Value[object]:
 
 
 def _with_defaults(given: Arguments, defaults: Mapping[str, Value[object]]) -> Arguments:
-    if not defaults or given.hidden:
-        return given
-    defaulted = {name: Argument(name, value, Syntax.KEYWORD) for name, value in defaults.items()}
-    return Arguments({**defaulted, **given.given})
+    left_out = (name for name in defaults if name not in given and given.get(name).known)
+    defaulted = {name: Argument(name, defaults[name], Syntax.KEYWORD) for name in left_out}
+    return replace(given, given={**defaulted, **given.given})
 
 
 def _is_set(given: Arguments, name: str) -> bool:
@@ -163,7 +163,8 @@ def _eval_strategy(given: Arguments) -> Value[str]:
     for name in ("evaluation_strategy", "eval_strategy"):  # where both exist, the older wins
         if _is_set(given, name):
             return given.text(name)
-    unset = given.text("eval_strategy" if "eval_strategy" in given else "evaluation_strategy")
+    newer, older = given.text("eval_strategy"), given.text("evaluation_strategy")
+    unset = newer if "eval_strategy" in given or not newer.known else older
     return unset.carrying("no") if unset.known else unset
 
 
@@ -187,7 +188,7 @@ def _as_constructed(given: Arguments) -> Arguments:
             argument = argument.replaces
         if argument:
             first[name] = argument
-    return Arguments(first, given.hidden)
+    return replace(given, given=first)
 
 
 def _rebalanced(given: Arguments) -> Value[Loader] | None:

@@ -1,6 +1,6 @@
 """RunSpec to Plan: every number, with how certain it is and where it came from."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from steplint.model.origin import Origin
@@ -10,7 +10,7 @@ from steplint.model.spec import RunSpec
 from steplint.model.value import Certainty, Value, unknown
 from steplint.trainer import batches, derivations, events, steps
 from steplint.trainer.bounds import falls_with
-from steplint.trainer.calculation import Calculation, Formula, Result, UpperBound
+from steplint.trainer.calculation import Calculation, Caveat, Formula, Result
 from steplint.trainer.origins import Derived, Doubt
 from steplint.trainer.releases import TRANSFORMERS
 from steplint.trainer.remainder import remainder
@@ -26,6 +26,7 @@ _FORMULAS: tuple[Formula[Any], ...] = (
     steps.largest_step,
     steps.examples_seen,
     steps.warmup_steps,
+    steps.steps_remaining,
     events.evaluations,
     events.checkpoints,
     events.checkpoints_kept,
@@ -63,10 +64,16 @@ def _value(formula: Formula[Any], run: Calculation) -> Value[Any]:
     origin: Origin = getattr(derivations, formula.__name__)(run)
     certainty, assumes = Certainty.EXACT, frozenset[str]()
     for doubt in (*result.doubts, *_release_if_it_matters(formula, run)):
-        if isinstance(doubt, UpperBound):
+        if isinstance(doubt, Caveat):
             origin = origin if origin.find(doubt.origin.kind) else Derived.BOTH(origin, doubt.origin)
         elif doubt.certainty is Certainty.AT_MOST and not falls_with(formula, doubt, run):
-            return unknown(Doubt.UPPER_BOUND(doubt.origin), doubt.span)
+            if not doubt.origin.find(Doubt.BATCH_SEARCH):
+                return unknown(Doubt.UPPER_BOUND(doubt.origin), doubt.span)
+            # The search starts from the batch that is written, and most runs keep it.
+            origin = origin if origin.find(Doubt.IF_IT_FITS) else Doubt.IF_IT_FITS(origin)
+            doubt = replace(
+                doubt, certainty=Certainty.ASSUMED, assumes=doubt.assumes | {"per_device_batch_size"}
+            )
         certainty, assumes = max(certainty, doubt.certainty), assumes | doubt.assumes
     return Value(result.number, certainty, origin, None, assumes)
 

@@ -3,7 +3,7 @@
 from steplint.model.plan import Leftover, Remainder
 from steplint.trainer.batches import accumulation, batch, effective_batch_size, loader
 from steplint.trainer.calculation import Calculation
-from steplint.trainer.steps import cadence, ending, epochs, total_steps, uninterrupted_examples
+from steplint.trainer.steps import cadence, ending, epoch_limit, epochs, total_steps, uninterrupted_examples
 
 
 def remainder(run: Calculation) -> Remainder | None:
@@ -34,11 +34,11 @@ def _leftover(run: Calculation, served: int) -> Leftover:
 def _planned_and_untrained(run: Calculation) -> tuple[int, int]:
     steps = run(ending).steps
     if run.read(run.spec.max_steps, "max_steps") > 0:  # steps were asked for, not epochs
-        size = run(effective_batch_size)
-        return run(total_steps) * size, (run(total_steps) - steps) * size
+        size, total = run(effective_batch_size), steps if run(epoch_limit) else run(total_steps)
+        return total * size, (total - steps) * size
     epoch, pace = run(loader), run(cadence)
     served = epoch.batches if epoch.yielded is None else epoch.yielded
     in_epoch = (served - 1) * run(batch) + epoch.last_batch if served else 0
-    planned = round(run(epochs) * (in_epoch + epoch.dropped - epoch.repeated))
+    planned = round((run(epoch_limit) or run(epochs)) * (in_epoch + epoch.dropped - epoch.repeated))
     last_batches = pace.position_of(steps) // pace.fetched if pace.fetched == served else 0
     return planned, max(0, planned - run(uninterrupted_examples) + last_batches * epoch.repeated)
