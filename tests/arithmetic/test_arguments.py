@@ -53,8 +53,8 @@ def test_hidden_keywords_cost_only_what_they_could_change(workspace):
 def test_auto_find_batch_size_makes_the_batch_a_bound(workspace):
     run = explain(workspace, "auto_find_batch_size=True")
     assert (run["effective_batch_size"]["value"], run["effective_batch_size"]["certainty"]) == (8, "at_most")
-    assert run["total_steps"]["certainty"] == "unknown"
-    assert "auto_find_batch_size" in run["total_steps"]["origin"]
+    assert run["total_steps"]["certainty"] == "assumed"
+    assert "if the batch fits" in run["total_steps"]["origin"]
 
 
 @pytest.mark.parametrize(
