@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from steplint.model.launch import Parallel
 from steplint.model.release import Release
+from steplint.model.resume import Resume
 from steplint.model.value import Value
 
 
@@ -44,3 +45,4 @@ class Facts:
     several_devices_likely: bool = False  # although their count is assumed
     gpu_memory: Value[float] | None = None  # these two only where they were supplied or measured
     length: Value[int] | None = None
+    resume: Resume | None = None  # the checkpoint that it goes on from

@@ -16,6 +16,7 @@ from steplint.project.choices import choices_for, chosen_first, documented_runs
 from steplint.project.index import Index
 from steplint.project.queries import Queries, Resolved, files_used
 from steplint.runs import scan
+from steplint.runs.facts.comments import comments_in
 from steplint.runs.facts.settings import SETTINGS_FILE, read_settings_file
 from steplint.text.source import Document, Language
 from steplint.text.span import Span
@@ -53,7 +54,7 @@ class Analyser:
         choices = choices_for(document, runs, self._files)
         runs, chosen = chosen_first(runs, self._chosen)
         sited = [run for run in runs if run.declaration.site(path)]
-        comments, mistyped = self._resolver.comments(document)
+        comments, mistyped = comments_in(document, self._files)
         findings = [*met, *mistyped, *(_mark_findings(document) if runs else ())]
         findings += (found for run in sited for found in run.findings if found.span.path == path)
         if os.path.basename(path) == SETTINGS_FILE and (stored := read_settings_file(path, self._files)):

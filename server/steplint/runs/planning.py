@@ -9,9 +9,8 @@ from steplint.model.declaration import Declaration
 from steplint.model.origin import DEFAULT, Common
 from steplint.model.release import Release
 from steplint.model.run import Run
-from steplint.model.value import Certainty, Value, exact, unknown
+from steplint.model.value import exact, unknown
 from steplint.runs.origins import RunOrigin
-from steplint.trainer.releases import ROUNDS_DOWN, ROUNDS_UP
 
 SUPPOSED = Common.SUPPOSED()
 
@@ -52,24 +51,6 @@ def replan(
     return _planned(replace(run, declaration=declaration, facts=facts))
 
 
-def with_logged_size(run: Run) -> Run:
-    """Takes a missing size from the Trainer's saved banner, while that still fits the code."""
-    logged, known = run.declaration.logged, run.facts.examples
-    size = logged.get("examples")
-    if size is None or size.value is None or known.certainty is Certainty.EXACT or run.dataset.stream:
-        return run
-    if known.value is not None and size.value > known.value:
-        return run
-    devices = logged["devices"].value if "devices" in logged else None
-    releases = (run.facts.versions["transformers"].value, ROUNDS_UP, ROUNDS_DOWN)
-    as_logged = (
-        replan(run, examples=size.value, devices=devices, transformers=release) for release in releases
-    )
-    if not any(_fits(candidate, logged) for candidate in as_logged):
-        return run
-    return _planned(replace(run, facts=replace(run.facts, examples=size)))
-
-
 def with_flags_named(run: Run) -> Run:
     """Where a parser builds the arguments and no command is in sight, a default says that it may not last."""
     if run.declaration.launch or not run.declaration.reads_flags:
@@ -80,11 +61,6 @@ def with_flags_named(run: Run) -> Run:
         if (value := getattr(run.plan, name)).origin == DEFAULT
     }
     return replace(run, plan=replace(run.plan, **defaults))
-
-
-def _fits(run: Run, logged: Mapping[str, Value[int]]) -> bool:
-    fields = ("per_device_batch_size", "gradient_accumulation_steps", "total_steps")
-    return all(getattr(run.plan, name).value == logged[name].value for name in fields if name in logged)
 
 
 def _planned(run: Run) -> Run:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from steplint.model.facts import Supplied
+from steplint.model.files import Files
 from steplint.model.finding import Finding, Fix, Severity
 from steplint.model.run import Analysis, Comment, Run
 from steplint.runs.facts.supplied import FACTS, InvalidFactError, known_name, read_fact
@@ -23,6 +24,14 @@ _DIRECTIVE = (
     r"(?:\s*\[(?P<rules>[^\]]*)(?P<closed>\])?"
     r"|(?P<sign>\s*[=:](?:\s*(?![a-z][\w-]*\s*=))?|\s+(?=\d))(?P<value>(?:[^\s,;]|,(?=\d))*))?"
 )
+
+
+def comments_in(document: Document, files: Files) -> tuple[list[Comment], list[Finding]]:
+    def read() -> tuple[list[Comment], list[Finding]]:
+        files.read(document.path)
+        return read_comments(document)
+
+    return files.cached(("comments", document.path), read)
 
 
 def read_comments(document: Document) -> tuple[list[Comment], list[Finding]]:

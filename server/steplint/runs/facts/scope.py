@@ -1,14 +1,66 @@
-"""Which of a file's comments hold for a run."""
+"""Which comments hold for a run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from steplint.model.declaration import Declaration, Site
+from steplint.model.dataset import Dataset
+from steplint.model.declaration import Declaration, Role, Site
+from steplint.model.facts import Supplied
+from steplint.model.files import Files
 from steplint.model.run import Comment
+from steplint.runs.facts.comments import comments_in
 from steplint.text.source import Document, Language
 from steplint.text.span import Span
 
+Comments = list[tuple[Role, Comment]]  # the weakest comes first
 
-def comments_for(
+
+class CommentScope:
+    """For the runs that one file starts, which must be asked about in their order."""
+
+    def __init__(self, declarations: Sequence[Declaration], files: Files) -> None:
+        self._declarations, self._files = declarations, files
+        self._data_of: dict[tuple[Span, Span | None], str | None] = {}
+
+    def holding_for(self, declaration: Declaration) -> Comments:
+        found = []
+        for site in sorted(declaration.sites, key=lambda site: site.role):
+            document = self._files.read(site.anchor.path)
+            if not isinstance(document, Document):
+                continue
+            if comments := [comment for comment in comments_in(document, self._files)[0] if comment.written]:
+                peers = [peer for peer in self._declarations if peer.site(document.path)]
+                found += [
+                    (site.role, each) for each in _in_file(declaration, site, document, comments, peers)
+                ]
+        return found
+
+    def about_data(self, comments: Comments, declaration: Declaration, dataset: Dataset) -> Comments:
+        """A comment's `examples` is of the first data that it meets, and ends at a run on other data."""
+        kept = []
+        for role, comment in comments:
+            # Each launch reads the script and its config afresh.
+            reading = declaration.launch.span if declaration.launch and role is not Role.LAUNCHER else None
+            key = (comment.span, reading)
+            if dataset.identity and self._data_of.setdefault(key, dataset.identity) != dataset.identity:
+                self._data_of[key] = None
+            kept.append((role, _without_examples(comment) if self._data_of.get(key, "") is None else comment))
+        return kept
+
+
+def joined(comments: Comments) -> Supplied:
+    by_role = dict.fromkeys(Role, Supplied())
+    for role, comment in comments:
+        by_role[role] = comment.facts.beside(by_role[role])
+    return by_role[Role.LAUNCHER].over(by_role[Role.CONFIG].over(by_role[Role.SCRIPT]))
+
+
+def _without_examples(comment: Comment) -> Comment:
+    written = {name: span for name, span in comment.written.items() if name != "examples"}
+    return replace(comment, facts=replace(comment.facts, examples=None), written=written)
+
+
+def _in_file(
     declaration: Declaration,
     site: Site,
     document: Document,
