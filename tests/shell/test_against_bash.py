@@ -11,6 +11,7 @@ from steplint.host.files.disk import Disk
 from steplint.launch.commands import find_launches
 from steplint.shell.builtins import MODELLED, PURE, UNMODELLED
 from steplint.shell.interpreter import CONTROL, HANDLERS
+from steplint.shell.pieces import Script
 from steplint.syntax.shell import tree
 from steplint.text.source import Document
 
@@ -213,7 +214,9 @@ def compare(script, folder):
     if run.stderr.strip() or "\x1f" not in run.stdout:
         return None
     real = run.stdout.split("\x1f")[1:-1]
-    (launch,) = find_launches(Document.of_text(str(folder / "run.sh"), script).source(), NoFiles(), ())
+    (launch,) = find_launches(
+        Script.of(Document.of_text(str(folder / "run.sh"), script).source()), NoFiles(), ()
+    )
     words = [word.value.value for word in launch.words]
     assert all(word in (None, seen) for word, seen in zip(words[:6], real, strict=False)), script
     assert None in words or words == real, script

@@ -2,6 +2,7 @@ import pytest
 
 from steplint.host.files.disk import Disk
 from steplint.launch.commands import documented_launches, find_launches
+from steplint.shell.pieces import Script
 
 FLAGS = "--per_device_train_batch_size 2 --max_steps 10"
 CONFIGS = """
@@ -30,7 +31,7 @@ def launched_by(workspace, launcher):
 
 
 def launches(workspace, name):
-    return find_launches(Disk().read(workspace.path(name)).source(), Disk(), ("swift",))
+    return find_launches(Script.of(Disk().read(workspace.path(name)).source()), Disk(), ("swift",))
 
 
 @pytest.mark.parametrize(

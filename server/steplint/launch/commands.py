@@ -1,27 +1,31 @@
 """The commands of a shell script, a notebook cell or a manual that might start a run."""
 
+import glob
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import starmap
 
-from steplint.launch.embedded import documented_scripts, notebook_script
-from steplint.launch.flags import parse_flags, resolve_choices, string_value, words_of
+from steplint.launch.embedded import documented_scripts
+from steplint.launch.entry_points import entry_points
+from steplint.launch.flags import parse_flags, resolve_choices, string_value, word_of, words_of
 from steplint.launch.launchers import LAUNCHERS, Parts, split_command
-from steplint.launch.locations import find_file, working_directory
+from steplint.launch.locations import find_file, locate, working_directory
 from steplint.launch.origins import LaunchOrigin
-from steplint.launch.workers import launcher_options, workers_of
-from steplint.model.files import Files, Unreadable
+from steplint.launch.workers import launcher_options, workers_of, world_size
+from steplint.model.files import Files
 from steplint.model.finding import Finding, Severity, past_limit, unreadable
 from steplint.model.launch import Launch, Workers
-from steplint.model.value import Value, assumed, unknown
-from steplint.shell.interpreter import MAX_EFFORT, Interpreter, Started, parsed
+from steplint.model.value import Value, assumed, exact, unknown
+from steplint.shell.fields import Field
+from steplint.shell.interpreter import Interpreter
 from steplint.shell.origins import ShellOrigin
 from steplint.shell.output import Printer
-from steplint.shell.pieces import HOLE, Place, Script, String, given, spelling
+from steplint.shell.pieces import HOLE, Place, Script, given, spelling
+from steplint.shell.processes import MAX_EFFORT, Started, Surroundings, parsed
 from steplint.shell.wrappers import command_name
 from steplint.text.source import Document, Source
-from steplint.text.span import Span
 
 MAX_LAUNCHES_OF_A_COMMAND = 32
 MAX_LAUNCHES = 500
@@ -34,28 +38,25 @@ _PATH = re.compile(r"[\w.][\w./-]*(/[\w.-]+|\.(ya?ml|jsonl?|csv|txt|parquet))")
 
 
 def find_launches(
-    source: Source,
+    script: Script,
     files: Files,
     commands: Sequence[str],
     *,
-    within: Span | None = None,
-    variables: Mapping[str, Value[str]] = {},
     environment: Mapping[str, Value[str]] = {},
-    directory: str | None = None,
+    directory: str = ".",
     workers: Workers | None = None,
     findings: list[Finding] | None = None,
 ) -> list[Launch]:
     """In source order. `commands` are the frameworks' own programs.
 
-    `variables` are a notebook's, for `$name` and `{name}`. `workers` is for a script that counts its GPUs.
-    The limits that are hit are added to `findings`.
+    `workers` is for a script that counts its GPUs. The limits that are hit are added to `findings`.
     """
-    script = notebook_script(source, within, variables) if within else Script.of(source)
+    reader = _Reader(script, files, commands, environment, directory)
     count = (workers and workers.count) or assumed(1, "devices", LaunchOrigin.ONE_GPU())
     printer = Printer(count.carrying(str(count.value) if count.known else None))
-    launches, limits = _launches(script, files, commands, printer, environment, directory)
+    launches, limits = reader.read(printer)
     if printer.asked_for_gpus and not all(map(_is_on_one_machine, launches)):
-        launches, limits = _launches(script, files, commands, Printer(_UNCOUNTED), environment, directory)
+        launches, limits = reader.read(Printer(_UNCOUNTED))
     if findings is not None:
         findings += limits
     return launches
@@ -64,9 +65,8 @@ def find_launches(
 def documented_launches(document: Document, files: Files, commands: Sequence[str] = ()) -> list[Launch]:
     """The commands in a script's docstring and comments, or in a README."""
     scripts = (script for source in document.sources for script in documented_scripts(source, commands))
-    return [
-        launch for script in scripts for launch in _launches(script, files, commands, Printer(_UNCOUNTED))[0]
-    ]
+    readers = (_Reader(script, files, commands, {}, ".") for script in scripts)
+    return [launch for reader in readers for launch in reader.read(Printer(_UNCOUNTED))[0]]
 
 
 def shell_findings(source: Source) -> list[Finding]:
@@ -89,30 +89,123 @@ def _is_on_one_machine(launch: Launch) -> bool:
     )
 
 
-def _launches(
-    script: Script,
-    files: Files,
-    commands: Sequence[str],
-    printer: Printer,
-    environment: Mapping[str, Value[str]] = {},
-    directory: str | None = None,
-) -> tuple[list[Launch], list[Finding]]:
-    folder = os.path.dirname(script.whole.source.path)
+class _Reader:
+    def __init__(
+        self,
+        script: Script,
+        files: Files,
+        commands: Sequence[str],
+        environment: Mapping[str, Value[str]],
+        directory: str,
+    ) -> None:
+        self.script, self.files, self.commands, self.directory = script, files, commands, directory
+        self.folder = os.path.dirname(script.whole.source.path)
+        self.environment = environment
+        self.inherited = {name: given(value, script.whole) for name, value in environment.items()}
+        self.entry_points = entry_points(self.folder, files)
 
-    def find_script(path: str, moved: str | None) -> Source | None:
-        found = find_file(path, working_directory(folder, moved, [path], [], files), folder, files)
-        document = files.read(found) if found else None
-        return None if document is None or isinstance(document, Unreadable) else document.source()
+    def read(self, printer: Printer) -> tuple[list[Launch], list[Finding]]:
+        launchers = {*LAUNCHERS, *self.commands}
+        surroundings = Surroundings(
+            self._script, self._glob, printer, launchers, {*launchers, *self.entry_points}
+        )
+        interpreter = Interpreter(self.script, surroundings)
+        started = interpreter.run_script(self.inherited, self.directory)
+        variants, limits = _capped(_distinct(started, {*self.commands, *self.entry_points}))
+        if interpreter.stopped_at:
+            why = ShellOrigin.TOO_MANY_STEPS(interpreter.stopped_at.line, MAX_EFFORT)
+            limits.append(_limit(f"{why}, so the rest is not read", interpreter.stopped_at))
+        return sorted(starmap(self._launch, variants), key=lambda launch: launch.span.order), limits
 
-    inherited = {name: given(value, script.whole) for name, value in environment.items()}
-    interpreter = Interpreter(script, find_script, printer, (*LAUNCHERS, *commands))
-    variants, limits = _capped(_distinct(interpreter.run_script(inherited, directory or "."), commands))
-    if interpreter.stopped_at:
-        why = ShellOrigin.TOO_MANY_STEPS(interpreter.stopped_at.line, MAX_EFFORT)
-        limits.append(_limit(f"{why}, so the rest is not read", interpreter.stopped_at))
-    originals = {name: (string, environment[name]) for name, string in inherited.items()}
-    launches = [_launch(command, parts, folder, originals, files) for command, parts in variants]
-    return sorted(launches, key=lambda launch: launch.span.order), limits
+    def _script(self, path: str, moved: str | None) -> Source | None:
+        directory = working_directory(self.folder, moved, [path], [], self.files)
+        found = find_file(path, directory, self.folder, self.files)
+        document = self.files.read(found) if found else None
+        return document.source() if isinstance(document, Document) else None
+
+    def _glob(self, pattern: str, moved: str | None) -> list[str]:
+        """Only within the project, and only where the pattern says which folder it means."""
+        if moved is None or "**" in pattern or pattern.startswith(("~", "/")):
+            return []
+        stem = os.path.dirname(re.split(r"[*?[]", pattern)[0])
+        directory = working_directory(self.folder, moved, [], [stem or "."], self.files)
+        found = self.files.glob(os.path.normpath(os.path.join(glob.escape(directory), pattern)))
+        if pattern.endswith("/"):
+            found = tuple(filter(self.files.is_folder, found))
+        start, end = "./" * pattern.startswith("./"), "/" * pattern.endswith("/")
+        return [start + os.path.relpath(path, directory).replace(os.sep, "/") + end for path in sorted(found)]
+
+    def _launch(self, command: Started, parts: Parts) -> Launch:
+        process, files, program = command.process, self.files, parts.program.text
+        name = command_name(parts.program)
+        is_installed = not parts.is_module and name not in self.commands
+        entry_point = self.entry_points.get(name) if is_installed else None
+        if entry_point:
+            program = entry_point.partition(":")[0]
+            parts = parts._replace(launcher=parts.launcher or "python", is_module=True)
+        scripts = (
+            _module_files(program, entry_point) if parts.is_module else [program] if parts.launcher else []
+        )
+        values = (word.text.rpartition("=")[2] for word in (*parts.options, *parts.words))
+        paths = [value for value in values if _PATH.fullmatch(value)][:MAX_PATHS]
+        directory = working_directory(self.folder, process.directory, scripts, paths, files)
+        environment = {
+            name: self.environment[name]
+            if self.inherited.get(name) is value
+            else string_value(value, name, (value[0].shown if value else command.place).span)
+            for name, value in process.environment.items()
+        }
+        flags = parse_flags(parts.options, words_of(parts.options)).flags
+        options = launcher_options(parts.launcher, flags, environment, directory, files)
+        workers = workers_of(parts.launcher, options, environment, directory, files)
+        if process.is_spread and workers.parallel == "dp":
+            why = unknown(LaunchOrigin.SCHEDULED(), command.place.span)
+            size, tasks = world_size(environment), environment.get("SLURM_NTASKS")
+            is_set_up = size and tasks and size.known and str(size.value) == tasks.value
+            workers = Workers(size if is_set_up else why, "ddp", several_likely=not is_set_up)
+        if workers.count and "devices" in workers.count.assumes:
+            workers = replace(workers, count=_UNCOUNTED, several_likely=True)
+        words = words_of(parts.words, command.passes_arguments)
+        own = parse_flags(parts.words, words)
+        return Launch(
+            span=command.place.span,
+            launcher=parts.launcher,
+            program=program.replace(HOLE, "…") if parts.launcher else name,
+            script=next(
+                filter(None, (find_file(path, directory, self.folder, files) for path in scripts)), None
+            ),
+            words=words,
+            operands=own.operands,
+            flags=own.flags,
+            directory=directory,
+            workers=workers,
+            environment=environment,
+            launcher_options=options,
+            program_span=parts.program.place.span,
+            entry_point=entry_point,
+            installs=tuple(
+                found for each in process.installs for found in _requirements(*each, directory, files)
+            ),
+            rewritten={
+                os.path.normpath(
+                    os.path.join(directory, os.path.relpath(path, process.directory))
+                ): writer.span
+                for path, writer in command.rewritten.items()
+                if process.directory and os.path.isabs(path) == os.path.isabs(process.directory)
+            },
+        )
+
+
+def _requirements(option: str, field: Field, directory: str, files: Files) -> Iterator[Value[str]]:
+    """Of `uv run --with a,b` and `--with-requirements file`."""
+    word = word_of(field, f"uv --{option}").value
+    if option == "with":
+        yield from map(
+            word.carrying, re.split(r",\s*(?=[A-Za-z])(?![^[]*\])", word.value) if word.value else ()
+        )
+    elif word.value and isinstance(listed := files.read(locate(word.value, directory, files)), Document):
+        for line in re.finditer(r"(?m)^[ \t]*(\w[^#\r\n]*)", listed.source().text):
+            yield exact(line[1].strip(), word.origin, listed.source().span(*line.span(1)))
 
 
 def _capped(by_command: list[list[_Variant]]) -> tuple[list[_Variant], list[Finding]]:
@@ -130,67 +223,32 @@ def _limit(why: str, place: Place) -> Finding:
     return past_limit(f"{name}: {why}.", place.span)
 
 
-def _distinct(started: Iterable[Started], programs: Sequence[str]) -> list[list[_Variant]]:
+def _distinct(started: Iterable[Started], programs: Container[str]) -> list[list[_Variant]]:
     """Each command's variants. One in code that will not run counts only if it is never reached otherwise."""
     by_place: dict[tuple[int, int], list[_Variant]] = {}
     for command in started:
-        if parts := split_command(resolve_choices(command.words), programs):
+        if parts := split_command(resolve_choices(command.process.words), programs):
             by_place.setdefault(command.place[1:], []).append((command, parts))
     found = []
     for commands in by_place.values():
         least = min(command.dormancy for command, _ in commands)
         variants: dict[object, _Variant] = {}
         for command, parts in commands:
-            environment = frozenset((name, spelling(value)) for name, value in command.environment.items())
+            environment = frozenset(
+                (name, spelling(value)) for name, value in command.process.environment.items()
+            )
             if command.dormancy == least:
-                variants.setdefault((*(word.text for word in command.words), environment), (command, parts))
+                variants.setdefault(
+                    (*(word.text for word in command.process.words), environment), (command, parts)
+                )
         found.append(list(variants.values()))
     return found
 
 
-def _launch(
-    command: Started,
-    parts: Parts,
-    folder: str,
-    inherited: Mapping[str, tuple[String, Value[str]]],
-    files: Files,
-) -> Launch:
-    program = parts.program.text
-    scripts = _module_files(program) if parts.is_module else [program] if parts.launcher else []
-    values = (word.text.rpartition("=")[2] for word in (*parts.options, *parts.words))
-    paths = [value for value in values if _PATH.fullmatch(value)][:MAX_PATHS]
-    directory = working_directory(folder, command.directory, scripts, paths, files)
-    environment = {
-        name: inherited[name][1]
-        if name in inherited and inherited[name][0] is value
-        else string_value(value, name, (value[0].shown if value else command.place).span)
-        for name, value in command.environment.items()
-    }
-    flags = parse_flags(parts.options, words_of(parts.options)).flags
-    options = launcher_options(parts.launcher, flags, environment, directory, files)
-    workers = workers_of(parts.launcher, options, environment, directory, files)
-    if command.spread and parts.launcher in ("python", ""):
-        why = unknown(LaunchOrigin.SCHEDULED(), command.place.span)
-        workers = Workers(why, "ddp", several_likely=True)
-    if workers.count and "devices" in workers.count.assumes:
-        workers = replace(workers, count=_UNCOUNTED, several_likely=True)
-    words = words_of(parts.words, command.passes_arguments)
-    own = parse_flags(parts.words, words)
-    return Launch(
-        span=command.place.span,
-        launcher=parts.launcher,
-        program=program.replace(HOLE, "…") if parts.launcher else command_name(parts.program),
-        script=next(filter(None, (find_file(path, directory, folder, files) for path in scripts)), None),
-        words=words,
-        operands=own.operands,
-        flags=own.flags,
-        directory=directory,
-        workers=workers,
-        environment=environment,
-        launcher_options=options,
-    )
-
-
-def _module_files(module: str) -> list[str]:
+def _module_files(module: str, entry_point: str | None) -> list[str]:
     path = module.replace(".", "/")
-    return [f"{root}{path}{ending}" for root in ("", "src/") for ending in (".py", "/__main__.py")]
+    return [
+        f"{root}{path}{ending}"
+        for root in ("", "src/")
+        for ending in (".py", "/__init__.py" if entry_point else "/__main__.py")
+    ]

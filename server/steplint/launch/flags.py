@@ -59,7 +59,7 @@ def string_value(string: String, label: str, span: Span, passes_arguments: bool 
 
 def word_of(field: Field, label: str = "", passes_arguments: bool = False) -> Word:
     string, span = field.string, field.place.span
-    literal = None
+    literal = string[0].literal if len(string) == 1 else None
     if len(string) == 1 and string[0].verbatim:
         literal = span if string[0].written == field.place else string[0].written.span
     name, equals, _ = field.text.partition("=")

@@ -1,10 +1,11 @@
 """Takes a command apart into its launcher, the launcher's options, the program and the program's words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from steplint.launch.flags import is_flag
+from steplint.launch.options import OPTIONS
 from steplint.shell.fields import Field
 from steplint.shell.pieces import HOLE
 from steplint.shell.wrappers import PYTHON, command_name
@@ -24,13 +25,6 @@ _LAUNCHERS = {
 LAUNCHERS = ("accelerate", *_LAUNCHERS)
 _RUNNER_MODULES = ("pdb", "ipdb", "debugpy", "cProfile")
 _MODULE = ("-m", "--module")
-# The launchers' options that take no value.
-_SWITCH = re.compile(
-    r"-[mq]|--(module|standalone|no_python|run_path|use_env|virtual_local_rank"
-    r"|quiet|cpu|multi_gpu|tpu|fp16|debug|same_network|downcast_bf16|enable_cpu_affinity|(no_)?tpu_cluster"
-    r"|use_\w+|dynamo_use_\w+|tpu_use_sudo|fp8_use_autocast_during_eval"
-    r"|no_local_rank|no_ssh(_check)?|force_multi|save_pid|elastic_training|bind_cores_to_rank)"
-)
 
 
 class Parts(NamedTuple):
@@ -41,8 +35,8 @@ class Parts(NamedTuple):
     words: Sequence[Field]
 
 
-def split_command(words: Sequence[Field], commands: Sequence[str]) -> Parts | None:
-    """None for a command that starts neither a Python program nor one of the frameworks' `commands`."""
+def split_command(words: Sequence[Field], commands: Container[str]) -> Parts | None:
+    """None for a command that starts neither a Python program nor one of `commands`."""
     name, rest = command_name(words[0]), words[1:]
     if name in commands:
         return Parts("", (), words[0], False, rest)
@@ -66,6 +60,12 @@ def _python(words: Sequence[Field]) -> Parts | None:
         if option in ("-c", "-", "-V", "--version"):
             return None
         at += 2 if option in ("-W", "-X") else 1
+    if at < len(words) and "/" in words[at].text:  # a launcher by its file, as debuggers need it
+        module = re.sub(r".*/site-packages/|\.py$", "", words[at].text).replace("/", ".")
+        if module in _LAUNCHER_MODULES:
+            return _launcher(_LAUNCHER_MODULES[module], words[at + 1 :])
+        if command_name(words[at]) in LAUNCHERS:
+            return split_command(words[at:], ())
     if at + 1 < len(words) and words[at].text == HOLE and words[at + 1].text.endswith(".py"):
         return _unknown_launcher(words[at:])
     return Parts("python", (), words[at], False, words[at + 1 :]) if at < len(words) else None
@@ -86,7 +86,8 @@ def _launcher(launcher: str, words: Sequence[Field]) -> Parts | None:
     while at < len(words):
         word, following = words[at], words[at + 1 : at + 2]
         if is_flag(word):
-            is_switch = "=" in word.text or _SWITCH.fullmatch(word.text[:2] + word.text[2:].replace("-", "_"))
+            options = OPTIONS[launcher]
+            is_switch = "=" in word.text or options.find(word.text.lstrip("-")) in options.switches
             has_value = not is_switch and not any(is_flag(f) or f.text.endswith(".py") for f in following)
             at += 1 + has_value
         elif word.text == HOLE and _script_index(words[at + 1 :], before_value=True) is not None:

@@ -24,3 +24,7 @@ class LaunchOrigin(OriginKind):
     DEFAULT_CONFIG = "accelerate's default config"
     SLOTS = "the slots in {0}"
     UNKNOWN_HOSTS = "deepspeed's hosts and GPUs are only known at run time"
+    UNLISTED_OPTION = "--{0} is not known to steplint, and may change the number of workers"
+    OPTION = "{0} lets something else choose the number of workers"
+    ONE_NPU = "one process uses one NPU"
+    SWEPT = "the sweep chooses {0}"

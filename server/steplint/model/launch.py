@@ -53,3 +53,9 @@ class Launch:
     workers: Workers = Workers()
     environment: Mapping[str, Value[str]] = field(default_factory=dict)
     launcher_options: Arguments = field(default_factory=Arguments)  # its config, under its flags
+    program_span: Span | None = None  # the launcher's options end here
+    entry_point: str | None = None  # `module:function`, for a command that the project installs
+    installs: tuple[Value[str], ...] = ()  # requirements for this command alone, as from `uv run --with`
+    rewritten: Mapping[str, Span] = field(default_factory=dict)  # by path, what may write it beforehand
+    sweep: Arguments | None = None  # the parameters of the W&B sweep that starts it
+    tried: bool = False  # no file has this command: it tries a config through a script that takes one

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from steplint.shell import patterns
 from steplint.shell.arithmetic import CalculationError, assigned_names, calculate
@@ -20,6 +20,7 @@ from steplint.shell.pieces import (
     hole,
     joined,
     known_text,
+    shown_at,
     sliced,
     spelling,
 )
@@ -47,6 +48,7 @@ class Expander(ABC):
     state: State
     script: Script
     max_effort: int
+    list_files: Callable[[str, str | None], Sequence[str]]  # by a pattern and the working directory
 
     @abstractmethod
     def output_of(self, body: Block, place: Place) -> String:
@@ -58,6 +60,15 @@ class Expander(ABC):
 
     def place_of(self, node: RawWord | Part) -> Place:
         return self.script.place(node.start, node.end)
+
+    def glob(self, field: Field) -> list[Field]:
+        """The files that a pattern matches; itself, and so an unknown, if there are none here."""
+        found = (
+            self.list_files(field.pattern, self.state.directory)
+            if field.pattern and known_text(field.string[:-1])
+            else []
+        )
+        return [Field(computed(path, field.place), field.place) for path in found] or [field]
 
     def print(self, string: String) -> None:
         self.state.output = bounded(self.state.output + string)
@@ -173,7 +184,7 @@ class Expander(ABC):
             return self.calculated(self.string(part.expression), place)
         if isinstance(part, Substitution):
             output = self.output_of(part.body, place)
-            return _shown_at(sliced(output, 0, len(spelling(output).rstrip("\n"))), place)
+            return shown_at(sliced(output, 0, len(spelling(output).rstrip("\n"))), place)
         return hole(ShellOrigin.UNREAD, place, getattr(part, "why", type(part).__name__))
 
     def _parameter(self, part: Parameter, place: Place) -> Iterator[Chunk]:
@@ -188,7 +199,7 @@ class Expander(ABC):
                 variable = self.variable(name if name.isidentifier() else "?", place)
             key = "0" if subscript is None else self.key(name, subscript, place)
             value = variable and self.item(variable, key, place)
-            values = None if value is None else [_shown_at(value, place)]
+            values = None if value is None else [shown_at(value, place)]
         if part.operator.lstrip(":") in ("-", "=", "+") and part.operand:
             chosen = self._default(part, part.operand, values, variable is None, place)
             if chosen is not None:
@@ -247,14 +258,14 @@ class Expander(ABC):
                 self.state.invalidate_all(hole(ShellOrigin.CHANGED, place))
             else:
                 self.state.assign(part.name, default, place)
-            return [Chunk(piece, not part.quoted) for piece in _shown_at(default, place)]
+            return [Chunk(piece, not part.quoted) for piece in shown_at(default, place)]
         chunks = list(self._chunks(operand))
         pieces = tuple(chunk.piece or Piece(" ", place, place) for chunk in chunks)
         if outside or passed_on:
             pieces = defaulted(pieces, passed_on or part.name)
         return [
             Chunk(chunk.piece and piece, chunk.splits or chunk.active)
-            for chunk, piece in zip(chunks, _shown_at(pieces, place), strict=True)
+            for chunk, piece in zip(chunks, shown_at(pieces, place), strict=True)
         ]
 
     def _operated(self, part: Parameter, every: str, values: list[String], place: Place) -> list[String]:
@@ -335,10 +346,3 @@ def _count(variable: Variable, place: Place) -> String:
     return computed(
         str(len(variable.items)), place, *(variable.items.values() if variable.kind == "?" else ())
     )
-
-
-def _shown_at(string: String, place: Place) -> String:
-    """A single value is shown where it is used, but a string of flags where it is written."""
-    if re.search(r"^\s*--?[A-Za-z]|\S\s+\S", spelling(string)):
-        return string
-    return tuple(piece._replace(shown=place) for piece in string)

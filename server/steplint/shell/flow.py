@@ -129,7 +129,7 @@ class Flow(Builtins, ABC):
             arguments = self.state.lookup("@") or UNSET
             items = [Field(item, place, arguments.kind == "?") for item in arguments.items.values()]
         else:
-            items = self.fields(loop.words)
+            items = [item for field in self.fields(loop.words) for item in self.glob(field)]
         dormancy, unrolled = self.state.dormancy, 0
         with self.awaiting("break"):
             for item in items[:MAX_ITERATIONS]:

@@ -17,6 +17,7 @@ class ShellOrigin(OriginKind):
     OUT_OF_SIGHT = "{0} runs code that is out of sight"
     UNMODELLED = "{0} changes how the shell works, in a way that is not followed"
     REWRITTEN = "{1} may rewrite this file before it is used"
+    SLURM = "the options for Slurm leave this count open"
     BRANCH = "{1} depends on which branch the script takes"
     OTHER_SETTING = "it follows from a setting that must be different for this command to run"
     LOOP_VARIABLE = "${1} takes several values in the loop on {0}"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from steplint.model.origin import Origin, OriginKind
+from steplint.model.origin import WRITTEN, Origin, OriginKind
 from steplint.model.value import Value, exact, unknown
 from steplint.shell.origins import ShellOrigin
 from steplint.text.source import Source
@@ -60,12 +60,13 @@ class Piece(NamedTuple):
     unless: str = ""  # the variable or argument that would change it from outside; "@" for any option
     gap: Gap | None = None
     basis: Value[object] | None = None  # an assumption that it rests on
+    literal: Span | None = None  # in a notebook's Python, the number that it is a copy of
 
     def cut(self, start: int, end: int) -> "Piece":
         if (start, end) == (0, len(self.text)):
             return self
         if not self.verbatim:
-            return self._replace(text=self.text[start:end])
+            return self._replace(text=self.text[start:end], literal=None)
         written = Place(self.written.source, self.written.start + start, self.written.start + end)
         shown = written if self.shown == self.written else self.shown
         return Piece(self.text[start:end], written, shown, True, self.unless)
@@ -99,8 +100,9 @@ def hole(
 def given(value: Value[str], place: Place) -> String:
     """A value from outside the script, such as a notebook's variable."""
     if value.value is None:
-        return (Piece(HOLE, place, place, gap=Gap(unknown(value.origin, value.span or place.span))),)
-    return (Piece(value.value, place, place, basis=value if value.certainty else None),)
+        return (Piece(HOLE, place, place, gap=Gap(replace(value, span=value.span or place.span))),)
+    literal = value.span if value.origin == WRITTEN and value.value.isdecimal() else None
+    return (Piece(value.value, place, place, basis=value if value.certainty else None, literal=literal),)
 
 
 def spelling(string: Iterable[Piece]) -> str:
@@ -132,6 +134,13 @@ def sliced(string: String, start: int, end: int) -> String:
 def joined(strings: Iterable[String], place: Place, separator: str = " ") -> String:
     between = Piece(separator, place, place)
     return tuple(piece for string in strings for piece in (between, *string))[1:]
+
+
+def shown_at(string: String, place: Place) -> String:
+    """A single value is shown where it is used, but a string of flags where it is written."""
+    if re.search(r"^\s*--?[A-Za-z]|\S\s+\S", spelling(string)):
+        return string
+    return tuple(piece._replace(shown=place) for piece in string)
 
 
 def either(options: Sequence[String], name: str, place: Place) -> String:

@@ -41,17 +41,19 @@ class Rewritten:
         named = [*texts, "" if name == "tee" else stdin]
         self.add((path for text in named for path in _CONFIG.findall(text[:2_000])), state, place, program)
 
+    def by_others(self, program: str) -> dict[str, Place]:
+        return {path: writer for path, (writer, by) in self.writers.items() if not by or by != program}
+
     def hiding(self, words: list[Field], state: State, program: str = "") -> list[Field]:
         """The words, with an unknown for each such path. A program is taken to keep its own input."""
-        return [self._hidden(word, state, program) for word in words] if self.writers else words
+        writers = self.by_others(program)
+        return [self._hidden(word, state, writers) for word in words] if writers else words
 
-    def _hidden(self, word: Field, state: State, program: str) -> Field:
+    def _hidden(self, word: Field, state: State, writers: dict[str, Place]) -> Field:
         start = word.text.rfind("=") + 1
         path = state.path(word.text[start:]) or word.text[start:]
-        for pattern, (writer, by) in self.writers.items():
-            if (path == pattern or ("*" in pattern and fnmatchcase(path, pattern))) and (
-                not by or by != program
-            ):
+        for pattern, writer in writers.items():
+            if path == pattern or ("*" in pattern and fnmatchcase(path, pattern)):
                 why = hole(ShellOrigin.REWRITTEN, word.place, writer.line, is_word=True)
                 return word if path.endswith(".py") else Field((*word.cut(0, start).string, *why), word.place)
         return word

@@ -8,13 +8,17 @@ from steplint.configs.recipes import find_recipes
 from steplint.frameworks.manifests import MANIFESTS
 from steplint.frameworks.registry import framework_of
 from steplint.launch.commands import find_launches, shell_findings
+from steplint.launch.described import debugger_script, is_launch_json, sweep_parameters, sweep_script
+from steplint.launch.embedded import notebook_script
+from steplint.launch.makefile import makefile_script
 from steplint.model.arguments import Arguments
 from steplint.model.declaration import Declaration, Role
 from steplint.model.files import Files
 from steplint.model.finding import Finding
 from steplint.runs.link.inputs import NOTHING, EvaluationInputs
 from steplint.runs.link.launching import LaunchResolver
-from steplint.runs.link.written import WithWrittenFiles
+from steplint.runs.link.written import after_cells
+from steplint.shell.pieces import Script
 from steplint.text.source import Document, Language
 
 if TYPE_CHECKING:
@@ -27,14 +31,22 @@ class Declared(NamedTuple):
 
 
 def declare(document: Document, files: Files, inputs: EvaluationInputs = NOTHING) -> Declared:
-    match document.language:
-        case Language.PYTHON | Language.NOTEBOOK:
-            return _declare_code(document, files, inputs)
-        case Language.YAML | Language.JSON:
-            return _declare_recipes(document, files)
-        case Language.SHELL:
-            return _declare_commands(document, files, inputs)
-    return Declared()
+    if document.language in (Language.PYTHON, Language.NOTEBOOK):
+        return _declare_code(document, files, inputs)
+    source = document.source()
+    if document.language is Language.SHELL:
+        return _declare_commands(Script.of(source), files, inputs)
+    if document.language.value == "makefile":
+        return _declare_commands(makefile_script(source), files, inputs)
+    if is_launch_json(document.path):
+        return _declare_commands(debugger_script(source), files, inputs)
+    if document.language is Language.YAML and (sweep := sweep_parameters(source)):
+        return _declare_commands(sweep_script(source, sweep), files, inputs, sweep)
+    return (
+        _declare_recipes(document, files)
+        if document.language in (Language.YAML, Language.JSON)
+        else Declared()
+    )
 
 
 def _declare_code(document: Document, files: Files, inputs: EvaluationInputs) -> Declared:
@@ -64,13 +76,11 @@ def _in_cells(
     resolver = LaunchResolver(inputs)
     started: list[Declaration] = []
     for command in commands:
-        seen = WithWrittenFiles(files, notebook, command.source.cell)
+        seen = after_cells(files, notebook, command.source.cell)
         launches = find_launches(
-            command.source,
+            notebook_script(command.source, command.span, command.variables),
             seen,
             MANIFESTS.commands,
-            within=command.span,
-            variables=command.variables,
             environment=command.environment,
             directory=command.directory,
             workers=inputs.workers,
@@ -81,16 +91,18 @@ def _in_cells(
     return Declared(tuple(started), tuple(resolver.findings))
 
 
-def _declare_commands(document: Document, files: Files, inputs: EvaluationInputs) -> Declared:
-    resolver = LaunchResolver(inputs)
-    source = document.source()
+def _declare_commands(
+    script: Script, files: Files, inputs: EvaluationInputs, sweep: Arguments | None = None
+) -> Declared:
+    resolver, source = LaunchResolver(inputs), script.whole.source
     launches = find_launches(
-        source, files, MANIFESTS.commands, workers=inputs.workers, findings=resolver.findings
+        script, files, MANIFESTS.commands, workers=inputs.workers, findings=resolver.findings
     )
-    found = tuple(resolver.follow(launches, files))
+    found = tuple(resolver.follow((replace(launch, sweep=sweep) for launch in launches), files))
     if launches and not found and not resolver.gave_up:
         return Declared()  # it starts something other than training, so its faults are none of our business
-    return Declared(found, (*shell_findings(source), *resolver.findings))
+    faults = shell_findings(source) if source.language is Language.SHELL else []
+    return Declared(found, (*faults, *resolver.findings))
 
 
 def _declare_recipes(document: Document, files: Files) -> Declared:

@@ -18,6 +18,7 @@ from steplint.model.finding import Finding, past_limit
 from steplint.model.launch import Launch, Word
 from steplint.model.value import unknown
 from steplint.runs.link.inputs import NOTHING, EvaluationInputs
+from steplint.runs.link.written import before_launch
 from steplint.runs.scan import names_trainer
 from steplint.text.source import Document, Language
 
@@ -52,12 +53,13 @@ class LaunchResolver:
         """The training runs that a command starts."""
         site = Site(Role.LAUNCHER, launch.span, launch.span)
         counts_devices = any("devices" in word.value.assumes for word in launch.words)
-        declarations = self._started_by(launch, files)
+        declarations = self._started_by(launch, before_launch(files, launch))
         self._steps += sum(_steps_to_load(site, files) for found in declarations for site in found.sites)
         started = (
             replace(
                 found,
-                sites=(*found.sites, site),
+                sites=found.sites if launch.tried else (*found.sites, site),
+                installs=(*found.installs, *launch.installs),
                 launch=launch,
                 reads_devices=found.reads_devices or counts_devices,
             )
@@ -72,13 +74,11 @@ class LaunchResolver:
             return [replace(found, class_name=invocation.class_name)]
         script = files.read(launch.script) if launch.script else None
         if isinstance(script, Document):
-            from steplint.python.program import (
-                evaluate_python,
-            )  # slow to import; a framework's command needs none
+            # Slow to import, and a framework's command does without it.
+            from steplint.python.program import evaluate_python
 
-            evaluation = evaluate_python(
-                script, files, launch, self.inputs.workers, dict(self.inputs.lengths)
-            )
+            main = _main_of(launch, script) if launch.entry_point else script
+            evaluation = evaluate_python(main, files, launch, self.inputs.workers, dict(self.inputs.lengths))
             self._steps += evaluation.steps
             if in_script := evaluation.declarations:
                 return [found for found in in_script if not found.uncalled] or list(in_script)
@@ -93,6 +93,15 @@ def launched(launch: Launch, files: Files, inputs: EvaluationInputs = NOTHING) -
 
 def documented(document: Document, files: Files) -> list[Launch]:
     return documented_launches(document, files, MANIFESTS.commands)
+
+
+def _main_of(launch: Launch, script: Document) -> Document:
+    """The small program that pip writes for an entry point. It stands beside the top-level package."""
+    module, _, function = (launch.entry_point or "").partition(":")
+    levels = module.count(".") + 1 + script.path.endswith("__init__.py")
+    root = os.path.normpath(os.path.join(script.path, *[os.pardir] * levels))
+    code = f"from {module} import {function.partition('.')[0]}\n{function}()\n"
+    return Document.of_text(os.path.join(root, "<entry point>.py"), code)
 
 
 def _steps_to_load(site: Site, files: Files) -> int:

@@ -1,20 +1,20 @@
-"""The files that a notebook's `%%writefile` cells make, as its commands find them."""
+"""Files as a command finds them, after what came before it has written some."""
 
 import os
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 from steplint.model.files import Files, T, Unreadable
+from steplint.model.launch import Launch
 from steplint.text.source import Document, Language, Source
 
 
 class WithWrittenFiles:
-    """`Files`, as they are once the cells before `cell` have run. A written file's spans are its cell's."""
+    """`Files`, with some replaced."""
 
-    def __init__(self, files: Files, notebook: Document, cell: int | None) -> None:
-        self._files = files
-        self._written = dict(filter(None, map(_written, notebook.sources[:cell])))
+    def __init__(self, files: Files, written: Mapping[str, Document | Unreadable]) -> None:
+        self._files, self._written = files, written
 
     def read(self, path: str) -> Document | Unreadable:
         return self._written.get(path) or self._files.read(path)
@@ -27,6 +27,22 @@ class WithWrittenFiles:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._files, name)
+
+
+def after_cells(files: Files, notebook: Document, cell: int | None) -> Files:
+    """With what the `%%writefile` cells before `cell` make. A written file's spans are its cell's."""
+    written = dict(filter(None, map(_written, notebook.sources[:cell])))
+    return WithWrittenFiles(files, written) if written else files
+
+
+def before_launch(files: Files, launch: Launch) -> Files:
+    """Without the configs that the launcher's earlier commands may rewrite."""
+    unread = {
+        path: Unreadable(path, f"line {writer.line + 1} of {os.path.basename(writer.path)} may rewrite it")
+        for path, writer in launch.rewritten.items()
+        if Language.of(path) in (Language.YAML, Language.JSON, Language.TOML) and files.is_file(path)
+    }
+    return WithWrittenFiles(files, unread) if unread else files
 
 
 def _written(cell: Source) -> tuple[str, Document] | None:

@@ -12,7 +12,7 @@ from steplint.syntax.config.yaml_events import PLACEHOLDER, Composer
 MAX_FAULTS = 200
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
-_DOCUMENT_START = re.compile(r"(?<![^\r\n])---(?!\S)")
+_MARKER = re.compile(r"(?<![^\r\n])(?:---(?!\S)|%(?:YAML|TAG) )")
 _CONTENT_LINE = re.compile(r"(?<![^\r\n])(?!---|\.\.\.|%)[ \t]*([^\s#][^\r\n]*)")
 _KEY = re.compile(r"""(["']?)([\w<][\w./<-]*)\1[ \t]*:(?!\S)[ \t]*(?:&([\w-]+)[ \t]*)?(#[^\r\n]*)?""")
 _KEY_START = re.compile(r"""["']?([\w<]*)""")
@@ -35,11 +35,16 @@ def parse_yaml(text: str) -> Tree:
 
 
 def _documents(text: str) -> list[tuple[int, int]]:
-    """Comments before the first `---` belong to the first document."""
-    starts = [0]
-    for marker in _DOCUMENT_START.finditer(text) if "---" in text else ():
-        if _CONTENT_LINE.search(text, starts[-1], marker.start()):
-            starts.append(marker.start())
+    """Comments before the first `---` belong to the first document, and directives to the one after them."""
+    starts, is_open, directives = [0], False, None
+    for marker in _MARKER.finditer(text) if "---" in text else ():
+        if marker[0] == "---":
+            start = marker.start() if directives is None else directives
+            if is_open or _CONTENT_LINE.search(text, 0, start):
+                starts.append(start)
+            is_open, directives = True, None
+        elif directives is None:
+            directives = marker.start()
     return list(pairwise([*starts, len(text)]))
 
 
