@@ -1,9 +1,10 @@
 import pytest
 import yaml
 
-from steplint.configs.loading import load_config
+from steplint.configs.loading import config_roots, load_config
 from steplint.host.files.disk import Disk
 from steplint.syntax.config.yaml_parser import parse_yaml
+from steplint.text.source import Document
 
 BATCH = "per_device_train_batch_size: 4\n"
 RECIPE = BATCH + "gradient_accumulation_steps: 8\nmax_steps: 100\n"
@@ -205,3 +206,20 @@ def test_a_launched_config_may_extend_another(workspace):
         torchrun absent.py a.yaml
     """)
     assert workspace.run("a.sh")["gradient_accumulation_steps"]["certainty"] == "unknown"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "--- {a: 1}\n--- {a: 2}\n",
+        "a: 1\n...\n%YAML 1.1\n---\na: 2\n",
+        "%YAML 1.1\n--- {a: 1}\n...\n# next\n%YAML 1.1\n%TAG ! tag:x,\n---\na: 2\n...\n",
+        "---\n# nothing\n---\na: 1\n",
+        "# first\r\n---\r\na: 1\r\n--- [2]\r\n---\r\n",
+        "--- |\n  ---\n--- 3\n",
+    ],
+)
+def test_every_document_that_pyyaml_loads_is_read(text):
+    roots = config_roots(Document.of_text("a.yaml", text).source(), "pyyaml")
+    assert [root.value.value for root in roots] == list(yaml.safe_load_all(text))
+    assert not parse_yaml(text).faults

@@ -15,6 +15,7 @@ class ConfigOrigin(OriginKind):
     OVERLAY = "Hydra lays this file over another config"
     CHOSEN_GROUP = "the {0} config is chosen at run time"
     TOO_MANY_CONFIGS = "it is composed of more than {0} configs"
+    TRIED = "{0}, which the script is taken to be given"
     SWEEP = "{0} is a sweep over several values"
     MERGED_INTO_REFERENCE = "{0} is merged into a reference"
     UNLESS_SET = "{0}, unless ${1} is set"

@@ -1,6 +1,6 @@
 """The runs that a file starts, each joined with the scripts and configs that it names."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,6 +17,7 @@ from steplint.model.files import Files
 from steplint.model.finding import Finding
 from steplint.runs.link.inputs import NOTHING, EvaluationInputs
 from steplint.runs.link.launching import LaunchResolver
+from steplint.runs.link.trials import tried
 from steplint.runs.link.written import after_cells
 from steplint.shell.pieces import Script
 from steplint.text.source import Document, Language
@@ -30,7 +31,10 @@ class Declared(NamedTuple):
     problems: tuple[Finding, ...] = ()
 
 
-def declare(document: Document, files: Files, inputs: EvaluationInputs = NOTHING) -> Declared:
+def declare(
+    document: Document, files: Files, inputs: EvaluationInputs = NOTHING, scripts: Iterable[Document] = ()
+) -> Declared:
+    """A config is tried through `scripts`, which are read only then."""
     if document.language in (Language.PYTHON, Language.NOTEBOOK):
         return _declare_code(document, files, inputs)
     source = document.source()
@@ -43,7 +47,7 @@ def declare(document: Document, files: Files, inputs: EvaluationInputs = NOTHING
     if document.language is Language.YAML and (sweep := sweep_parameters(source)):
         return _declare_commands(sweep_script(source, sweep), files, inputs, sweep)
     return (
-        _declare_recipes(document, files)
+        _declare_recipes(document, files, inputs, scripts)
         if document.language in (Language.YAML, Language.JSON)
         else Declared()
     )
@@ -105,11 +109,21 @@ def _declare_commands(
     return Declared(found, (*faults, *resolver.findings))
 
 
-def _declare_recipes(document: Document, files: Files) -> Declared:
+def _declare_recipes(
+    document: Document, files: Files, inputs: EvaluationInputs, scripts: Iterable[Document]
+) -> Declared:
     documents, findings = find_recipes(document, files)
     found = tuple(recipe for candidates in documents for recipe in _recognised(candidates))
+    if len(documents) <= 1 and not any(map(_has_own_command, found)):
+        found = tuple(tried(document, scripts, files, inputs)) or found
     # Other YAML is none of our business, even when it is broken.
     return Declared(found, tuple(findings) if found or not any(documents) else ())
+
+
+def _has_own_command(recipe: Declaration) -> bool:
+    """The Trainer's and TRL's keys may be any script's. Other frameworks read their recipes themselves."""
+    framework = framework_of(recipe)
+    return bool(framework and framework.name not in ("transformers", "trl"))
 
 
 def _recognised(candidates: list[Declaration]) -> Iterator[Declaration]:
