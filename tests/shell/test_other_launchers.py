@@ -115,8 +115,8 @@ def test_uv_installs_for_its_command_alone(workspace, options):
     workspace.write(PROJECT).save("old.txt", "# old\ntransformers==4.51.3\n")
     workspace.save("run.sh", f"uv run {options} train.py\npython train.py {SIZE} 1")
     first, second = (run for run in workspace.runs("run.sh") if run["path"] == "run.sh")
-    assert first["versions"]["transformers"]["value"] == "4.51.3"
-    assert second["versions"]["transformers"]["certainty"] == "assumed"
+    assert first["versions"]["transformers"] == "4.51.3"
+    assert "transformers" in second["assumes"]
 
 
 def test_a_loop_over_a_glob_gives_a_run_for_each_file(workspace):
@@ -154,7 +154,7 @@ def test_a_sweep_lists_its_candidates(workspace, command):
         {command}
     """)
     (run,) = workspace.analyse("sweep.yaml")[0].runs
-    size = run.declaration.arguments.get("per_device_train_batch_size")
+    size = run.declaration.launch.flags.get("per_device_train_batch_size")
     assert (size.known, [each.value for each in size.candidates]) == (False, [8, 16])
     assert (run.plan.gradient_accumulation_steps.value, run.plan.epochs.known) == (2, False)
 
@@ -166,7 +166,15 @@ def test_a_typed_command_is_not_expanded_again(workspace):
     assert [word.value.value for word in found.launch.words] == words[3:]
 
 
-@pytest.mark.parametrize("default", ["${DS:-ds.json}", "${1:-ds.json}", '"${DS:-$(dirname "$0")/ds.json}"'])
+@pytest.mark.parametrize(
+    "default",
+    [
+        "${DS:-ds.json}",
+        "${1:-ds.json}",
+        '"${DS:-$(cd "$(dirname "$0")" && pwd)/ds.json}"',
+        "${DS:-${ROOT:-$PWD}/ds.json}",
+    ],
+)
 def test_a_deepspeed_config_is_found_through_a_variables_default(workspace, default):
     workspace.write(PROJECT).save(
         "ds.json", '{"train_batch_size": "auto", "zero_optimization": {"stage": 2}}'

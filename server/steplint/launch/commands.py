@@ -17,6 +17,7 @@ from steplint.launch.workers import launcher_options, workers_of, world_size
 from steplint.model.files import Files
 from steplint.model.finding import Finding, Severity, past_limit, unreadable
 from steplint.model.launch import Launch, Workers
+from steplint.model.paths import starting_points
 from steplint.model.value import Value, assumed, exact, unknown
 from steplint.shell.fields import Field
 from steplint.shell.interpreter import Interpreter
@@ -107,7 +108,7 @@ class _Reader:
     def read(self, printer: Printer) -> tuple[list[Launch], list[Finding]]:
         launchers = {*LAUNCHERS, *self.commands}
         surroundings = Surroundings(
-            self._script, self._glob, printer, launchers, {*launchers, *self.entry_points}
+            self._script, self._glob, self._is_folder, printer, launchers, {*launchers, *self.entry_points}
         )
         interpreter = Interpreter(self.script, surroundings)
         started = interpreter.run_script(self.inherited, self.directory)
@@ -122,6 +123,13 @@ class _Reader:
         found = find_file(path, directory, self.folder, self.files)
         document = self.files.read(found) if found else None
         return document.source() if isinstance(document, Document) else None
+
+    def _is_folder(self, moved: str) -> bool:
+        starts = starting_points(self.folder, self.files)
+        paths = (os.path.normpath(os.path.join(start, moved)) for start in starts)
+        return any(
+            (path + os.sep).startswith(starts[-1] + os.sep) and self.files.is_folder(path) for path in paths
+        )
 
     def _glob(self, pattern: str, moved: str | None) -> list[str]:
         """Only within the project, and only where the pattern says which folder it means."""

@@ -39,6 +39,7 @@ class Call(NamedTuple):
 
 
 class Builtins(Expander, ABC):
+    is_folder: Callable[[str], bool]  # of the project, by its path from where the script starts
     scopes: int  # how many functions have not yet returned
 
     def builtin(self, call: Call) -> Outcome:
@@ -145,7 +146,7 @@ class Builtins(Expander, ABC):
         self.state.directory = self.state.path(target) if target and target[0] not in "-+~" else None
         if call.name != "cd" or target == "-":
             self.print(hole(ShellOrigin.OUTPUT, call.place))
-        return MAYBE
+        return YES if self.state.directory and self.is_folder(self.state.directory) else MAYBE
 
     def _echo(self, call: Call) -> None:
         count = [*(bool(re.fullmatch("-[neE]+", word.text)) for word in call.words), False].index(False)

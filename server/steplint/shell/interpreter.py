@@ -33,7 +33,8 @@ _JUMPS = ("exit", "return", "break", "continue")
 class Interpreter(Processes):
     def __init__(self, script: Script, surroundings: Surroundings) -> None:
         self.script = self.outermost = script
-        self.surroundings, self.list_files, self.parent = surroundings, surroundings.list_files, None
+        self.surroundings, self.parent = surroundings, None
+        self.list_files, self.is_folder = surroundings.list_files, surroundings.is_folder
         self.state, self.rewritten, self.dependence = State(), Rewritten(), Dependence()
         self.jumps = {name: [] for name in _JUMPS}
         self.running = []

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from steplint.model.origin import WRITTEN, Origin, OriginKind
+from steplint.model.origin import Origin, OriginKind
 from steplint.model.value import Value, exact, unknown
 from steplint.shell.origins import ShellOrigin
 from steplint.text.source import Source
@@ -101,7 +101,8 @@ def given(value: Value[str], place: Place) -> String:
     """A value from outside the script, such as a notebook's variable."""
     if value.value is None:
         return (Piece(HOLE, place, place, gap=Gap(replace(value, span=value.span or place.span))),)
-    literal = value.span if value.origin == WRITTEN and value.value.isdecimal() else None
+    span, is_number = value.span, value.value.isdecimal()
+    literal = span if span and is_number and span.end == (span.line, span.column + len(value.value)) else None
     return (Piece(value.value, place, place, basis=value if value.certainty else None, literal=literal),)
 
 

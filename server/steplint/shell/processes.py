@@ -38,6 +38,7 @@ class Surroundings(NamedTuple):
 
     find_script: Callable[[str, str | None], Source | None]
     list_files: Callable[[str, str | None], Sequence[str]]
+    is_folder: Callable[[str], bool]
     printer: Printer
     launchers: Container[str]  # they start a run, and rewrite no config
     programs: Container[str]  # those, and the project's own commands
