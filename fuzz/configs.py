@@ -1,4 +1,4 @@
-"""Fuzzes the YAML and JSON readers with their recovery, and OmegaConf's interpolation.
+"""Fuzzes the YAML, JSON and TOML readers with their recovery, and OmegaConf's interpolation.
 
 Run it with atheris installed: `python fuzz/configs.py -max_total_time=60 -timeout=5`. Short recipes make a
 good starting corpus.
@@ -6,12 +6,13 @@ good starting corpus.
 
 import json
 import sys
+from contextlib import suppress
 from unittest import mock
 
 import atheris
 import yaml
 
-with atheris.instrument_imports(include=["steplint.evaluate", "steplint.frontends"]):
+with atheris.instrument_imports(include=["steplint"]):
     from steplint.configs.interpolation import interpolated
     from steplint.configs.loading import config_roots
     from steplint.syntax.config.json_parser import parse_json
@@ -29,6 +30,10 @@ def check(data: bytes) -> None:
     for root in config_roots(source, "omegaconf"):
         interpolated(root)
     config_roots(source, "json")
+    config_roots(source, "toml")
+    with suppress(yaml.YAMLError, ValueError, OverflowError, RecursionError):
+        documents = list(yaml.compose_all(text, yaml.SafeLoader))
+        assert tree.faults or len(tree.parts) == max(len(documents), 1), "a document is dropped"
     if not parse_json(text).faults and len(text) < 100:
         json.loads(text)
 

@@ -172,7 +172,7 @@ def test_a_typed_command_is_not_expanded_again(workspace):
         "${DS:-ds.json}",
         "${1:-ds.json}",
         '"${DS:-$(cd "$(dirname "$0")" && pwd)/ds.json}"',
-        "${DS:-${ROOT:-$PWD}/ds.json}",
+        "${DS:-$ROOT/ds.json}",
     ],
 )
 def test_a_deepspeed_config_is_found_through_a_variables_default(workspace, default):

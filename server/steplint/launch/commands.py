@@ -23,7 +23,7 @@ from steplint.shell.fields import Field
 from steplint.shell.interpreter import Interpreter
 from steplint.shell.origins import ShellOrigin
 from steplint.shell.output import Printer
-from steplint.shell.pieces import HOLE, Place, Script, given, spelling
+from steplint.shell.pieces import HOLE, Place, Script, computed, given, spelling
 from steplint.shell.processes import MAX_EFFORT, Started, Surroundings, parsed
 from steplint.shell.wrappers import command_name
 from steplint.text.source import Document, Source
@@ -143,6 +143,21 @@ class _Reader:
         start, end = "./" * pattern.startswith("./"), "/" * pattern.endswith("/")
         return [start + os.path.relpath(path, directory).replace(os.sep, "/") + end for path in sorted(found)]
 
+    def _with_deepspeed_config(self, fields: Sequence[Field], directory: str) -> list[Field]:
+        """Like the script, `--deepspeed $ROOT/configs/ds.json` is found by how its path ends."""
+        result = list(fields)
+        for at, field in enumerate(fields):
+            start = len("--deepspeed=") if field.text.startswith("--deepspeed=") else 0
+            path = field.cut(start)
+            is_named = start or (at and fields[at - 1].text == "--deepspeed")
+            if is_named and path.text.startswith((HOLE, "/", "~")) and path.text.endswith(".json"):
+                found = find_file(path.text, directory, self.folder, self.files)
+                if found and found != os.path.normpath(path.text):
+                    result[at] = Field(
+                        (*field.cut(0, start).string, *computed(found, path.place)), field.place
+                    )
+        return result
+
     def _launch(self, command: Started, parts: Parts) -> Launch:
         process, files, program = command.process, self.files, parts.program.text
         name = command_name(parts.program)
@@ -173,8 +188,9 @@ class _Reader:
             workers = Workers(size if is_set_up else why, "ddp", several_likely=not is_set_up)
         if workers.count and "devices" in workers.count.assumes:
             workers = replace(workers, count=_UNCOUNTED, several_likely=True)
-        words = words_of(parts.words, command.passes_arguments)
-        own = parse_flags(parts.words, words)
+        fields = self._with_deepspeed_config(parts.words, directory)
+        words = words_of(fields, command.passes_arguments)
+        own = parse_flags(fields, words)
         return Launch(
             span=command.place.span,
             launcher=parts.launcher,
