@@ -56,7 +56,9 @@ def declare(
 def _declare_code(document: Document, files: Files, inputs: EvaluationInputs) -> Declared:
     from steplint.python.program import evaluate_python  # slow to import, and not needed for recipes
 
-    evaluation = evaluate_python(document, files, None, inputs.workers, dict(inputs.lengths))
+    evaluation = evaluate_python(
+        document, files, None, inputs.workers, dict(inputs.lengths), manifests=MANIFESTS
+    )
     started, limits = (
         _in_cells(evaluation.commands, document, files, inputs) if evaluation.commands else Declared()
     )

@@ -78,7 +78,9 @@ class LaunchResolver:
             from steplint.python.program import evaluate_python
 
             main = _main_of(launch, script) if launch.entry_point else script
-            evaluation = evaluate_python(main, files, launch, self.inputs.workers, dict(self.inputs.lengths))
+            evaluation = evaluate_python(
+                main, files, launch, self.inputs.workers, dict(self.inputs.lengths), manifests=MANIFESTS
+            )
             self._steps += evaluation.steps
             if in_script := evaluation.declarations:
                 return [found for found in in_script if not found.uncalled] or list(in_script)
