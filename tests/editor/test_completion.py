@@ -66,6 +66,37 @@ def test_names_follow_the_release_and_leave_out_what_is_given(workspace):
     assert "learning_rate" not in new
 
 
+@pytest.mark.parametrize(
+    ("text", "offered", "left_out"),
+    [
+        ("base_model: m\n¦", "micro_batch_size", "num_train_epochs"),
+        ("base_model: m\nada¦", "adapter", "base_model"),
+        ("base_model: m\nadapter: ¦", "qlora", "adapter"),
+        ("base_model: m\nlr_scheduler: ¦\n", "cosine_with_restarts", "lora"),
+        ("base_model: m\noptimizer: ¦\n", "adamw_torch", "cosine"),
+        ("base_model: m\ndatasets:\n  - ¦", "path", "adapter"),
+        ("base_model: m\ndatasets:\n  - path: a\n    spl¦\n", "split", "path"),
+        ("base_model: m\ndatasets:\n- path: a\n  split: b\n- path: c\n  s¦\nadapter: lora", "split", "path"),
+        ("base_model: m\ndatasets:\n  - path: a\n    type: ¦\n", "chat_template", "path"),
+        ("base_model: m\nmicro_batch_size: 1\nsequence_len: 9\ntrl:\n  num_¦", "num_generations", "adapter"),
+        ("stage: sft\n¦", "finetuning_type", "stage"),
+        ("finetuning_type: ¦", "freeze", "stage"),
+        ("finetuning_type: lora\ntemplate: ¦", "qwen", "stage"),
+        ("tuner_type: lora\n¦", "split_dataset_ratio", "stage"),
+        ("tuner_type: ¦", "full", "stage"),
+        ("model_name_or_path: m\n¦", "per_device_train_batch_size", "stage"),
+        (RECIPE + "accelerator_config:\n  s¦", "split_batches", "seed"),
+    ],
+)
+def test_from_the_first_telling_key_with_choices_and_nested_keys(workspace, text, offered, left_out):
+    found = complete(workspace, "run.yaml", text)
+    assert (offered in found, left_out in found) == (True, False)
+
+
+def test_not_after_a_key_that_other_programs_use_too(workspace):
+    assert complete(workspace, "ci.yaml", "job:\n  stage: build\n  ¦") == {}
+
+
 def test_names_follow_the_framework(workspace):
     found = complete(workspace, "a.yml", "base_model: m\ndatasets:\n  - path: d\nmicro_batch_size: 2\n¦")
     assert "evals_per_epoch" in found

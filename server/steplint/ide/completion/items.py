@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
+from steplint.ide.completion.recipes import INDENT, Context, Key, context_of
+from steplint.ide.completion.suggestions import suggested
 from steplint.ide.glossary import MEANINGS
 from steplint.ide.markup import paragraphs
-from steplint.ide.vocabulary import Term, terms
-from steplint.model.arguments import Syntax
+from steplint.ide.vocabulary import Term
 from steplint.model.files import Files
 from steplint.model.run import Analysis, Run
 from steplint.text.source import Document, Edit, Language, Source
 from steplint.text.span import Span
 
 # Each matches the line up to the cursor, and `word` is what has been typed of the name or value.
-_YAML_NAME = r"(?P<indent> *)(?P<word>[A-Za-z_]\w*|)"
-_YAML_VALUE = r"""(?P<indent> *)(?P<name>\w+): +(?P<quote>["']?)(?P<word>[\w.-]*)"""
+_YAML_NAME = INDENT + r"(?P<word>[A-Za-z_]\w*|)"
+_YAML_VALUE = INDENT + r"""(?P<name>\w+): +(?P<quote>["']?)(?P<word>[\w.-]*)"""
 _FLAG_NAME = r"(?:^|\s)(?P<word>-|--[\w-]*)$"
 _FLAG_VALUE = r"""(?:^|\s)(?:--(?P<name>[\w-]+)(?:=|\s+)|(?P<key>\w+)=)["']?(?P<word>\w[\w.-]*|)$"""
 _OVERRIDE_NAME = r"(?:^|\s)(?P<word>[A-Za-z_]\w*|)$"
@@ -45,53 +45,21 @@ def completions(
         found = re.fullmatch(_YAML_VALUE, before) or re.fullmatch(_YAML_NAME, before)
         if not found:
             return []
-        run = _recipe_at(analysis, cursor, found) or _recipe_at(
-            analyse_as(_without_line(analysis.document, cursor.line)), cursor, found
+        typed = Key(
+            cursor.line, len(found["indent"]), found.groupdict().get("name", ""), "-" in found["indent"]
         )
-        known = terms(run, analysis.settings, files) if run else {}
-        return list(_in_recipe(run, known, source, cursor, found)) if run else []
+        if not (context := context_of(analysis, typed, analyse_as)):
+            return []
+        known = suggested(context.run, analysis.settings, files, context.parent)
+        return list(_in_recipe(context, known, source, cursor, found))
     run = next((run for run in analysis.runs if _in_command(run, source, cursor)), None)
     if not run or re.search(r"(?:^|\s)#", before):
         return []
-    return list(_in_flags(run, terms(run, analysis.settings, files), source, cursor))
-
-
-def _without_line(document: Document, line: int) -> Document:
-    source = document.source()
-    whole = Span(source.path, None, line, 0, line, len(source.line(line)))
-    return replace(document, sources=(replace(source, text=source.edited([Edit(whole, "")])),))
-
-
-def _recipe_at(analysis: Analysis, cursor: Span, typed: re.Match[str]) -> Run | None:
-    """The run whose own keys the line stands among."""
-    source, indent = analysis.document.source(), len(typed["indent"])
-    for run in analysis.runs:
-        lines = [
-            argument.key.line
-            for argument in run.declaration.arguments.given.values()
-            if argument.syntax is Syntax.YAML
-            and argument.key
-            and (argument.key.path, argument.key.column) == (cursor.path, indent)
-        ]
-        above = max((line for line in lines if line < cursor.line), default=None)
-        below = min((line for line in lines if line > cursor.line), default=None)
-        if any(
-            line is not None and _same_mapping(source, line, cursor.line, indent) for line in (above, below)
-        ):
-            return run
-    return None
-
-
-def _same_mapping(source: Source, one: int, other: int, indent: int) -> bool:
-    for line in source.lines[min(one, other) + 1 : max(one, other)]:
-        text = line.lstrip(" ")
-        if line.startswith("---") or (text and text[0] != "#" and len(line) - len(text) < indent):
-            return False
-    return True
+    return list(_in_flags(run, suggested(run, analysis.settings, files), source, cursor))
 
 
 def _in_recipe(
-    run: Run, known: dict[str, Term], source: Source, cursor: Span, typed: re.Match[str]
+    context: Context, known: dict[str, Term], source: Source, cursor: Span, typed: re.Match[str]
 ) -> Iterator[Completion]:
     word, rest = _word(source, cursor, typed)
     if "name" in typed.groupdict():
@@ -101,8 +69,9 @@ def _in_recipe(
             yield _value(term, choice, Edit(word, f'"{choice}"' if quoted else choice))
     else:
         ending = "" if rest.lstrip().startswith(":") else ": "
-        for term in _unused(run, known, cursor):
-            yield _name(term, term.name, Edit(word, term.name + ending))
+        for name, term in known.items():
+            if name not in context.given and not name.startswith("_"):
+                yield _name(term, name, Edit(word, name + ending))
 
 
 def _in_command(run: Run, source: Source, cursor: Span) -> bool:
