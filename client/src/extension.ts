@@ -20,7 +20,7 @@ export function activate(context: vscode.ExtensionContext): void {
     selection,
     showStatus(server),
     registerPrompts(server),
-    registerPages(server),
+    registerPages(server, context.extensionUri),
     new RunPlanPanel(server, context.extensionUri),
     vscode.commands.registerCommand("steplint.restart", () => server.restart()),
     vscode.commands.registerCommand("steplint.showLog", () => log.show()),

@@ -1,23 +1,23 @@
-/** Markdown that the server writes, shown in VS Code's own preview: `why` answers and rule pages. */
+/** Markdown that the server writes, shown in one pane: `why` answers and rule pages. */
 
 import * as vscode from "vscode";
+import { Pane } from "./pane";
 import { currentPlace } from "./places";
 import { type Page, rulePageRequest, whyRequest } from "./protocol";
 import type { Server } from "./server";
 
-const SCHEME = "steplint";
 const NO_ANSWER = "The steplint server gave no answer. **steplint: Show log** says why.";
-const FORGOTTEN = "This page is from before the window was reloaded. Ask for it again.";
 
-export function registerPages(server: Server): vscode.Disposable {
-  const changed = new vscode.EventEmitter<vscode.Uri>();
-  const pages = new Map<string, string>();
+export function registerPages(server: Server, extension: vscode.Uri): vscode.Disposable {
+  const pane = new Pane("steplint.page", extension);
 
   async function show(title: string, page: Page | null): Promise<void> {
-    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${title}.md` });
-    pages.set(uri.path, page?.markdown ?? NO_ANSWER);
-    changed.fire(uri);
-    await vscode.commands.executeCommand("markdown.showPreviewToSide", uri);
+    const html = await vscode.commands.executeCommand<string>(
+      "markdown.api.render",
+      page?.markdown ?? NO_ANSWER,
+    );
+    pane.open(title);
+    pane.write(title, `<div class="page">${html}</div>`);
   }
 
   async function why(): Promise<void> {
@@ -33,14 +33,10 @@ export function registerPages(server: Server): vscode.Disposable {
   }
 
   return vscode.Disposable.from(
-    changed,
+    pane,
     vscode.commands.registerCommand("steplint.why", why),
     vscode.commands.registerCommand("steplint.showRule", async (name: string) =>
       show(name, await server.request(rulePageRequest, { name })),
     ),
-    vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-      onDidChange: changed.event,
-      provideTextDocumentContent: (uri) => pages.get(uri.path) ?? FORGOTTEN,
-    }),
   );
 }

@@ -73,9 +73,9 @@ async function chooseLaunch(place: Place, { choices }: Status): Promise<void> {
   }
   const use = (id: string) => () => executeCommand("steplint.useLaunch", { place, id });
   const actions = [
-    ...choices.map(({ id, label, current }) => ({
+    ...choices.map(({ id, label, folder, current }) => ({
       label,
-      description: current ? "shown now" : "",
+      description: [folder, current && "shown now"].filter(Boolean).join(" · "),
       run: use(id),
     })),
     { label: "Let steplint choose", run: use("") },

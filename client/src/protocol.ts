@@ -11,12 +11,17 @@ export interface Place {
 export interface Status {
   text: string;
   tooltip: string;
-  choices: { id: string; label: string; current: boolean }[];
+  choices: { id: string; label: string; folder: string; current: boolean }[];
   datasets: string[];
 }
 
 export interface Page {
   markdown: string;
+}
+
+export interface LookedUp {
+  place: Place;
+  failure: string | null;
 }
 
 export const statusRequest = new RequestType<Place, Status | null, void>("steplint/status");
@@ -26,6 +31,7 @@ export const runPlanRequest = new RequestType<Place, { title: string; html: stri
 export const whyRequest = new RequestType<{ text: string; place?: Place }, Page, void>("steplint/why");
 export const rulePageRequest = new RequestType<{ name: string }, Page | null, void>("steplint/rulePage");
 export const changedNotification = new NotificationType<unknown>("steplint/changed");
+export const lookedUpNotification = new NotificationType<LookedUp>("steplint/lookedUp");
 
 /** The client's commands that hints, hovers and actions may point to. */
 export const CLIENT_COMMANDS = [

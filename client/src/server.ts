@@ -12,8 +12,9 @@ import {
   State,
 } from "vscode-languageclient/node";
 import { findInterpreter, type Interpreter, ISOLATED } from "./interpreter";
+import { afterLookUp } from "./lookUp";
 import { DOCUMENTS } from "./places";
-import { changedNotification, CLIENT_COMMANDS, LINKED_COMMANDS } from "./protocol";
+import { changedNotification, CLIENT_COMMANDS, LINKED_COMMANDS, lookedUpNotification } from "./protocol";
 import type { PythonSelection } from "./selection";
 import { serverPython, serverSettings } from "./settings";
 
@@ -87,6 +88,7 @@ export class Server {
     );
     this.client = client;
     client.onNotification(changedNotification, () => this.changed.fire());
+    client.onNotification(lookedUpNotification, (outcome) => afterLookUp(outcome, this.context.globalState));
     client.onDidChangeState(({ newState }) => {
       if (this.client !== client) return;
       this.report(
@@ -123,6 +125,7 @@ export class Server {
       initializationOptions: () => ({
         settings: serverSettings(this.selection),
         clientCommands: CLIENT_COMMANDS,
+        clientNotifications: [lookedUpNotification.method],
         rulePageUri: 'command:steplint.showRule?["{name}"]',
       }),
       middleware: {

@@ -14,6 +14,7 @@ PATIENCE_SECONDS = 30
 SERVER = [sys.executable, "-m", "steplint", "server"]
 EVERYTHING = types.Range(types.Position(0, 0), types.Position(100_000, 0))
 
+LITERALS = {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}}
 RICH = {
     "capabilities": {
         "workspace": {
@@ -25,7 +26,7 @@ RICH = {
             "inlayHint": {"refreshSupport": True},
             "diagnostics": {"refreshSupport": True},
         },
-        "textDocument": {"hover": {"contentFormat": ["markdown"]}, "diagnostic": {}},
+        "textDocument": {"hover": {"contentFormat": ["markdown"]}, "diagnostic": {}, "codeAction": LITERALS},
         "notebookDocument": {"synchronization": {}},
         "window": {"workDoneProgress": True},
     },
@@ -37,7 +38,11 @@ RICH = {
     },
 }
 MINIMAL = {
-    "capabilities": {"general": {"positionEncodings": ["utf-8"]}, "workspace": {"applyEdit": True}},
+    "capabilities": {
+        "general": {"positionEncodings": ["utf-8"]},
+        "workspace": {"applyEdit": True},
+        "textDocument": {"codeAction": LITERALS},
+    },
     "clientInfo": {"name": "Neovim"},
 }
 
@@ -167,6 +172,14 @@ class Editor:
     def report(self, name, kind=types.FileChangeType.Changed):
         events = [types.FileEvent(self.uri(name), kind)]
         self.client.workspace_did_change_watched_files(types.DidChangeWatchedFilesParams(events))
+
+    def progress(self):
+        reports = (report for each in self.client.progress_reports.values() for report in each)
+        return [getattr(report, "title", report.kind) for report in reports]
+
+    def type(self, name, after, key):
+        at = self.texts[self.uri(name)].index(after) + len(after)
+        self.splice(name, at, at, key)
 
     async def hints(self, name):
         return await self.client.text_document_inlay_hint_async(

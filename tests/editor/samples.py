@@ -36,6 +36,13 @@ from transformers import HfArgumentParser, Trainer, TrainingArguments
 Trainer(model=model, args=args, train_dataset=data).train()
 """
 
+TRAINING = """\
+from datasets import load_dataset
+from transformers import Trainer
+data = load_dataset({}, split="train")
+Trainer(model, args, train_dataset=data).train()
+"""
+
 
 def script(arguments, facts="examples=7000 devices=1 transformers=4.53"):
     """One argument on each line."""

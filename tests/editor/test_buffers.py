@@ -47,6 +47,17 @@ def test_a_saved_output_goes_when_the_data_above_it_changes(first_cell, output):
     assert saved_outputs([replace(last, text=first_cell), last], saved) == ["", output]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "output"),
+    [("SHARE = 0.1", "SHARE = 0.5", ""), ("* 2", "* 3", ""), ("BATCH = 4", "BATCH = 8", "90")],
+)
+def test_a_saved_output_goes_with_a_constant_that_feeds_the_data(old, new, output):
+    first = Source("a.ipynb", "SHARE = 0.1\nBATCH = 4\nheld = SHARE * 2", Language.PYTHON)
+    last = replace(first, text="parts = data.train_test_split(held)\nparts")
+    edited = [replace(first, text=first.text.replace(old, new)), last]
+    assert saved_outputs(edited, [first, replace(last, output="90")]) == ["", output]
+
+
 def test_a_cell_that_becomes_markdown_is_no_longer_code():
     opened = buffers.Buffers(None, "utf-16", "/")
     path = opened.open_notebook("untitled:a.ipynb")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.editor.samples import FORUM, PARSING_SCRIPT, script
+from tests.editor.samples import FORUM, PARSING_SCRIPT, TRAINING, script
 from tests.editor.views import block, hinted, labels
 
 BATCH = "per_device_train_batch_size=4, gradient_accumulation_steps=16"
@@ -162,6 +162,33 @@ def test_a_launch_command_and_its_deepspeed_config(workspace):
         "24,024 steps = 8,008 × 3 epochs",
     ]
     assert labels(workspace, "zero.json") == ["128 from the arguments", "16 from gradient_accumulation_steps"]
+
+
+def test_a_deepspeed_config_shows_one_launch_and_follows_the_choice(workspace):
+    command = "deepspeed --num_gpus {} train.py --per_device_train_batch_size 4 --deepspeed zero.json\n"
+    workspace.save("train.py", PARSING_SCRIPT).save("a.sh", command.format(2)).save("b.sh", command.format(8))
+    workspace.save("zero.json", '{\n  "train_batch_size": "auto"\n}\n')
+    assert labels(workspace, "zero.json") == ["[launch 1 of 2]", "8 from the arguments"]
+    chosen = workspace.analyse()[0].choices[1].id
+    assert labels(workspace, "zero.json", chosen) == ["[launch 2 of 2]", "32 from the arguments"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "fault"),
+    [
+        (None, "data file unreadable"),
+        ('{"a": 1}\n{"a": \n{"a": 3}\n', "data file is broken"),
+        ("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", "data is an LFS pointer"),
+    ],
+)
+def test_a_data_file_that_is_missing_or_broken(workspace, rows, fault):
+    if rows:
+        workspace.save("rows.jsonl", rows)
+    workspace.write(
+        script("num_train_epochs=2").replace("examples=7000 ", "")
+        + TRAINING.format('"json", data_files="rows.jsonl"')
+    )
+    assert labels(workspace)[-1] == f"? steps · {fault} · [set size]"
 
 
 def test_a_scripts_own_flag(workspace):

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from lsprotocol import types
 
-from tests.editor.editors import RICH, eventually, started
+from tests.editor.editors import PATIENCE_SECONDS, RICH, eventually, started
 
 SCRIPT = """\
 from datasets import load_dataset
@@ -22,7 +22,8 @@ class Viewer(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
         split = {"config": "default", "split": "train", "num_rows": 70}
-        self.send_response(200)
+        self.server.may_answer.wait(PATIENCE_SECONDS)
+        self.send_response(404 if "gone" in self.path else 200)
         self.end_headers()
         self.wfile.write(json.dumps({"size": {"splits": [split]}, "partial": False}).encode())
 
@@ -33,7 +34,8 @@ class Viewer(BaseHTTPRequestHandler):
 @pytest.fixture
 def viewer():
     with HTTPServer(("127.0.0.1", 0), Viewer) as server:
-        server.asked = []
+        server.asked, server.may_answer = [], threading.Event()
+        server.may_answer.set()
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -60,3 +62,20 @@ async def test_only_a_click_or_the_users_setting_asks_the_hub(viewer, workspace,
         client.set_configuration({"lookUpHubDatasets": True}, section="steplint")
         client.workspace_did_change_configuration(types.DidChangeConfigurationParams(None))
         await eventually(lambda: editor.labels("b.py"), ["batch 1 · 70 steps"])
+
+
+async def test_a_look_up_shows_its_progress_and_why_it_failed(viewer, workspace, tmp_path):
+    address = f"http://127.0.0.1:{viewer.server_port}"
+    variables = {"STEPLINT_DATASET_VIEWER": address, "HF_HUB_OFFLINE": "0", "no_proxy": "*"}
+    async with started(RICH, tmp_path / "cache", workspace.root, **variables) as editor:
+        editor.root = workspace.root
+        editor.open("a.py", SCRIPT.format("gone"))
+        viewer.may_answer.clear()
+        await editor.execute("steplint.lookUpDataset", place=editor.place("a.py"))
+        assert await editor.labels("a.py") == ["batch 1 · ? steps · looking up size…"]
+        await eventually(editor.progress, ["Looking up the size of acme/gone"])
+        viewer.may_answer.set()
+        await eventually(lambda: editor.labels("a.py"), ["batch 1 · ? steps · look-up failed"])
+        assert editor.progress()[-1] == "end"
+        [message] = editor.client.messages
+        assert "the dataset viewer does not have it" in message.message

@@ -15,6 +15,7 @@ from steplint.text.span import Span
 
 class PlainLinks:
     shows_pictures = True
+    cell_gap = ""
 
     def to_place(self, span):
         return f"{os.path.basename(span.path)}#L{span.line + 1}"
@@ -29,9 +30,11 @@ def block(text):
 
 def hinted(workspace, name="train.py", chosen=None):
     """The lines that have a hint, each followed by it. What can be clicked is in brackets."""
-    analysis, files = workspace.analyse(name, chosen)
+    project = workspace.project()
+    project.choose(chosen, workspace.path("train.py"))
+    analysis, files = project.analyse(workspace.path(name)), project.files
     lines = []
-    for hint in hints(analysis, files, chosen):
+    for hint in hints(analysis, files):
         assert len(hint.text) <= 43, hint.text
         label = "".join(f"[{part.text}]" if part.command else part.text for part in hint.parts)
         lines.append(f"{analysis.document.source(hint.cell).line(hint.line).strip()}  « {label}")

@@ -51,6 +51,8 @@ FACTS = {
     "examples": "The length of the dataset that the Trainer finally iterates, after any split or filter.",
     "devices": "Data-parallel workers in total, over all machines.",
     "parallel": "`ddp` for one process on each device, `dp` for one process that drives them all.",
+    "gpu_memory": "GiB of memory on one device.",
+    "length": "Tokens in the longest example, as the model gets it.",
 }
 
 

@@ -17,6 +17,7 @@ class Links(Protocol):
     """What the editor can show and follow. Addresses are percent-encoded."""
 
     shows_pictures: bool
+    cell_gap: str  # VS Code leaves no room between a table's cells, so "4" and "set in the code" would join
 
     def to_place(self, span: Span) -> str: ...
 

@@ -55,11 +55,9 @@ def home_of(analysis: Analysis, run: Run) -> Span:
     return trainer if trainer and trainer != trainer_of(first, path) else anchor
 
 
-def choice_of(analysis: Analysis, run: Run, chosen: str | None) -> Choice | None:
-    """The choice that launches `run`. The commands of a loop share their place."""
-    launch = run.declaration.launch
-    fitting = [choice for choice in analysis.choices if launch and choice.span == launch.span]
-    return next((choice for choice in fitting if choice.id == chosen), next(iter(fitting), None))
+def choice_of(analysis: Analysis, run: Run) -> Choice | None:
+    """The choice that launches `run`."""
+    return next((choice for choice in analysis.choices if choice.id == run.choice), None)
 
 
 def lends_constants(analysis: Analysis) -> bool:

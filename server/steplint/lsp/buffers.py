@@ -8,8 +8,10 @@ from urllib.parse import quote, unquote, urlsplit
 from lsprotocol import types
 from pygls import uris
 
+from steplint.lsp.keystrokes import Typed, is_being_typed, typed_position
 from steplint.lsp.outputs import saved_outputs
 from steplint.model.files import Files
+from steplint.model.finding import Finding
 from steplint.text.columns import Encoding, from_units, to_units
 from steplint.text.source import Document, Edit, Language, Source
 from steplint.text.span import Position, Span
@@ -39,6 +41,7 @@ class Buffer:
     def __init__(self, item: types.TextDocumentItem, path: str, language: Language) -> None:
         self.uri, self.version, self.language_id = item.uri, item.version, item.language_id
         self.source = Source(path, item.text, language)
+        self.typed: Typed | None = None  # the place of the last key, for a while
 
 
 class Buffers:
@@ -102,7 +105,19 @@ class Buffers:
             if isinstance(change, types.TextDocumentContentChangePartial):
                 text = old.edited([Edit(self.span(document.uri, change.range.start, change.range.end), text)])
             buffer.source = Source(old.path, text, old.language)
+            buffer.typed = typed_position(old, buffer.source, change, buffer.typed)
         return path
+
+    def is_being_typed(self, finding: Finding) -> bool:
+        buffer = self._buffer(finding.span.path, finding.span.cell)
+        return bool(buffer and buffer.typed and is_being_typed(finding, buffer.source, buffer.typed))
+
+    def end_typing(self) -> set[str]:
+        """Returns the files in which there was some."""
+        typed = [buffer for buffers in self._by_path.values() for buffer in buffers if buffer.typed]
+        for buffer in typed:
+            buffer.typed = None
+        return {buffer.source.path for buffer in typed}
 
     def open_notebook(self, uri: str) -> str:
         path = self.path(uri)

@@ -23,14 +23,18 @@ class Client:
         self._capabilities, self._buffers = params.capabilities, buffers
         options = params.initialization_options
         self.options: dict[str, Any] = options if isinstance(options, dict) else {}
-        commands = self.options.get("clientCommands")
-        commands = commands if isinstance(commands, list) else []
+        commands, self.notifications = map(self._listed, ("clientCommands", "clientNotifications"))
         self.prompts = frozenset(task for task in Task if f"steplint.{task.value}" in commands)
         self.is_own = bool(self.prompts)  # steplint's extension for VS Code
         name = params.client_info.name.lower() if params.client_info else ""
         formats = self.capability("text_document.hover.content_format")
         self._renders_hovers = not formats or types.MarkupKind.Markdown in formats
+        self.cell_gap = "&emsp;" * (self.is_own and self._renders_hovers)
         self.shows_pictures = self._renders_hovers and not any(editor in name for editor in _TERMINAL_EDITORS)
+
+    def _listed(self, option: str) -> list[object]:
+        given = self.options.get(option)
+        return given if isinstance(given, list) else []
 
     def capability(self, path: str) -> Any:
         return get_capability(self._capabilities, path)

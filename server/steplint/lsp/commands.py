@@ -15,10 +15,12 @@ from steplint.ide.markup import place_name
 from steplint.ide.places import anchor_of, choice_of, run_at
 from steplint.ide.plan.panel import panel_html
 from steplint.ide.status import status
-from steplint.lsp.connection import Connection
+from steplint.lsp.client import Client
+from steplint.lsp.connection import Connection, without_links
 from steplint.lsp.events import LookedUp
-from steplint.lsp.features import Features
+from steplint.lsp.features import APPLY_EDIT, Features
 from steplint.lsp.loop import Loop
+from steplint.lsp.progress import Progress
 from steplint.lsp.workspace import Workspace
 from steplint.model.dataset import HubSplit
 from steplint.model.run import Analysis, Run
@@ -26,6 +28,8 @@ from steplint.rules.pages import page
 from steplint.rules.registry import RULES
 from steplint.runs.facts.supplied import InvalidFactError, known_name, read_fact
 from steplint.runs.origins import RunOrigin
+from steplint.text.escape import printable
+from steplint.text.phrases import listed
 from steplint.text.source import Edit
 from steplint.why.search import why_markdown
 
@@ -34,7 +38,16 @@ Json = dict[str, Any]
 
 
 class Commands:
-    def __init__(self, connection: Connection, loop: Loop, workspace: Workspace, features: Features) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        loop: Loop,
+        client: Client,
+        workspace: Workspace,
+        features: Features,
+        progress: Progress,
+    ) -> None:
+        self._client, self._progress = client, progress
         self._connection, self._loop, self._workspace, self._features = connection, loop, workspace, features
 
     def register(self) -> None:
@@ -47,6 +60,10 @@ class Commands:
         self._command("lookUpDataset", self._look_up)
         self._command("useLaunch", self._use_launch)
         self._command("rescale", self._rescale)
+
+        @self._connection.command(APPLY_EDIT)
+        def apply_edit(edit: types.WorkspaceEdit) -> None:
+            self._connection.ask(types.WORKSPACE_APPLY_EDIT, types.ApplyWorkspaceEditParams(edit))
 
     def _command(self, name: str, handler: Callable[[Analysis, Run, Json], None]) -> None:
         @self._connection.command(f"steplint.{name}")
@@ -68,11 +85,16 @@ class Commands:
         analysis, run = self._find(place)
         if not run:
             return None
-        current = choice_of(analysis, run, self._workspace.chosen.get(analysis.document.path))
+        current = choice_of(analysis, run)
         return {
             **status(run),
             "choices": [
-                {"id": choice.id, "label": choice.label, "current": choice is current}
+                {
+                    "id": choice.id,
+                    "label": choice.label,
+                    "folder": self._workspace.folder_of(choice.span.path),
+                    "current": choice is current,
+                }
                 for choice in analysis.choices
             ],
         }
@@ -114,23 +136,48 @@ class Commands:
             self._apply(fix.title, fix.edits)
 
     def _use_launch(self, analysis: Analysis, run: Run, argument: Json) -> None:
-        self._workspace.chosen[analysis.document.path] = str(argument.get("id") or "")
-        self._workspace.outdate([analysis.document.path])
+        wanted = next((choice for choice in analysis.choices if choice.id == argument.get("id")), None)
+        if wanted:
+            self._workspace.choose(wanted.id, wanted.script)
+        for script in () if wanted else {choice.script for choice in analysis.choices}:
+            self._workspace.choose(None, script)
 
     def _look_up(self, analysis: Analysis, run: Run, argument: Json) -> None:
         if not run.dataset.lookups:
             self._connection.tell("This run's data does not come from a dataset on the Hub.")
-        for split in run.dataset.lookups:
-            threading.Thread(target=self._ask_hub, args=(split,), name="look-up", daemon=True).start()
+        for split in set(run.dataset.lookups) - self._workspace.looking_up:
+            self._workspace.looking_up.add(split)
+            self._workspace.reword()
+            self._progress.report(split.key, f"Looking up the size of {split.name}")
+            threading.Thread(target=self._ask_hub, args=(split, argument["place"]), daemon=True).start()
 
-    def _ask_hub(self, split: HubSplit) -> None:
-        self._loop.post(LookedUp(split, self._workspace.disk.look_up(split)))
+    def _ask_hub(self, split: HubSplit, place: object) -> None:
+        self._loop.post(LookedUp(split, self._workspace.disk.look_up(split), place))
+
+    def looked_up(self, event: LookedUp) -> None:
+        self._progress.end(event.split.key)
+        self._workspace.looking_up.discard(event.split)
+        self._workspace.changed_on_disk(event.split.key)
+        self._workspace.reword()
+        failure = None if event.rows.known else f"{printable(str(event.rows.origin))}."
+        if "steplint/lookedUp" in self._client.notifications:
+            outcome = {"place": event.place, "failure": failure and without_links(failure)}
+            self._connection.protocol.notify("steplint/lookedUp", outcome)
+        elif failure:
+            self._connection.tell(f"{failure} You can type it in a comment: # steplint: examples=N")
 
     def _apply(self, label: str, edits: Sequence[Edit]) -> None:
         if not all(self._workspace.buffers.is_addressable(edit.span) for edit in edits):
             return self._connection.tell("The edit belongs in a notebook. Open that first.")
+        if not self._client.capability("workspace.apply_edit"):
+            return self._connection.tell(f"This editor takes no edits from a command. {_by_hand(edits)}")
         params = types.ApplyWorkspaceEditParams(self._features.workspace_edit(edits), label)
         return self._connection.ask(types.WORKSPACE_APPLY_EDIT, params)
+
+
+def _by_hand(edits: Sequence[Edit]) -> str:
+    changes = (f"{printable(text.strip())} at {place_name(span)}" for span, text in edits)
+    return f"Write {listed(changes)}."
 
 
 def _field(parent: object, name: str, kind: type[T]) -> T:

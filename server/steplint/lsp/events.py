@@ -11,6 +11,7 @@ class Signal(Enum):
     STOP = auto()
     FAILED = auto()  # a failure inside steplint has been logged
     PUBLISH = auto()
+    TYPING_ENDED = auto()
     POLL = auto()
     WALK = auto()
     CHECK_CLIENT = auto()
@@ -32,6 +33,7 @@ class DataReady(NamedTuple):
 class LookedUp(NamedTuple):
     split: HubSplit
     rows: Value[int]
+    place: object  # of the run, as the editor gave it
 
 
 Event = Signal | Received | CountProgress | DataReady | LookedUp

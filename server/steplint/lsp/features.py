@@ -15,6 +15,7 @@ from steplint.lsp.workspace import Workspace
 from steplint.text.source import Edit, Source
 from steplint.text.span import Position, Span
 
+APPLY_EDIT = "steplint.applyEdit"
 ACTION_OPTIONS = types.CodeActionOptions([kind.value for kind in Kind])
 
 
@@ -83,7 +84,7 @@ class Features:
             text_edit=types.TextEdit(self._buffers.range(span), text),
         )
 
-    def code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+    def code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction] | list[types.Command]:
         selection = self._buffers.span(params.text_document.uri, params.range.start, params.range.end)
         actions: dict[str, types.CodeAction] = {}
         for group in self._actions(selection, params.context.only):
@@ -92,7 +93,15 @@ class Features:
                     if all(self._buffers.is_addressable(edit.span) for edit in action.edits):
                         actions.setdefault(f"{action.title}{action.edits}", self._code_action(action))
         self._workspace.release(selection.path)
-        return list(actions.values())
+        if self._client.capability("text_document.code_action.code_action_literal_support"):
+            return list(actions.values())
+        return [command for action in actions.values() if (command := self._as_command(action))]
+
+    def _as_command(self, action: types.CodeAction) -> types.Command | None:
+        """For an editor that takes no other kind of action."""
+        if action.edit and self._client.capability("workspace.apply_edit"):
+            return types.Command(action.title, APPLY_EDIT, arguments=[action.edit])
+        return action.command
 
     def _actions(self, selection: Span, only: Iterable[str] | None) -> Iterator[Iterator[Action]]:
         def wanted(kind: Kind) -> bool:

@@ -10,10 +10,11 @@ _DATA_CALL = (
     r"(?:load_dataset|load_from_disk|concatenate_datasets|train_test_split|read_(?:csv|json|parquet)"
     r"|\.(?:select|filter|shard|take))\([^)]{0,2000}"
 )
+_ASSIGNMENT = r"(?m)^[ \t]*(\w[\w, ]{0,200}?)(?:[:.[][^=\n]{0,200})?[-+*/ ]*=(?!=)([^#\n]*)"
 
 
 def saved_outputs(cells: Sequence[Source], saved: Sequence[Source]) -> list[str]:
-    """A cell keeps its output while its code, and the calls above it that make the data, are as saved."""
+    """A cell keeps its output while its code and the statements that make its data are as saved."""
     if not any(cell.output for cell in saved):
         return [""] * len(cells)
     outputs: dict[tuple[str, int], list[str]] = {}
@@ -23,14 +24,21 @@ def saved_outputs(cells: Sequence[Source], saved: Sequence[Source]) -> list[str]
 
 
 def _states(cells: Sequence[Source]) -> Iterator[tuple[str, int]]:
-    above = 0
+    """Each cell's code, with a hash of the data calls above it and of the assignments that feed any."""
+    above, assigned = 0, dict[str, int]()
     for cell in cells:
         code = cell.text.replace("\r\n", "\n")
+        for targets, statement in _statements(code) if cell.language is Language.PYTHON else ():
+            state = hash((statement, *(assigned.get(name) for name in re.findall(r"\w+", statement))))
+            assigned.update(dict.fromkeys(targets, state))
+            above = above if targets else hash((above, state))
         yield code, above
-        if cell.language is Language.PYTHON and (calls := _data_calls(code)):
-            above = hash((above, calls))
 
 
 @lru_cache(maxsize=512)  # asked of every cell at every keystroke
-def _data_calls(code: str) -> tuple[str, ...]:
-    return tuple("".join(call.split()) for call in re.findall(_DATA_CALL, code))
+def _statements(code: str) -> list[tuple[list[str], str]]:
+    """Assignments with their targets, then data calls with none. By pattern, as a cell may not parse."""
+    assignments = re.findall(_ASSIGNMENT, code)
+    found = [(re.findall(r"\w+", targets), value) for targets, value in assignments]
+    found += (([], call) for call in re.findall(_DATA_CALL, code))
+    return [(targets, "".join(text.split())) for targets, text in found]

@@ -22,7 +22,9 @@ class Progress:
         if token is None and window and window.work_done_progress:
             token = self._tokens[key] = f"steplint/{next(self._serial)}"
             title = without_links(printable(title))
-            begin = types.WorkDoneProgressBegin(title, cancellable=True, percentage=percentage)
+            begin = types.WorkDoneProgressBegin(
+                title, cancellable=percentage is not None, percentage=percentage
+            )
             params = types.WorkDoneProgressCreateParams(token)
             method = types.WINDOW_WORK_DONE_PROGRESS_CREATE
             self._connection.ask(method, params, lambda _: self._begin(params.token, begin))

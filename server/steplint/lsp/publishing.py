@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import filterfalse
 
 from lsprotocol import types
 
@@ -82,7 +83,7 @@ class Publisher:
 
     def _diagnostics(self, path: str, cell: int | None) -> list[types.Diagnostic]:
         """What is said of a notebook as a whole stands in its first cell."""
-        findings = self._workspace.findings(path)
+        findings = filterfalse(self._buffers.is_being_typed, self._workspace.findings(path))
         return [self.diagnostic(finding) for finding in findings if (finding.span.cell or 0) == (cell or 0)]
 
     def _page(self, rule: str) -> str | None:

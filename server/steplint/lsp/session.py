@@ -17,6 +17,7 @@ from steplint.lsp.configuration import Configuration
 from steplint.lsp.connection import Connection
 from steplint.lsp.events import CountProgress, DataReady, Event, LookedUp, Received, Signal
 from steplint.lsp.features import ACTION_OPTIONS, Features
+from steplint.lsp.keystrokes import QUIET_SECONDS
 from steplint.lsp.loop import Job, Loop, logging_failure
 from steplint.lsp.progress import Progress
 from steplint.lsp.publishing import DIAGNOSTIC_OPTIONS, Publisher
@@ -85,7 +86,9 @@ class Session:
         self._configuration = Configuration(connection, client, workspace, self._reconfigured)
         self._watcher = Watcher(workspace, loop, self._watches)
         workspace.folders = folders
-        self._register(Features(client, workspace, self._publisher))
+        features = Features(client, workspace, self._publisher)
+        self._commands = Commands(connection, loop, client, workspace, features, self._progress)
+        self._register(features)
         self._client_process = params.process_id or 0
         # In a container, the client's process is not one that the server can see.
         if is_alive(self._client_process):
@@ -115,12 +118,14 @@ class Session:
         on(types.TEXT_DOCUMENT_COMPLETION, features.completion, types.CompletionOptions(["-", "="]))
         on(types.TEXT_DOCUMENT_CODE_ACTION, features.code_actions, ACTION_OPTIONS)
         on(types.TEXT_DOCUMENT_DIAGNOSTIC, self._publisher.pull, DIAGNOSTIC_OPTIONS)
-        Commands(self._connection, self._loop, self._workspace, features).register()
+        self._commands.register()
 
     def handle(self, event: Event) -> None:
         match event:
             case Signal.PUBLISH:
                 self._loop.start(Job.PUBLISH, self._publisher.update())
+            case Signal.TYPING_ENDED:
+                self._workspace.outdate(self._buffers.end_typing())
             case Signal.POLL:
                 self._watcher.poll()
             case Signal.WALK:
@@ -136,10 +141,8 @@ class Session:
             case DataReady(key):
                 self._progress.end(key)
                 self._workspace.changed_on_disk(key)
-            case LookedUp(split, rows):
-                self._workspace.changed_on_disk(split.key)
-                if not rows.known:
-                    self._connection.tell(str(rows.origin))
+            case LookedUp():
+                self._commands.looked_up(event)
 
     def _initialized(self, params: types.InitializedParams) -> None:
         self._configuration.start()
@@ -183,6 +186,7 @@ class Session:
     def _typed(self, path: str) -> None:
         """One step of these jobs evaluates a whole script, which the next keystroke would wait for."""
         self._workspace.synchronise(path)
+        self._loop.later(Signal.TYPING_ENDED, QUIET_SECONDS)
         for job in (Job.INDEX, Job.CATCH_UP):
             self._loop.debounce(job, TYPING_SECONDS)
 

@@ -1,22 +1,28 @@
 """The project as the editor has it, unsaved edits included."""
 
 from collections.abc import Collection
+from pathlib import PurePath
 
+from steplint.host.cache import Store
 from steplint.host.files.disk import Disk
 from steplint.host.files.documents import Stamp
 from steplint.ide.hints.layout import Hint, hints
+from steplint.ide.hints.steps import Situation
 from steplint.lsp.buffers import Buffers
 from steplint.lsp.events import Signal
 from steplint.lsp.loop import Job, Loop, logging_failure
 from steplint.model.cancellation import NEVER, CancellationToken, Cancelled
+from steplint.model.dataset import HubSplit
 from steplint.model.finding import Finding
 from steplint.model.run import Analysis
 from steplint.project.project import Project
 from steplint.rules.registry import check
-from steplint.text.source import Document
+from steplint.text.escape import printable
+from steplint.text.source import Document, Edit
 
 # Lets the hints go first and a burst of changes end, and still feels immediate.
 PUBLISH_SECONDS = 0.05
+MAX_KEPT_CHOICES = 200
 
 
 class _Results:
@@ -35,32 +41,54 @@ class Workspace:
         self.files = self.project.files
         self.folders: dict[str, str] = {}  # URIs by path
         self.indexed: set[str] = set()
+        self.looking_up: set[HubSplit] = set()  # because the user asked
         self.stale: set[str] = set()  # what the editor shows of these may be out of date
-        self.chosen: dict[str, str] = {}  # by script: the launch that the user chose
+        self._choices = Store("launches")  # so that a choice outlasts the server
         self._saved = Disk()  # notebooks' outputs are not sent by the editor
         self._results: dict[str, _Results] = {}
+        for script, choice in self._chosen().items():
+            self.project.choose(choice, script)
+
+    def choose(self, choice: str | None, script: str) -> None:
+        others = [each for each in self._chosen().items() if each[0] != script][-MAX_KEPT_CHOICES:]
+        self._choices.put("chosen", dict(others) | ({script: choice} if choice else {}))
+        self.outdate(self.project.choose(choice, script))
+
+    def _chosen(self) -> dict[str, str]:
+        """By script, the latest last."""
+        kept = self._choices.get("chosen")
+        return {script: str(choice) for script, choice in kept.items()} if isinstance(kept, dict) else {}
+
+    def folder_of(self, path: str) -> str:
+        """A file's folder as the user knows it: from the workspace's root, if it lies below one."""
+        folder = PurePath(path).parent
+        root = max((root for root in self.folders if folder.is_relative_to(root)), key=len, default=None)
+        return printable("/".join(folder.relative_to(root).parts) if root else str(folder))
 
     def analysis(self, path: str) -> Analysis:
-        return self.project.analyse(path, self.chosen.get(path))
+        return self.project.analyse(path)
 
     def analyse_as(self, document: Document) -> Analysis:
         """What an open file would come to with another text."""
-        self.disk.open(document)
-        self._changed(self.project.changed(document.path))
-        try:
-            return self.analysis(document.path)
-        finally:
-            self.synchronise(document.path)
+        source = self.buffers.source(document.path, None)
+        rewriting = Edit(source.span(0, len(source.text)), document.source().text)
+        return self.project.edited([rewriting]).analyse(document.path)
 
     def hints(self, path: str) -> list[Hint]:
         results = self._results_for(path)
         if results.hints is None:
             results.hints = []
-            lacking = any(not run.facts.examples.known for run in results.analysis.runs)
-            counting = lacking and any(map(self.disk.is_counting, self.project.dependencies(path)))
             with logging_failure(f"write the hints of {path!r}"):
-                results.hints = hints(results.analysis, self.files, self.chosen.get(path), counting)
+                results.hints = hints(results.analysis, self.files, self._situation(results.analysis))
         return results.hints
+
+    def _situation(self, analysis: Analysis) -> Situation:
+        lacking = [run for run in analysis.runs if not run.facts.examples.known]
+        if lacking and any(map(self.disk.is_counting, self.project.dependencies(analysis.document.path))):
+            return Situation("counting rows…")
+        return Situation(
+            "looking up size…" * any(self.looking_up & {*run.dataset.lookups} for run in lacking)
+        )
 
     def findings(self, path: str) -> list[Finding]:
         results = self._results_for(path)
@@ -110,6 +138,11 @@ class Workspace:
         else:
             self._changed(self.project.changed(path) if path in self.indexed else self.project.forget(path))
 
+    def reword(self) -> None:
+        """After work in the background has begun or ended, which hints speak of."""
+        self._results.clear()
+        self.outdate(self.buffers.paths)
+
     def outdate(self, paths: Collection[str]) -> None:
         if paths:
             self.stale.update(paths)
@@ -118,4 +151,5 @@ class Workspace:
     def _changed(self, stale: set[str]) -> None:
         self.outdate(stale)
         if self.project.postpone():
-            self._loop.start(Job.CATCH_UP, map(self.outdate, self.project.catch_up()))
+            token = CancellationToken(self._loop.keeps_a_message_waiting)
+            self._loop.start(Job.CATCH_UP, map(self.outdate, self.project.catch_up(token)))

@@ -1,8 +1,22 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import * as path from "node:path";
 import { Editor } from "./editor";
 import { recipe, script, suite } from "./suite";
 
 const FACTS = "examples=7000 devices=1 transformers=4.17";
+
+const PARSING = `from transformers import HfArgumentParser, TrainingArguments
+(args,) = HfArgumentParser(TrainingArguments).parse_args_into_dataclasses()`;
+
+function deepspeed(gpus: number): string {
+  return `deepspeed --num_gpus ${gpus} shared.py --per_device_train_batch_size 4 --deepspeed zero.json\n`;
+}
+
+function training(data: string): string {
+  const imports = "from datasets import load_dataset\nfrom transformers import Trainer";
+  return `${imports}\nTrainer(model, args, train_dataset=${data}).train()\n`;
+}
 
 function notebook(...cells: string[]): string {
   return JSON.stringify({
@@ -19,33 +33,39 @@ function notebook(...cells: string[]): string {
   });
 }
 
-const test = suite(
-  new Editor({
-    files: {
-      "train.py": script(FACTS, "warmup_ratio=0.1", "save_steps=100"),
-      "no_size.py": script("devices=1 transformers=4.17"),
-      "misspelt.py": script(FACTS, "warmup_ration=0.1"),
-      "sizes.py": "BATCH = 4\n",
-      "importing.py": `from sizes import BATCH\n${script(FACTS).replace("size=4", "size=BATCH")}`,
-      "cells.ipynb": notebook("BATCH = 4", script(FACTS).replace("size=4", "size=BATCH")),
-      "parsed.py": [
-        "from transformers import HfArgumentParser, TrainingArguments",
-        "(args,) = HfArgumentParser(TrainingArguments).parse_args_into_dataclasses()",
-      ].join("\n"),
-      "launch.sh": [
-        "# steplint: examples=1025024 transformers=4.53",
-        "GPUS=4",
-        "torchrun --nproc_per_node $GPUS parsed.py \\",
-        "  --per_device_train_batch_size 2 \\",
-        "  --gradient_accumulation_steps 16 \\",
-        "  --output_dir out",
-      ].join("\n"),
-      "recipe.yaml": recipe(FACTS),
-      "arguments.json":
-        '{\n  "output_dir": "out",\n  "per_device_train_batch_size": 4,\n  "max_steps": 300\n}\n',
-    },
-  }),
-);
+const editor = new Editor({
+  settings: { "editor.codeActionsOnSave": { "source.fixAll.steplint": "explicit" } },
+  files: {
+    "train.py": script(FACTS, "warmup_ratio=0.1", "save_steps=100"),
+    "no_size.py": script("devices=1 transformers=4.17"),
+    "misspelt.py": script(FACTS, "warmup_ration=0.1"),
+    "sizes.py": "BATCH = 4\n",
+    "importing.py": `from sizes import BATCH\n${script(FACTS).replace("size=4", "size=BATCH")}`,
+    "cells.ipynb": notebook("BATCH = 4", script(FACTS).replace("size=4", "size=BATCH")),
+    "parsed.py": PARSING,
+    "launch.sh": [
+      "# steplint: examples=1025024 transformers=4.53",
+      "GPUS=4",
+      "torchrun --nproc_per_node $GPUS parsed.py \\",
+      "  --per_device_train_batch_size 2 \\",
+      "  --gradient_accumulation_steps 16 \\",
+      "  --output_dir out",
+    ].join("\n"),
+    "typed.py": script("examples=7040 devices=1 transformers=4.53", "seed=1"),
+    "old.py": script("examples=7040 devices=1 transformers=4.53", 'evaluation_strategy="no"'),
+    "assumed.py": script("examples=7040 devices=1", 'evaluation_strategy="no"', "seed=1"),
+    "shared.py": PARSING,
+    "small/run.sh": deepspeed(2),
+    "large/run.sh": deepspeed(8),
+    "zero.json": '{\n  "train_batch_size": "auto"\n}\n',
+    "hub.py": `${script("devices=1")}${training('load_dataset("acme/rows", split="train")')}`,
+    "recipe.yaml": recipe(FACTS),
+    "arguments.json":
+      '{\n  "output_dir": "out",\n  "per_device_train_batch_size": 4,\n  "max_steps": 300\n}\n',
+  },
+});
+editor.environment.HF_HUB_OFFLINE = "1";
+const test = suite(editor);
 
 for (const [name, total] of Object.entries({ steps_545: "545", steps_605: "605", steps_24024: "24,024" })) {
   test(`the forum case shows ${total} steps in Python and YAML`, async (window) => {
@@ -60,6 +80,7 @@ test("the hover derives the total", async (window) => {
   await window.open("train.py");
   const hover = await window.hover("num_train_epochs", "1,750");
   assert.match(await hover.innerText(), /109[^]*545/);
+  await window.page.screenshot({ path: "build/screenshots/derivation.png" });
 });
 
 test("typing a batch size changes the hint", async (window) => {
@@ -179,9 +200,80 @@ test("why explains a total from a progress bar", async (window) => {
   await window.command("steplint: Why this many steps?");
   await window.answer("Type the total", "  2%|▏         | 10/550 [00:12<10:48,  1.20s/it]");
   await window.webview.getByText("4.52").first().waitFor();
+  await window.page.locator(".tab", { hasText: "Why this many steps" }).click();
+  await window.command("steplint: Why this many steps?");
+  await window.answer("Type the total", "1635");
+  await window.webview.getByText("1,635").first().waitFor();
+  assert.equal(await window.page.locator(".editor-group-container").count(), 2);
+  assert.equal(await window.page.locator(".tab").count(), 2);
 });
 
 test("the walkthrough's example has hints before it is saved", async (window) => {
   await window.command("steplint: Open an example");
   await window.sees("545 steps");
+});
+
+test("typing a value raises no error at any key, and a wrong one is marked afterwards", async (window) => {
+  const { keyboard } = window.page;
+  const errors = window.page.locator(".squiggly-error");
+  await window.open("typed.py");
+  await window.sees("550 steps");
+  await window.click("seed=1");
+  await keyboard.press("End");
+  await keyboard.press("Enter");
+  for (const key of 'optim="adamw_torch') {
+    await keyboard.type(key, { delay: 300 }); // as a person types, so that each key gets its answers
+    assert.equal(await errors.count(), 0, `at ${key}`);
+  }
+  await keyboard.type("x");
+  await errors.first().waitFor();
+});
+
+test("saving fixes a name for a known release, and leaves it for an assumed one", async (window) => {
+  const saved = (name: string) => readFileSync(path.join(editor.workspace, name), "utf8");
+  await window.open("assumed.py");
+  await window.page.locator(".squiggly-warning").first().waitFor();
+  await window.replace("seed=1", "2");
+  await window.save();
+  assert.match(saved("assumed.py"), /evaluation_strategy="no",\s+seed=2/);
+  await window.open("old.py");
+  await window.page.locator(".squiggly-error").first().waitFor();
+  await window.replace("size=4", "8");
+  await window.save();
+  assert.match(saved("old.py"), /size=8[^]* eval_strategy="no"/);
+});
+
+test("a failed look-up gives its reason, and a way to type the size", async (window) => {
+  await window.open("hub.py");
+  const toast = window.toast("offline");
+  await window.follow("look up size", toast);
+  await toast.getByRole("button", { name: "Type the size" }).click();
+  await window.answer("How many examples", "7000");
+  await window.sees("550 steps");
+});
+
+test("the run plan fits a narrow panel", async (window) => {
+  await window.page.setViewportSize({ width: 750, height: 800 });
+  await window.open("train.py");
+  await window.sees("545 steps");
+  await window.command("steplint: Show run plan");
+  await window.webview.locator("img.narrow").waitFor();
+  const widths = await window.webview
+    .locator("html")
+    .evaluate((page) => [page.scrollWidth, page.clientWidth]);
+  await window.page.screenshot({ path: "build/screenshots/narrow-run-plan.png" });
+  await window.page.setViewportSize({ width: 1280, height: 800 });
+  assert.equal(widths[0], widths[1]);
+});
+
+test("the chosen launch survives a reload, and holds in the DeepSpeed config", async (window) => {
+  await window.open("shared.py");
+  await window.sees("batch 32");
+  await window.command("steplint: Choose the launch command");
+  await window.choose("small");
+  await window.sees("batch 8");
+  await window.page.reload();
+  await window.sees("batch 8");
+  await window.open("zero.json");
+  await window.sees("8 from the arguments");
 });

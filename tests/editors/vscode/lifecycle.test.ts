@@ -15,36 +15,44 @@ function environmentWith(release: string): string {
   return editor.write(`../${release}/bin/python`, '#!/bin/sh\nprintf "(3, 8)$0"\n', 0o755);
 }
 
-// A stand-in for the Python extension, which does not finish starting until its status item is clicked.
-editor.write(
-  "../extension/package.json",
-  JSON.stringify({
-    publisher: "ms-python",
-    name: "python",
-    version: "1.0.0",
-    engines: { vscode: "^1.91.0" },
-    main: "main.js",
-    activationEvents: [],
-  }),
+/** A stand-in for an extension, which does not finish starting until its status item is clicked. */
+function standIn(name: string, api: string, releases: string[]): void {
+  const manifest = { publisher: "ms-python", name, version: "1.0.0", main: "main.js", activationEvents: [] };
+  editor.write(
+    `../${name}/extension/package.json`,
+    JSON.stringify({ ...manifest, engines: { vscode: "^1.91.0" } }),
+  );
+  editor.write(
+    `../${name}/extension/main.js`,
+    `const vscode = require("vscode");
+    const waiting = ${JSON.stringify(releases.map(environmentWith))};
+    const changed = new vscode.EventEmitter();
+    let path;
+    exports.activate = () => new Promise((resolve) => {
+      changed.event(() => resolve(${api}));
+      const item = vscode.window.createStatusBarItem();
+      item.text = "Next of ${name}.";
+      item.command = { command: "${name}.select", title: "" };
+      item.show();
+      vscode.commands.registerCommand("${name}.select", () => { path = waiting.shift(); changed.fire(); });
+    });`,
+  );
+  execFileSync(PYTHON, ["-m", "zipfile", "-c", "stand-in.vsix", "extension"], {
+    cwd: path.join(editor.root, name),
+  });
+  editor.packages.push(path.join(editor.root, name, "stand-in.vsix"));
+}
+
+standIn(
+  "python",
+  "{ environments: { getActiveEnvironmentPath: () => ({ path }), onDidChangeActiveEnvironmentPath: changed.event } }",
+  ["4.17.0", "4.53.3"],
 );
-editor.write(
-  "../extension/main.js",
-  `const vscode = require("vscode");
-  const waiting = ${JSON.stringify([environmentWith("4.17.0"), environmentWith("4.53.3")])};
-  const changed = new vscode.EventEmitter();
-  let path;
-  const environments = { getActiveEnvironmentPath: () => ({ path }), onDidChangeActiveEnvironmentPath: changed.event };
-  exports.activate = () => new Promise((resolve) => {
-    changed.event(() => resolve({ environments }));
-    const item = vscode.window.createStatusBarItem();
-    item.text = "Next interpreter";
-    item.command = { command: "standIn.select", title: "" };
-    item.show();
-    vscode.commands.registerCommand("standIn.select", () => { path = waiting.shift(); changed.fire(); });
-  });`,
+standIn(
+  "vscode-python-envs",
+  "{ getEnvironment: async () => ({ execInfo: { run: { executable: path } } }), onDidChangeEnvironment: changed.event }",
+  ["4.30.2", "4.57.6"],
 );
-execFileSync(PYTHON, ["-m", "zipfile", "-c", "stand-in.vsix", "extension"], { cwd: editor.root });
-editor.packages.push(path.join(editor.root, "stand-in.vsix"));
 
 // A PATH with what code-server needs, and no Python.
 for (const name of ["dirname", "readlink", "realpath", "uname", "sh"]) {
@@ -72,13 +80,21 @@ test("without a Python it says what to do, and doing that works", async (window)
 });
 
 test("the versions follow the Python extension's selection", async (window) => {
-  const next = window.page.locator(".statusbar-item", { hasText: "Next interpreter" });
+  const next = window.page.locator(".statusbar-item", { hasText: "Next of python." });
   await window.open("recipe.yaml");
   await next.click();
   await window.sees("545 steps");
   await next.click();
   await window.sees("550 steps");
   await window.status.filter({ hasText: "4.53.3" }).waitFor();
+});
+
+test("the versions follow the Python Environments extension's selection", async (window) => {
+  await window.open("recipe.yaml");
+  for (const release of ["4.30.2", "4.57.6"]) {
+    await window.page.locator(".statusbar-item", { hasText: "Next of vscode-python-envs." }).click();
+    await window.status.filter({ hasText: release }).waitFor();
+  }
 });
 
 test("the hints follow a setting", async (window) => {

@@ -75,8 +75,19 @@ export class Window {
     await this.page.keyboard.type(replacement);
   }
 
-  /** Follows a hint as a link. */
-  async follow(hint: string): Promise<void> {
+  async save(): Promise<void> {
+    const unsaved = this.page.locator(".tab.active.dirty");
+    await unsaved.waitFor();
+    await this.page.keyboard.press("ControlOrMeta+s");
+    await unsaved.waitFor({ state: "detached" });
+  }
+
+  toast(text: string): Locator {
+    return this.page.locator(".notification-toast", { hasText: text });
+  }
+
+  /** Follows a hint as a link, until `result` shows. */
+  async follow(hint: string, result = this.page.locator(".quick-input-widget")): Promise<void> {
     const { keyboard, mouse } = this.page;
     await this.retrying(async () => {
       const [x, y] = await this.pointAt(hint);
@@ -84,7 +95,7 @@ export class Window {
       await mouse.move(x - 2, y);
       await mouse.click(x, y);
       await keyboard.up("ControlOrMeta");
-      await this.page.locator(".quick-input-widget").waitFor({ timeout: ATTEMPT_MS });
+      await result.waitFor({ timeout: ATTEMPT_MS });
     });
   }
 

@@ -1,16 +1,15 @@
-"""What there is to say about a run at the ends of its lines, in wordings from long to short."""
+"""What there is to say about a run at the ends of its lines."""
 
 from collections.abc import Iterator, Sequence
-from enum import IntEnum
 from math import prod
-from typing import NamedTuple
 
 from steplint.ide import commands, figures
-from steplint.ide.commands import Command
 from steplint.ide.figures import devices_in_doubt, figure, is_answer, is_capped, is_default, mark, percentage
+from steplint.ide.hints.steps import Situation, StepsHint
+from steplint.ide.hints.wording import HintCandidate, Part, Topic, Wording, plain, separated
 from steplint.ide.places import BATCH, EVALUATION, SAVING, WARMUP, anchor_of, place_of
 from steplint.model.run import Run
-from steplint.model.value import Certainty, Value
+from steplint.model.value import Value
 from steplint.text.phrases import number
 from steplint.text.span import Span
 
@@ -18,45 +17,12 @@ from steplint.text.span import Span
 SURPRISING_CHECKPOINTS = 10
 
 
-class Topic(IntEnum):
-    """In the order in which they stand on a line, and give way when it is full."""
-
-    BATCH = 0
-    STEPS = 1
-    CHOICE = 2
-    STEP_CONTENTS = 3
-    WARMUP = 4
-    EVALUATION = 5
-    SAVING = 6
-    DETAIL = 7
-
-
-class Wording(NamedTuple):
-    text: str
-    link: str = ""  # follows the text, and runs the command when clicked
-
-
-class HintCandidate(NamedTuple):
-    topic: Topic
-    place: Span
-    alone: Sequence[Wording]  # beside its own argument
-    shared: Sequence[Wording]  # on a line with others, where it has to name its subject
-    command: Command | None = None
-
-
-_Wordings = tuple[list[Wording], list[Wording], Command | None]  # alone, shared, and their command
-
-
-def plain(*texts: str) -> list[Wording]:
-    return [Wording(text) for text in texts]
-
-
 class RunHints:
     """The hint candidates of one run in one file. Commands lead back to `home`."""
 
-    def __init__(self, run: Run, path: str, home: Span, counting: bool = False) -> None:
+    def __init__(self, run: Run, path: str, home: Span, situation: Situation) -> None:
         self._run, self._plan, self._path = run, run.plan, path
-        self._anchor, self._home, self._counting = anchor_of(run, path), home, counting
+        self._anchor, self._home, self._situation = anchor_of(run, path), home, situation
 
     def __iter__(self) -> Iterator[HintCandidate]:
         yield self._batch()
@@ -70,11 +36,13 @@ class RunHints:
     def _batch(self) -> HintCandidate:
         run, batch = self._run, self._plan.effective_batch_size
         place = self._place(*BATCH) or self._anchor
-        set_devices = self._set("devices")
+        set_devices = commands.set_fact("devices", self._home)
         if devices_in_doubt(run) and not is_answer(run, batch) and self._plan.per_device_batch_size.known:
             share = figures.per_device_share(run)
-            wordings = [Wording(f"{figure(share)} per GPU · " if share else "batch ? · ", "set GPUs")]
-            return HintCandidate(Topic.BATCH, place, wordings, wordings, set_devices)
+            wordings = [
+                separated(f"{figure(share)} per GPU" if share else "batch ?", Part("set GPUs", set_devices))
+            ]
+            return HintCandidate(Topic.BATCH, place, wordings, wordings)
         factors = self._factors()
         if self._plan.prompts_per_step and batch.known:
             long = short = figure(batch, "completion")
@@ -85,8 +53,8 @@ class RunHints:
         gpus = figure(self._plan.devices, "GPU").lstrip("~")
         heads = [f"{name} = {factors} × " for name in (long, short)]
         if "devices" in self._plan.devices.assumes:
-            alone = [Wording(head, f"{gpus} (assumed)") for head in heads]
-            return HintCandidate(Topic.BATCH, place, [*alone, Wording(short)], plain(short), set_devices)
+            alone: list[Wording] = [(Part(head), Part(f"{gpus} (assumed)", set_devices)) for head in heads]
+            return HintCandidate(Topic.BATCH, place, alone + plain(short), plain(short))
         return HintCandidate(Topic.BATCH, place, plain(*(head + gpus for head in heads), short), plain(short))
 
     def _factors(self) -> str:
@@ -104,84 +72,8 @@ class RunHints:
     def _steps(self) -> HintCandidate:
         run = self._run
         names = ("max_steps", "num_train_epochs") if is_capped(run) else ("num_train_epochs", "max_steps")
-        word = self._capped_steps if is_capped(run) else self._epoch_steps
-        wordings = word() if is_answer(run, run.plan.total_steps) else self._missing_steps()
+        wordings = StepsHint(run, self._home, self._situation).wordings()
         return HintCandidate(Topic.STEPS, self._place(*names) or self._anchor, *wordings)
-
-    def _epoch_steps(self) -> _Wordings:
-        run, total = self._run, self._plan.total_steps
-        steps, epochs = figure(total, "step"), figure(self._plan.epochs, "epoch")
-        formula = f"{steps} {self._epoch_formula()} {epochs}"
-        alone, shared = plain(formula, steps), plain(steps)
-        if self._default_epochs():
-            shared = plain(f"{steps} (default {epochs})", f"{steps} ({epochs})", steps)
-            alone = [Wording(f"{formula} (default)"), *shared]
-        elif early := self._early_end():
-            alone = plain(f"{formula}, {early}", f"{steps}, {early}", steps)
-        elif total.certainty is Certainty.AT_MOST and run.facts.examples.certainty is Certainty.AT_MOST:
-            return [Wording(f"{formula} · ", "set size"), *alone], shared, self._set("examples")
-        elif fact := min(total.assumes & run.facts.versions.keys(), default=None):
-            return [Wording(f"{formula} · ", "set version"), *alone], shared, self._set(fact)
-        return alone, shared, None
-
-    def _set(self, fact: str) -> Command:
-        return commands.set_fact(fact, self._home)
-
-    def _default_epochs(self) -> bool:
-        epochs = self._plan.epochs
-        return epochs.value != 1 and is_default(self._run, "num_train_epochs", epochs)
-
-    def _epoch_formula(self) -> str:
-        plan = self._plan
-        per_epoch, epochs = plan.steps_per_epoch.value, plan.epochs.value
-        if per_epoch and epochs and per_epoch * epochs == plan.total_steps.value:
-            return f"= {number(per_epoch)} ×"
-        return "in"
-
-    def _early_end(self) -> str:
-        taken, total = self._plan.steps_run, self._plan.total_steps
-        if taken.value is None or total.value is None or taken.value >= total.value:
-            return ""
-        return f"only {figure(taken)} run"
-
-    def _capped_steps(self) -> _Wordings:
-        run, plan = self._run, self._plan
-        steps = figure(plan.total_steps, "step")
-        if early := self._early_end():
-            return plain(f"{steps}, {early}", steps), plain(steps), None
-        if plan.total_steps.value and is_answer(run, plan.final_epoch):
-            wordings = plain(f"{steps} = {_epochs_reached(plan.final_epoch)}", steps)
-            return wordings, wordings, None
-        links, command = self._asking_for_examples()
-        asks = plan.total_steps.value and commands.lacks_examples(run)
-        alone = [Wording(f"{steps} = ? epochs · ", link) for link in links if asks]
-        return [*alone, Wording(steps)], plain(steps), command
-
-    def _missing_steps(self) -> _Wordings:
-        run, plan = self._run, self._plan
-        heads, bare = ["? steps"], plain("? steps")
-        if self._default_epochs() and plan.max_steps.known:
-            epochs = figure(plan.epochs, "epoch")
-            heads = [f"? steps × {epochs} (default)", f"{epochs} (default)", *heads]
-        if run.spec.stream and plan.max_steps.known:
-            wordings = plain("? steps: a stream needs max_steps", "? steps")
-            return wordings, wordings, None
-        if commands.total_awaits_examples(run):
-            if plan.tokens_per_step:
-                heads = ["? steps (packed)", *heads]
-            links, command = self._asking_for_examples()
-            wordings = [Wording(f"{head} · ", link) for head in heads for link in links]
-            return wordings, wordings + bare, command
-        if devices_in_doubt(run) and run.facts.examples.known:
-            return [Wording(f"{head} · ", "set GPUs") for head in heads], bare, self._set("devices")
-        return bare, bare, None
-
-    def _asking_for_examples(self) -> tuple[tuple[str, ...], Command | None]:
-        if self._counting:
-            return ("counting rows…",), None
-        if commands.can_look_up(self._run):
-            return ("look up dataset size", "look up size"), commands.look_up(self._home)
-        return ("set dataset size", "set size"), self._set("examples")
 
     def _contents(self) -> HintCandidate | None:
         """Prompts under GRPO, tokens under packing."""
@@ -283,12 +175,6 @@ def _factor(value: Value[int]) -> str:
     if value.known or len(numbers) != 2 or not all(option in numbers for option in options):
         return figure(value)
     return f"({number(numbers[0])} or {number(numbers[1])})"
-
-
-def _epochs_reached(epochs: Value[float]) -> str:
-    if epochs.value and epochs.value < 0.1:
-        return f"{mark(epochs)}{percentage(epochs.value, 1)} of an epoch"
-    return figure(epochs.carrying(round(epochs.value or 0, 2)), "epoch")
 
 
 def _share(steps: int, total: Value[int]) -> str:

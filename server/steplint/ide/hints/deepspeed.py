@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from steplint.frameworks.deepspeed import Link, links
 from steplint.ide import commands
 from steplint.ide.figures import figure, needs_devices
-from steplint.ide.hints.candidates import HintCandidate, Topic, Wording, plain
+from steplint.ide.hints.wording import HintCandidate, Part, Topic, plain, separated
 from steplint.ide.markup import Links, code, origin, paragraphs, place_link
 from steplint.model.files import Files
 from steplint.model.run import Analysis, Run
@@ -26,18 +26,15 @@ def entries(analysis: Analysis, files: Files) -> dict[Span, list[tuple[Run, Link
     return found
 
 
-def auto_hints(analysis: Analysis, files: Files) -> Iterator[HintCandidate]:
-    """What each "auto" becomes."""
+def auto_hints(uses: dict[Span, list[tuple[Run, Link]]], run: Run) -> Iterator[HintCandidate]:
+    """What each "auto" becomes in one of the runs."""
     lines: dict[tuple[int | None, int], list[tuple[Span, Link, str]]] = {}
-    for span, uses in entries(analysis, files).items():
-        run, link = uses[0]
-        values = " or ".join(dict.fromkeys(_shown(run, link.expected) for run, link in uses))
-        if link.auto and values != "?":
+    for span, link in ((span, link) for span, each in uses.items() for its, link in each if its is run):
+        if link.auto and (values := _shown(run, link.expected)) != "?":
             lines.setdefault((span.cell, span.line), []).append((span, link, values))
         elif link.auto and needs_devices(run, link.expected):
-            yield HintCandidate(
-                Topic.DETAIL, span, [Wording("? · ", "set GPUs")], [], commands.set_fact("devices", span)
-            )
+            asking = separated("?", Part("set GPUs", commands.set_fact("devices", span)))
+            yield HintCandidate(Topic.DETAIL, span, [asking], [])
     for autos in lines.values():
         span, link, values = autos[0]
         named = " · ".join(f"{values} {link.key.rpartition('.')[2]}" for _, link, values in autos)

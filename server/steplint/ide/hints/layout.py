@@ -5,25 +5,32 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from steplint.ide import commands
-from steplint.ide.commands import Command
-from steplint.ide.hints.candidates import HintCandidate, RunHints, Topic, Wording, plain
-from steplint.ide.hints.deepspeed import auto_hints
+from steplint.ide.hints.candidates import RunHints
+from steplint.ide.hints.deepspeed import auto_hints, entries
+from steplint.ide.hints.steps import Situation
+from steplint.ide.hints.wording import (
+    SEPARATOR,
+    HintCandidate,
+    Part,
+    Topic,
+    Wording,
+    plain,
+    separated,
+    text_of,
+)
 from steplint.ide.places import anchor_of, choice_of, home_of, lends_constants
 from steplint.model.files import Files
 from steplint.model.run import Analysis, Run
 from steplint.text.phrases import counted
+from steplint.text.source import Language
 from steplint.text.span import Span
 
 WIDTH = 43  # VS Code cuts a line's hints here
 GAP = 2
-SEPARATOR = " · "
+
+AT_REST = Situation()
 
 _ESSENTIAL = (Topic.BATCH, Topic.STEPS, Topic.CHOICE)
-
-
-class Part(NamedTuple):
-    text: str
-    command: Command | None = None
 
 
 class Hint(NamedTuple):
@@ -35,7 +42,7 @@ class Hint(NamedTuple):
 
     @property
     def text(self) -> str:
-        return "".join(part.text for part in self.parts)
+        return text_of(self.parts)
 
     def set_apart(self) -> "Hint":
         """VS Code pads a hint by a hair, so that `epochs: 5` and `545 steps` would read as 5545."""
@@ -43,10 +50,9 @@ class Hint(NamedTuple):
         return self._replace(parts=_joined([Part(gap), *self.parts]))
 
 
-def hints(analysis: Analysis, files: Files, chosen: str | None = None, counting: bool = False) -> list[Hint]:
-    """`chosen` is the launch that the user chose; `counting` says that the file's data is being counted."""
+def hints(analysis: Analysis, files: Files, situation: Situation = AT_REST) -> list[Hint]:
     lines: dict[tuple[int | None, int], dict[Topic, HintCandidate]] = defaultdict(dict)
-    for candidate in (*_candidates(analysis, chosen, counting), *auto_hints(analysis, files)):
+    for candidate in (*_candidates(analysis, situation), *_deepspeed(analysis, files)):
         lines[candidate.place.cell, candidate.place.line].setdefault(candidate.topic, candidate)
     fitted = [
         Hint(*line, _fit([by_topic[topic] for topic in sorted(by_topic)])) for line, by_topic in lines.items()
@@ -54,35 +60,50 @@ def hints(analysis: Analysis, files: Files, chosen: str | None = None, counting:
     return sorted((hint for hint in fitted if hint.parts), key=lambda hint: (hint.cell or 0, hint.line))
 
 
-def _candidates(analysis: Analysis, chosen: str | None, counting: bool) -> list[HintCandidate]:
+def _candidates(analysis: Analysis, situation: Situation) -> list[HintCandidate]:
     if lends_constants(analysis):
-        return _constants(analysis, counting)
+        return _constants(analysis, situation)
     sharing: dict[Span, list[Run]] = defaultdict(list)
     for run in analysis.runs:
         sharing[anchor_of(run, analysis.document.path)].append(run)
-    return [each for site in sharing.items() for each in _shared_site(analysis, *site, chosen, counting)]
+    return [each for site in sharing.items() for each in _shared_site(analysis, *site, situation)]
 
 
-def _constants(analysis: Analysis, counting: bool) -> list[HintCandidate]:
+def _deepspeed(analysis: Analysis, files: Files) -> list[HintCandidate]:
+    """As at any site that several runs share, the values are the first run's, and a mark says so."""
+    uses = entries(analysis, files)
+    runs = list({id(run): run for each in uses.values() for run, _ in each}.values())
+    candidates = list(auto_hints(uses, runs[0])) if runs else []
+    if candidates and not analysis.runs:
+        top = (
+            min(uses)._replace(line=0, end_line=0)
+            if analysis.document.language is Language.JSON
+            else min(uses)
+        )
+        candidates += _marks(analysis, top, runs, unseen=len(runs) > 1)
+    return candidates
+
+
+def _constants(analysis: Analysis, situation: Situation) -> list[HintCandidate]:
     """The runs have no first line here, so nothing is said of what the module does not give."""
     start = Span.start_of(analysis.document.path)
-    candidates = _shared_site(analysis, start, list(analysis.related), None, counting)
+    candidates = _shared_site(analysis, start, list(analysis.related), situation)
     placed = [candidate for candidate in candidates if candidate.place != start]
     marks = [candidate for candidate in candidates if candidate.topic is Topic.CHOICE]
     return placed + [mark._replace(place=candidate.place) for mark in marks for candidate in placed]
 
 
 def _shared_site(
-    analysis: Analysis, anchor: Span, runs: list[Run], chosen: str | None, counting: bool
+    analysis: Analysis, anchor: Span, runs: list[Run], situation: Situation
 ) -> list[HintCandidate]:
     """The first run has the site's lines; another speaks beside its own changes and Trainer."""
     path = analysis.document.path
-    candidates = [*RunHints(runs[0], path, anchor, counting)]
+    candidates = [*RunHints(runs[0], path, anchor, situation)]
     taken = {(candidate.topic, candidate.place): candidate.alone[0] for candidate in candidates}
     unseen = False
     for run in runs[1:]:
         home = home_of(analysis, run)
-        for candidate in RunHints(run, path, home, counting):
+        for candidate in RunHints(run, path, home, situation):
             wording = taken.setdefault((candidate.topic, candidate.place), candidate.alone[0])
             if wording == candidate.alone[0]:
                 candidates.append(candidate)
@@ -90,26 +111,23 @@ def _shared_site(
                 unseen = True
             elif candidate.topic in _ESSENTIAL:
                 candidates.append(candidate._replace(place=home, alone=candidate.shared))
-    if choice := _launch_choice(analysis, anchor, runs[0], chosen):
-        candidates.append(choice)
-    elif unseen:
-        wordings = plain(f"run 1 of {len(runs)}", f"run 1/{len(runs)}")
-        candidates.append(HintCandidate(Topic.CHOICE, anchor, wordings, wordings))
-    return candidates
+    return candidates + _marks(analysis, anchor, runs, unseen)
 
 
-def _launch_choice(analysis: Analysis, anchor: Span, run: Run, chosen: str | None) -> HintCandidate | None:
-    choices = analysis.choices
+def _marks(analysis: Analysis, anchor: Span, runs: list[Run], unseen: bool) -> list[HintCandidate]:
+    """Says which of several runs the numbers are for. `unseen` is whether another has other numbers."""
+    choices, command = analysis.choices, commands.choose_launch(anchor)
     if not commands.has_choice(analysis):
-        return None
-    if current := choice_of(analysis, run, chosen):
+        wordings = plain(f"run 1 of {len(runs)}", f"run 1/{len(runs)}")
+        return [HintCandidate(Topic.CHOICE, anchor, wordings, wordings)] * unseen
+    if current := choice_of(analysis, runs[0]):
         ordinal = choices.index(current) + 1
         texts = [f"launch {ordinal} of {len(choices)}", f"launch {ordinal}/{len(choices)}"]
     else:
         launches = counted(len(choices), "launch", "launches")
         texts = [f"{launches} to choose from" if len(choices) > 1 else "use the documented launch", launches]
-    wordings = [Wording("", text) for text in texts]
-    return HintCandidate(Topic.CHOICE, anchor, wordings, wordings, commands.choose_launch(anchor))
+    wordings = [(Part(text, command),) for text in texts]
+    return [HintCandidate(Topic.CHOICE, anchor, wordings, wordings)]
 
 
 def _fit(candidates: list[HintCandidate]) -> tuple[Part, ...]:
@@ -121,10 +139,7 @@ def _fit(candidates: list[HintCandidate]) -> tuple[Part, ...]:
     if len(shown) < 2:
         candidate = shown[0][0] if shown else candidates[0]
         shown = [(candidate, _longest(candidate.alone, WIDTH) or candidate.alone[-1])]
-    parts: list[Part] = []
-    for candidate, (text, link) in shown:
-        parts += [Part(SEPARATOR * bool(parts) + text), Part(link, candidate.command)]
-    return _joined(parts)
+    return _joined(separated(*(wording for _, wording in shown)))
 
 
 def _share_line(candidates: list[HintCandidate]) -> list[tuple[HintCandidate, Wording]]:
@@ -147,10 +162,10 @@ def _longest(wordings: Sequence[Wording], room: int) -> Wording | None:
 
 
 def _length(wording: Wording) -> int:
-    return len(wording.text) + len(wording.link)
+    return len(text_of(wording))
 
 
-def _joined(parts: list[Part]) -> tuple[Part, ...]:
+def _joined(parts: Sequence[Part]) -> tuple[Part, ...]:
     joined: list[Part] = []
     for part in parts:
         if joined and not part.command and not joined[-1].command:

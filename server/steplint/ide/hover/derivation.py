@@ -40,11 +40,13 @@ def headline(run: Run) -> str:
 
 def derivation(run: Run, links: Links) -> str:
     shown = [value for _, value, _ in lines_of(run) if not needs_devices(run, value)]
+    gap = links.cell_gap
+    rows = ((label, value, gap + source) for label, value, source in _rows(run, links))
     return paragraphs(
         _default_epochs(run),
         _rounding(run),
         _other_release(run),
-        table(("", "", "From"), (":--", "--:", ":--"), _rows(run, links)),
+        table(("", "", f"{gap}From"), (":--", "--:", ":--"), rows),
         _without_examples(run),
         _on_several_devices(run),
         _batch_and_step(run),

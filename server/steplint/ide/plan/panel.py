@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from steplint.ide.figures import USUAL_DEVICES, devices_in_doubt, figure, is_answer, legend, release_figure
 from steplint.ide.hover.derivation import lines_of
 from steplint.ide.markup import place_name
-from steplint.ide.plan.picture import PANEL, schedule_svg
+from steplint.ide.plan.picture import NARROW, PANEL, schedule_address, schedule_svg
 from steplint.model.run import Run
 from steplint.model.value import Value
 from steplint.runs.planning import replan
@@ -36,13 +36,19 @@ def panel_html(run: Run) -> str:
         [
             f"<h1>{_escaped(_headline(run))}</h1>",
             _note(" · ".join([*(place_name(site.anchor) for site in run.declaration.sites), run.framework])),
-            schedule_svg(run, PANEL) or _note(f"There is no picture: {missing}."),
+            _pictures(run) or _note(f"There is no picture: {missing}."),
             "<h2>The same arguments on other device counts</h2>",
             _device_table(run),
             "<h2>Inputs</h2>",
             _input_table(run),
         ]
     )
+
+
+def _pictures(run: Run) -> str | None:
+    """The style sheet shows the one that suits the panel's width."""
+    wide, narrow = schedule_svg(run, PANEL), schedule_address(run, NARROW)
+    return wide and f'{wide}<img class="narrow" alt="The schedule of the run" src="{narrow}"/>'
 
 
 def _headline(run: Run) -> str:

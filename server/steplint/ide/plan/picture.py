@@ -19,6 +19,7 @@ class Size(NamedTuple):
 
 
 HOVER = Size(470, 50, 11)
+NARROW = Size(310, 110, 12)  # for a panel too narrow to shrink the wide one into
 PANEL = Size(640, 190, 13)
 
 # An image in a hover cannot see the theme, so each colour is a middle tone with a contrast of more
@@ -34,8 +35,13 @@ _LETTER_WIDTH = 0.58  # of the font size, on average
 
 def schedule_image(run: Run) -> str | None:
     """The picture as a Markdown image."""
-    svg = schedule_svg(run)
-    return svg and f"![The run's schedule](data:image/svg+xml;base64,{b64encode(svg.encode()).decode()})"
+    address = schedule_address(run, HOVER)
+    return address and f"![The run's schedule]({address})"
+
+
+def schedule_address(run: Run, size: Size) -> str | None:
+    svg = schedule_svg(run, size)
+    return svg and f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
 
 
 def schedule_svg(run: Run, size: Size = HOVER) -> str | None:
