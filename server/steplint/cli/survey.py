@@ -14,8 +14,8 @@ from steplint.model.files import Files, Unreadable
 from steplint.model.finding import Finding
 from steplint.model.run import Analysis, Run
 from steplint.model.settings import Settings
-from steplint.project.dependencies import files_used
 from steplint.project.project import Project
+from steplint.project.queries import files_used
 from steplint.rules.registry import check, files_at_fault
 from steplint.runs.facts.settings import SETTINGS_FILE
 from steplint.text.source import Document, Language

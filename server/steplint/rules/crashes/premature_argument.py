@@ -29,6 +29,7 @@ from steplint.trainer.checks import SUCCESSORS
 
 
 def check(context: RuleContext) -> Findings:
+    context = context.for_names
     for found in unknown_names(context):
         if found.kind != "premature":
             continue

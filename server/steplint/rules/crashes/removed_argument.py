@@ -39,6 +39,7 @@ from steplint.rules.support.unknown_names import unknown_names
 
 
 def check(context: RuleContext) -> Findings:
+    context = context.for_names
     for found in unknown_names(context):
         if found.kind == "removed":
             when = f" in {found.library} {found.boundary}".removesuffix(".0") if found.boundary else ""

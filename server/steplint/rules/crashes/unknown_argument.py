@@ -24,25 +24,21 @@ args = TrainingArguments("out", learning_rate=1e-4)
 ```
 """
 
+from collections.abc import Sequence
+
+from steplint.model.arguments import Argument
 from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.support.replacements import Remedy, moving, removal, renaming
-from steplint.rules.support.unknown_names import UnknownName, slip_of, unknown_names
-from steplint.text.phrases import closest, shortened
+from steplint.rules.support.unknown_names import UnknownName, unknown_names
+from steplint.text.phrases import listed, shortened
 from steplint.trainer import catalog
+from steplint.trainer.spelling import meant, slips
 
-# What other training loops call them.
-_MEANT = {
-    "batch_size": "per_device_train_batch_size",
-    "train_batch_size": "per_device_train_batch_size",
-    "eval_batch_size": "per_device_eval_batch_size",
-    "epochs": "num_train_epochs",
-    "num_epochs": "num_train_epochs",
-    "lr": "learning_rate",
-}
 _HOMES = ("transformers.Seq2SeqTrainingArguments", "trl.SFTConfig", "transformers.Trainer", "trl.SFTTrainer")
 
 
 def check(context: RuleContext) -> Findings:
+    context = context.for_names
     for found in unknown_names(context):
         name = found.argument.name
         if found.kind != "unknown":
@@ -51,11 +47,10 @@ def check(context: RuleContext) -> Findings:
             advice, fixes = _remedy(context, found)
             message = f"{found.owner} has no argument {shortened(name)}, so {found.consequence}. {advice}"
             yield context.finding(found.severity, message, found.argument, fixes=fixes)
-        elif (meant := slip_of(name, found.accepted)) and meant not in context.arguments:
+        elif names := [each for each in slips(name, found.accepted)[:1] if each not in context.arguments]:
             unless = "" if context.vocabulary.options else ", unless the script defines it"
-            message = f"{found.owner} has no argument {name}, so {found.consequence}{unless}. "
-            message += f"Did you mean {meant}?"
-            fixes = renaming(context, found.argument, meant)
+            advice, fixes = _corrections(context, found.argument, names)
+            message = f"{found.owner} has no argument {name}, so {found.consequence}{unless}. {advice}"
             yield context.finding(found.severity, message, found.argument, fixes=fixes)
 
 
@@ -65,7 +60,12 @@ def _remedy(context: RuleContext, found: UnknownName) -> Remedy:
         return moved
     if home := next((each for each in _HOMES if catalog.lifetime(each, argument.name)), None):
         return f"It belongs to {home}.", removal(context, argument)
-    meant = _MEANT.get(argument.name) or closest(argument.name.lower(), found.accepted)
-    if meant and meant in found.accepted:
-        return f"Did you mean {meant}?", renaming(context, argument, meant) or removal(context, argument)
+    if names := meant(argument.name, found.accepted):
+        advice, fixes = _corrections(context, argument, names)
+        return advice, fixes or removal(context, argument)
     return "Remove it.", removal(context, argument)
+
+
+def _corrections(context: RuleContext, argument: Argument, names: Sequence[str]) -> Remedy:
+    fixes = tuple(fix for name in names for fix in renaming(context, argument, name))
+    return f"Did you mean {listed(names, 'or')}?", fixes

@@ -21,6 +21,7 @@ from steplint.rules.origins import RuleOrigin
 from steplint.rules.support import edits
 from steplint.rules.support.accepted import class_parameters
 from steplint.rules.support.spelling import spelt
+from steplint.runs.facts.startable import release_to_check
 from steplint.text.phrases import counted, listed
 from steplint.text.span import Span
 from steplint.trainer.catalog import Parameter
@@ -76,6 +77,17 @@ class RuleContext:
             elif all(argument.moment is Moment.CONSTRUCTED for argument in given.values()):
                 return self
         return RuleContext(self._with(self.run, first), self.settings, self.files)
+
+    @cached_property
+    def for_names(self) -> "RuleContext":
+        """The run on the releases that its names are checked against: not one that was chosen to fit them."""
+        facts = self.run.facts
+        versions = {name: release_to_check(self.run, name) or it for name, it in facts.versions.items()}
+        if versions == facts.versions:
+            return self
+        return RuleContext(
+            replace(self.run, facts=replace(facts, versions=versions)), self.settings, self.files
+        )
 
     @cached_property
     def trainer_keywords(self) -> Arguments:
@@ -320,7 +332,7 @@ def _left_open(arguments: Arguments) -> dict[str, Argument]:
         name: replace(argument, value=_ANY_FLAG)
         for name, argument in arguments.given.items()
         if argument.value.known and argument.value.value is None
-        if argument.value.origin.find(Common.OVERRIDABLE) or "could override" in str(argument.value.origin)
+        if argument.value.origin.find(Common.OVERRIDABLE)
     }
 
 

@@ -12,7 +12,6 @@ from steplint.model.value import Certainty
 from steplint.rules.support.accepted import installed_parameters
 from steplint.rules.support.context import RuleContext
 from steplint.rules.support.edits import source_of
-from steplint.text.phrases import closest
 from steplint.trainer import catalog
 from steplint.trainer.catalog import ANY_KEYWORD, Parameter
 from steplint.trainer.checks import FITS_NEWEST_TRL, SUCCESSORS, TRAIN_KEYWORDS
@@ -21,7 +20,6 @@ _ACCELERATOR = "transformers.AcceleratorConfig"
 _ASKS_THE_LIBRARY = (
     r"except\W+TypeError|\bif\b.*(__version__|[vV]ersion(\.parse)?\()|signature\(|__dataclass_fields__"
 )
-_NEAR = 0.9  # the likeness from which a name is taken for a slip of the hand
 
 
 class UnknownName(NamedTuple):
@@ -57,13 +55,6 @@ def unknown_names(context: RuleContext) -> list[UnknownName]:
         *_of_training(context),
     )
     return [entry for entry in found if entry.kind == "unknown" or not _is_guarded(entry.argument, context)]
-
-
-def slip_of(name: str, accepted: Mapping[str, object]) -> str | None:
-    """The accepted name that differs from `name` by a letter or two."""
-    alike = (each for each in accepted if each[:3] == name[:3] or each[-4:] == name[-4:])
-    near = [each for each in alike if abs(len(each) - len(name)) <= 2]
-    return closest(name, near, _NEAR) if near and not name[-1:].isdigit() else None
 
 
 def _of_arguments(context: RuleContext) -> Iterator[UnknownName]:

@@ -26,9 +26,9 @@ args.num_train_epochs = 1
 from steplint.model.arguments import Argument, Moment, Syntax
 from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.support.replacements import renaming
-from steplint.rules.support.unknown_names import slip_of
 from steplint.trainer.checks import FROZEN_ARGUMENTS, SUCCESSORS
 from steplint.trainer.inputs import is_ignored
+from steplint.trainer.spelling import slips
 
 
 def check(context: RuleContext) -> Findings:
@@ -56,7 +56,7 @@ def _assignment(context: RuleContext, argument: Argument) -> Findings:
         message = f"{context.library()} ignores this assignment, so {name} has no effect. {advice}"
         yield context.warn(message, argument)
     elif name not in context.parameters and name not in (context.declaration.own_fields or ()):
-        meant = slip_of(name, context.parameters)
+        meant = next(iter(slips(name, context.parameters)), None)
         if meant and not (context.declaration.subclassed and context.declaration.own_fields is None):
             message = (
                 f"The Trainer reads no {name}, so this assignment changes nothing. Did you mean {meant}?"
