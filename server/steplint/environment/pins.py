@@ -12,7 +12,7 @@ from fnmatch import fnmatch
 from typing import Any
 
 from steplint.environment.requirements import Requirement, mentions, parse_requirement
-from steplint.model.files import Files
+from steplint.model.files import Files, Unreadable
 from steplint.model.manifest import Library
 from steplint.model.paths import project_folders
 from steplint.syntax.metadata import entry, source_at
@@ -78,15 +78,27 @@ def requirements_in(library: Library, source: Source, read: _Reader) -> Iterator
                 yield found._replace(span=source.span(offset, offset))
 
 
-def _sources(folder: str, files: Files) -> Iterator[tuple[Source, _Reader]]:
+def unreadable_requirements(directory: str, files: Files) -> Iterator[Unreadable]:
+    """Such as the UTF-16 that PowerShell makes of `pip freeze > requirements.txt`."""
+    for folder in project_folders(directory, files):
+        for path, _ in _listed_files(folder, files):
+            if files.is_file(path) and isinstance(document := files.read(path), Unreadable):
+                yield document
+
+
+def _listed_files(folder: str, files: Files) -> list[tuple[str, _Reader]]:
     names = [name for name in files.entries(folder) if name.lower().endswith(_SUFFIXES)]
     names += (f"requirements/{name}" for name in files.entries(os.path.join(folder, "requirements")))
-    pending = [
+    return [
         (os.path.normpath(os.path.join(folder, name)), read)
         for pattern, read in _READERS.items()
         for name in names
         if fnmatch(name.lower(), pattern)
     ]
+
+
+def _sources(folder: str, files: Files) -> Iterator[tuple[Source, _Reader]]:
+    pending = _listed_files(folder, files)
     seen: set[str] = set()
     while pending and len(seen) < MAX_INCLUDED_FILES:
         path, read = pending.pop(0)

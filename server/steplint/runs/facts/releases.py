@@ -11,11 +11,13 @@ from steplint.environment.installed import find_environment, installed_in
 from steplint.environment.interpreters import environment_on_path
 from steplint.environment.kernels import doubt, kernel_environment
 from steplint.environment.origins import ReleaseOrigin
+from steplint.environment.pins import unreadable_requirements
 from steplint.environment.versions import installed_by, leaves_open, project_version, script_version
 from steplint.frameworks.manifests import MANIFESTS
 from steplint.model.declaration import Declaration, Role
 from steplint.model.facts import Supplied
 from steplint.model.files import Files
+from steplint.model.finding import Finding, Severity, unreadable
 from steplint.model.manifest import Library
 from steplint.model.release import Release
 from steplint.model.value import Certainty, Value, assumed
@@ -48,6 +50,18 @@ def find_releases(
         if found := _narrowed(found, library, declaration, files) or found:
             others[name] = found
     return Supplied(versions=own), Supplied(versions=others)
+
+
+def unread_requirements(declaration: Declaration, release: Value[Release], files: Files) -> Iterator[Finding]:
+    """Where the release had to be assumed, the files that may have named it but cannot be read."""
+    if release.certainty is Certainty.EXACT:
+        return
+    site = max(declaration.sites, key=lambda site: site.role)
+    folder = os.path.dirname(site.anchor.path)
+    for each in files.cached(("unread", folder), lambda: list(unreadable_requirements(folder, files))):
+        name = os.path.basename(each.path)
+        message = f"The release of transformers is assumed, and {name} cannot be read: {each.cause}."
+        yield unreadable(message, site.anchor, Severity.INFORMATION)
 
 
 def _in_project(library: Library, folder: str, python: str | None, files: Files) -> _Found:
