@@ -41,9 +41,10 @@ def parse_notebook(path: str, text: str) -> Document | Unreadable:
         return Unreadable(path, TOO_MANY_CELLS)
     if sum(len(_list(_mapping(cell).get("outputs"))) for cell in cells) > MAX_OUTPUTS:
         return Unreadable(path, f"it has more than {MAX_OUTPUTS:,} outputs")
-    code = _kernel_language(_mapping(notebook.get("metadata")))
+    metadata = {key: value for key, value in _mapping(notebook.get("metadata")).items() if key != "widgets"}
+    code = _kernel_language(metadata)
     sources = [_source(path, index, _mapping(cell), code) for index, cell in enumerate(cells or [{}])]
-    return Document(path, Language.NOTEBOOK, tuple(sources))
+    return Document(path, Language.NOTEBOOK, tuple(sources), metadata=metadata)
 
 
 def _cells_of(notebook: object) -> list[Any] | None:
