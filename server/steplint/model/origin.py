@@ -1,9 +1,10 @@
 """Where a value came from, or why it is unknown. It is data, and is worded only where it is shown."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import Enum
 from string import Formatter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from steplint.text.phrases import counted, listed, number, shortened
 
@@ -19,35 +20,20 @@ class OriginKind(Enum):
         return Origin(self, details)
 
 
-if TYPE_CHECKING:
+@dataclass(frozen=True, slots=True)
+class Origin:
+    kind: OriginKind
+    details: tuple[object, ...] = ()
 
-    class Origin:
-        kind: OriginKind
-        details: tuple[object, ...]
+    def __str__(self) -> str:
+        return _WORDING.format(self.kind.value, *self.details)
 
-        def __init__(self, kind: OriginKind, details: tuple[object, ...] = ()) -> None: ...
-
-        def find(self, *kinds: OriginKind) -> "Origin | None":
-            """This origin or the first one within it that is of one of these kinds."""
-
-else:
-
-    class Origin(str):
-        """Also a string, until every layer gives and takes origins."""
-
-        def __new__(cls, kind, details=()):
-            self = super().__new__(cls, _WORDING.format(kind.value, *details))
-            self.kind, self.details = kind, details
+    def find(self, *kinds: OriginKind) -> "Origin | None":
+        """This origin or the first one within it that is of one of these kinds."""
+        if self.kind in kinds:
             return self
-
-        def __getnewargs__(self):
-            return self.kind, self.details
-
-        def find(self, *kinds):
-            if self.kind in kinds:
-                return self
-            within = (detail.find(*kinds) for detail in self.details if isinstance(detail, Origin))
-            return next((found for found in within if found is not None), None)
+        within = (detail.find(*kinds) for detail in self.details if isinstance(detail, Origin))
+        return next(filter(None, within), None)
 
 
 class _Wording(Formatter):
@@ -74,7 +60,6 @@ class Common(OriginKind):
     WRITTEN = "set in the code"
     SUPPOSED = "supposed"
     OVERRIDABLE = "{0}; {1} could override it"
-    UNCONVERTED = "{0}"
 
 
 DEFAULT = Common.DEFAULT()

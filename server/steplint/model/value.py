@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, Generic, TypeVar
 
-from steplint.model.origin import Common, Origin
+from steplint.model.origin import Origin
 from steplint.text.span import Span
 
 T_co = TypeVar("T_co", covariant=True)
@@ -37,10 +37,6 @@ class Value(Generic[T_co]):
     span: Span | None = None  # the place that `origin` speaks of
     assumes: frozenset[str] = frozenset()  # names of the assumed facts that it rests on
     candidates: tuple["Value[object]", ...] = ()  # what an unknown value may be
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.origin, Origin):
-            object.__setattr__(self, "origin", Common.UNCONVERTED(self.origin))
 
     @property
     def known(self) -> bool:
