@@ -82,7 +82,8 @@ class Workspace:
     def analyse(self, name="train.py", chosen=None):
         """The analysis of one file with the whole project indexed, and the files to go with it."""
         project = self.project()
-        return project.analyse(self.path(name), chosen), project.files
+        project.choose(chosen, self.path(name))
+        return project.analyse(self.path(name)), project.files
 
     def project(self):
         project = Project(Disk())

@@ -202,3 +202,21 @@ def test_runs_found_in_other_processes_are_the_same(workspace):
 def test_what_cannot_be_sent_from_another_process_is_done_again():
     results = parallel.forked_map(lambda number: lambda: number, range(100))
     assert [result() for result in results] == list(range(100))
+
+
+def test_one_command_of_a_sweep_answers_a_keystroke_until_the_sweep_itself_changes(workspace):
+    sweep = "for n in 1 2 3; do torchrun --nproc_per_node $n train.py --output_dir o; done\n"
+    project, script = with_launchers(workspace.save("sweep.sh", sweep), 0)
+    project.choose(project.analyse(script).choices[1].id, script)
+    before = project.analyse(script).runs[0]
+
+    def after_saving(name, text):
+        project.changed(workspace.save(name, text).path(name))
+        project.postpone()
+        return project.analyse(script)
+
+    doubled = after_saving(
+        "train.py", SCRIPT.replace("Trainer(", "args.gradient_accumulation_steps = 2\nTrainer(")
+    )
+    assert (batches(doubled), doubled.runs[0].id, doubled.chosen) == ([32], before.id, before.choice)
+    assert batches(after_saving("sweep.sh", sweep.replace("1 2 3", "4 5"))) == [80, 64]

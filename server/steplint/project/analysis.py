@@ -1,7 +1,7 @@
 """Gathers all that is known of one file: its own runs, and those of the files that use it."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -15,6 +15,7 @@ from steplint.project.callers import find_callers
 from steplint.project.choices import choices_for, chosen_first, documented_runs
 from steplint.project.index import Index
 from steplint.project.queries import Queries, Resolved, files_used
+from steplint.project.shown import repeated
 from steplint.runs import scan
 from steplint.runs.facts.comments import comments_in
 from steplint.runs.facts.settings import SETTINGS_FILE, read_settings_file
@@ -29,10 +30,17 @@ _REFUSE_A_BOM = {
 
 
 class Analyser:
-    """`chosen` has the id of a launch by script, the latest last. The files in `postponed` are left out."""
+    """`chosen` has the id of a launch by script, the latest last.
+
+    The files in `postponed` are left out, but for the commands of the earlier runs given with them.
+    """
 
     def __init__(
-        self, queries: Queries, index: Index, chosen: Mapping[str, str], postponed: Collection[str]
+        self,
+        queries: Queries,
+        index: Index,
+        chosen: Mapping[str, str],
+        postponed: Mapping[str, Sequence[Run]],
     ) -> None:
         self._queries, self._index, self._chosen, self._postponed = queries, index, chosen, postponed
         self._files, self._resolver = queries.files, queries.resolver
@@ -76,19 +84,15 @@ class Analyser:
         """Its own runs and its users', less those that a launcher or a caller completes."""
         path = document.path
         users = self._users(path)
-        waits = path in self._postponed and any(self._queries.runs_using(user, path) for user in users)
+        waits = path in self._postponed and any(self._runs_using(user, path) for user in users)
         own, findings = Resolved() if waits else self._own(document)
 
         @cache
         def runs_of(user: str) -> list[Run]:
             """Unless the user is launched itself: then its launchers' runs stand for them."""
-            launched = [
-                found
-                for launcher in self._users(user)
-                for found in self._queries.declared(launcher).declarations
-                if found.launch
-            ]
-            runs = self._queries.runs_using(user, path)
+            theirs = (run for launcher in self._users(user) for run in self._runs_using(launcher, user))
+            launched = [run.declaration for run in theirs if run.declaration.launch]
+            runs = self._runs_using(user, path)
             return [run for run in runs if not _superseded(run.declaration, user, launched)]
 
         callers = find_callers(document, own, self._index, self._files, runs_of)
@@ -104,7 +108,8 @@ class Analyser:
         )
         theirs = [run.declaration for run in foreign]
         alone = [run for run in own if not _superseded(run.declaration, path, theirs)]
-        failures = (found for user in users for found in self._queries.resolved(user)[1] if found.is_failure)
+        current = (self._queries.resolved(user) for user in users if user not in self._postponed)
+        failures = (found for resolved in current for found in resolved.findings if found.is_failure)
         return Resolved([*self._doubted(document, alone), *foreign], (*findings, *failures))
 
     def _own(self, document: Document) -> Resolved:
@@ -126,7 +131,13 @@ class Analyser:
         return [replace(by_id[run.id], untraced=True) if run.id in plain else run for run in runs]
 
     def _users(self, path: str) -> list[str]:
-        return [user for user in self._index.users(path) if user not in self._postponed]
+        return [user for user in self._index.users(path) if self._postponed.get(user, True)]
+
+    def _runs_using(self, user: str, path: str) -> list[Run]:
+        if not (earlier := self._postponed.get(user)):
+            return self._queries.runs_using(user, path)
+        runs = repeated(earlier, self._resolver, self._files)
+        return [run for run in runs if path in files_used(run.declaration, self._files)]
 
 
 def _superseded(declaration: Declaration, path: str, by: Sequence[Declaration]) -> bool:

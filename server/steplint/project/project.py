@@ -13,6 +13,7 @@ from steplint.project.cache import QueryCache, Results
 from steplint.project.index import Index
 from steplint.project.overlay import EditedFiles
 from steplint.project.queries import Queries, declared_key, runs_key
+from steplint.project.shown import can_repeat, is_only_launched, shown_runs
 from steplint.runs import scan
 from steplint.runs.resolver import Resolver
 from steplint.text.source import Document, Edit, Language
@@ -35,6 +36,8 @@ class Project:
         self._index = Index()
         self._outdated: set[str] = set()  # starters that must be read again for what they use
         self._postponed: set[str] = set()  # outdated too, but left out until `catch_up`
+        self._repeats: list[Run] = []  # shown runs whose commands stand in for their postponed files
+        self._commands_hold: set[str] = set()  # analysed files since whose analysis only code has changed
         self._chosen: dict[str, str] = {}
         self._analysed: dict[str, Analysis] = {}  # by path: the last analysis that left nothing out
         self.configure(NO_SETTINGS)
@@ -45,9 +48,7 @@ class Project:
         self._queries = Queries(self.files, Resolver(self.files, self._flags, *self._editor))
         self.files.clear()
 
-    def analyse(self, path: str, chosen: str | None = None) -> Analysis:
-        if chosen and self._chosen.get(path) != chosen:
-            self.choose(chosen, path)
+    def analyse(self, path: str) -> Analysis:
         if path not in self._analysed:
             self._outdated |= self._postponed
         self._relink()
@@ -131,10 +132,14 @@ class Project:
         So a script that a hundred commands launch is as quick to edit as any other. Returns whether there
         is anything to catch up on.
         """
-        known = set(filter(self._index.used, self._outdated))
-        waiting = known.difference(*map(_shown_starters, self._analysed.values()))
-        self._postponed |= waiting
-        self._outdated -= waiting
+        stale = self._outdated | self._postponed
+        holding = shown_runs(each for path, each in self._analysed.items() if path in self._commands_hold)
+        self._repeats = [run for run in holding if can_repeat(run, self._analysed, self.files)]
+        repeated = {run.choice for run in self._repeats}
+        needed = {run.starter for run in shown_runs(self._analysed.values()) if run.choice not in repeated}
+        needed.update(path for path, analysis in self._analysed.items() if not is_only_launched(analysis))
+        self._postponed = set(filter(self._index.used, stale)) - needed
+        self._outdated = stale - self._postponed
         return bool(self._postponed)
 
     def catch_up(self, cancellation: CancellationToken = NEVER) -> Iterator[set[str]]:
@@ -167,13 +172,18 @@ class Project:
         return self._queries.resolver.all_settings(folder)
 
     def _analyse(self, path: str) -> Analysis:
-        analysis = Analyser(self._queries, self._index, self._chosen, self._postponed).analyse(path)
+        stand_ins = {each: [run for run in self._repeats if run.starter == each] for each in self._postponed}
+        analysis = Analyser(self._queries, self._index, self._chosen, stand_ins).analyse(path)
         if path not in self._analysed or self._postponed.isdisjoint([path, *self._index.users(path)]):
             self._analysed[path] = analysis
+            self._commands_hold.add(path)
             return analysis
         return replace(analysis, choices=self._analysed[path].choices)
 
     def _outdate(self, path: str, indexed: bool) -> set[str]:
+        if Language.of(path) is not Language.PYTHON or not self._host.is_file(path):
+            self._commands_hold.clear()
+            self._repeats = []
         if dropped := self.files.invalidate(path):
             self._outdated.update(each for each in self._index.starters if declared_key(each) in dropped)
         touched = {path, *self._scan(path, indexed)}
@@ -224,12 +234,3 @@ class Project:
 
 def _analysis_key(path: str) -> tuple[str, str]:
     return "analysis", path
-
-
-def _shown_starters(analysis: Analysis) -> set[str]:
-    """The files that start the first run at each place in a file, and the file unless it is only launched."""
-    path = analysis.document.path
-    first = {run.declaration.site(path): run for run in reversed((*analysis.runs, *analysis.related))}
-    launches = [run.declaration.launch for run in first.values()]
-    is_launched = launches and all(launch and launch.script == path for launch in launches)
-    return {run.starter for run in first.values()} | (set() if is_launched else {path})

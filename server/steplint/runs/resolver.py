@@ -17,6 +17,7 @@ from steplint.runs.facts.earlier import with_earlier_run
 from steplint.runs.facts.releases import find_releases
 from steplint.runs.facts.scope import CommentScope, joined
 from steplint.runs.facts.settings import find_settings_file, read_settings_file
+from steplint.runs.facts.startable import with_startable
 from steplint.runs.link.inputs import NOTHING, EvaluationInputs, to_tell
 from steplint.runs.planning import with_flags_named
 from steplint.runs.positional import with_positional_named
@@ -61,12 +62,16 @@ class Resolver:
         group: str,
         declarations: Sequence[Declaration],
         again: Callable[[EvaluationInputs], Sequence[Declaration]],
+        first: int = 0,
     ) -> list[Run]:
-        """Code that asks for its device count or its dataset's length is read `again` once told them."""
-        runs = self._runs(group, declarations)
+        """Code that asks for its device count or its dataset's length is read `again` once told them.
+
+        `first` is how many runs of the group come before these.
+        """
+        runs = self._runs(group, declarations, first)
         wanted = list(map(to_tell, runs))
         for inputs in list(dict.fromkeys(want for want in wanted if want != NOTHING))[:MAX_READINGS]:
-            informed = self._runs(group, again(inputs))
+            informed = self._runs(group, again(inputs), first)
             if len(set(wanted)) == 1:
                 return informed
             if len(informed) == len(runs):
@@ -76,10 +81,10 @@ class Resolver:
                 ]
         return runs
 
-    def _runs(self, group: str, declarations: Sequence[Declaration]) -> list[Run]:
+    def _runs(self, group: str, declarations: Sequence[Declaration], first: int) -> list[Run]:
         scope = CommentScope(declarations, self._files)
         runs, choices = [], dict[int, str]()
-        for number, declaration in enumerate(declarations):
+        for number, declaration in enumerate(declarations, first):
             run = self._run(identifier(group, number), declaration, scope)
             choice = choices.setdefault(id(declaration.launch), run.id) if declaration.launch else None
             runs.append(replace(run, starter=group, choice=choice))
@@ -92,6 +97,7 @@ class Resolver:
         comments = scope.holding_for(declaration)
         sources = self._sources(declaration, ("transformers", *framework.libraries), joined(comments))
         versions = precedence.settle_versions(framework, sources)
+        versions = with_startable(versions, sources.together().versions, declaration)
         declaration = with_positional_named(declaration, versions)
 
         dataset = framework.dataset(declaration, versions, files)

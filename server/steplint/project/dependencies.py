@@ -1,1 +1,0 @@
-from steplint.project.queries import files_used as files_used

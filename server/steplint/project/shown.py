@@ -1,0 +1,50 @@
+"""The runs that an editor shows, which are all that a keystroke waits for."""
+
+from collections.abc import Container, Iterable, Sequence
+from functools import partial
+from itertools import count
+
+from steplint.model.files import Files
+from steplint.model.run import Analysis, Run
+from steplint.runs.facts.comments import comments_in
+from steplint.runs.link.launching import launched
+from steplint.runs.resolver import Resolver, identifier
+from steplint.text.source import Document, Language
+
+
+def shown_runs(analyses: Iterable[Analysis]) -> list[Run]:
+    """The first run at each place in each file."""
+    first = {
+        (each.document.path, run.declaration.site(each.document.path)): run
+        for each in analyses
+        for run in reversed((*each.runs, *each.related))
+    }
+    return list(reversed(first.values()))
+
+
+def is_only_launched(analysis: Analysis) -> bool:
+    """Whether it is a script that shows no run of its own."""
+    launches = [run.declaration.launch for run in shown_runs([analysis])]
+    return bool(launches) and all(launch and launch.script == analysis.document.path for launch in launches)
+
+
+def can_repeat(run: Run, open_files: Container[str], files: Files) -> bool:
+    """Whether its command means the same without the rest of its file. A comment's reach depends on that."""
+    launcher = files.read(run.starter)
+    if not run.choice or not isinstance(launcher, Document) or launcher.language is not Language.SHELL:
+        return False
+    return run.starter not in open_files and not comments_in(launcher, files)[0]
+
+
+def repeated(runs: Sequence[Run], resolver: Resolver, files: Files) -> list[Run]:
+    """What the commands of these runs start now, with the ids that reading their whole file would give."""
+
+    def repeat(run: Run) -> tuple[Run, list[Run]]:
+        assert run.declaration.launch
+        again = partial(launched, run.declaration.launch, files)
+        first = next(number for number in count() if identifier(run.starter, number) == run.choice)
+        return run, resolver.runs(run.starter, again(), again, first)
+
+    # The cached result holds the run, so that no other command gets the same `id`.
+    commands = {("repeated", id(run.declaration.launch)): run for run in runs}
+    return [new for key, run in commands.items() for new in files.cached(key, partial(repeat, run))[1]]
