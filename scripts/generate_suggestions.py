@@ -73,12 +73,19 @@ def transformers(wheel: Path) -> Iterator[str]:
 
 
 def main() -> None:
-    readers = {"axolotl": axolotl, "llamafactory": llamafactory, "ms-swift": swift, "transformers": transformers}
+    readers = {
+        "axolotl": axolotl,
+        "llamafactory": llamafactory,
+        "ms-swift": swift,
+        "transformers": transformers,
+    }
     for library, rows in readers.items():
         with tempfile.TemporaryDirectory() as folder:
             options = ("--quiet", "--no-deps", "--only-binary=:all:", "--ignore-requires-python")
             wanted = f"{library}=={MANIFESTS.libraries[library].newest}"
-            subprocess.run([sys.executable, "-m", "pip", "download", *options, "-d", folder, wanted], check=True)
+            subprocess.run(
+                [sys.executable, "-m", "pip", "download", *options, "-d", folder, wanted], check=True
+            )
             table = {line.partition("\t")[0]: line for line in rows(next(Path(folder).glob("*.whl")))}
         lines = "".join(f"{line}\n" for line in sorted(table.values()))
         Path(TABLES, f"{library}.tsv").write_text(lines, encoding="utf-8")

@@ -76,6 +76,11 @@ def is_capped(run: Run) -> bool:
     return (limit or 0) > 0 or limit == run.plan.total_steps.value == 0  # some releases take 0 as set
 
 
+def resumes(run: Run) -> bool:
+    """Whether it is known to go on from a checkpoint."""
+    return run.spec.resumed is not None and run.spec.resumed.known
+
+
 def batch_unit(run: Run) -> str:
     """What a batch is made of."""
     if run.plan.prompts_per_step:

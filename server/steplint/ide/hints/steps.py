@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from steplint.datasets.origins import DataOrigin, FileOrigin, HubOrigin, within
-from steplint.ide import commands
+from steplint.ide import commands, figures
 from steplint.ide.figures import devices_in_doubt, figure, is_answer, is_capped, is_default, mark, percentage
 from steplint.ide.hints.wording import Part, Wording, plain, separated
 from steplint.model.origin import OriginKind
@@ -44,6 +44,10 @@ class StepsHint:
     def wordings(self) -> Wordings:
         if not is_answer(self._run, self._plan.total_steps):
             return self._missing()
+        if figures.resumes(self._run):
+            left = figure(self._plan.steps_remaining)
+            wordings = plain(f"{left} of {self._steps} left", f"{left} steps left")
+            return Wordings(wordings, wordings)
         return self._capped() if is_capped(self._run) else self._by_epochs()
 
     def _by_epochs(self) -> Wordings:

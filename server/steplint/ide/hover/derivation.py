@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from steplint.ide import figures
 from steplint.ide.commands import total_awaits_examples
 from steplint.ide.figures import batch_unit, devices_in_doubt, figure, is_answer, is_capped, needs_devices
+from steplint.ide.lines import lines_of
 from steplint.ide.markup import Links, origin, paragraphs, table
 from steplint.model.plan import Leftover
 from steplint.model.release import Release
@@ -69,30 +70,6 @@ def _rows(run: Run, links: Links) -> Iterator[tuple[str, str, str]]:
         yield (f"**{label}**", f"**{shown}**", source) if is_result else (label, shown, source)
     for library, release in run.facts.versions.items():
         yield markdown(library), figures.release_figure(release), origin(release, links)
-
-
-def lines_of(run: Run) -> Iterator[tuple[str, Value[float], bool]]:
-    """Each line's label and value, and whether it is a result."""
-    plan = run.plan
-    yield "Batch per device", plan.per_device_batch_size, False
-    yield "Accumulation", plan.gradient_accumulation_steps, False
-    yield "Devices", plan.devices, False
-    yield "Effective batch", plan.effective_batch_size, True
-    if plan.prompts_per_step:
-        yield "Prompts per step", plan.prompts_per_step, True
-    if plan.tokens_per_step:
-        yield "Tokens per step", plan.tokens_per_step, True
-    yield "Prompts" if plan.prompts_per_step else "Examples", plan.examples, False
-    if plan.examples.known:
-        yield "Batches per epoch", plan.batches_per_epoch, False
-        yield "Steps per epoch", plan.steps_per_epoch, False
-    if not is_capped(run) and (plan.max_steps.known or run.argument("num_train_epochs")):
-        yield "Epochs", plan.epochs, False
-    yield "Total steps", plan.total_steps, True
-    if is_answer(run, plan.steps_run) and plan.steps_run.value != plan.total_steps.value:
-        yield "Steps really taken", plan.steps_run, True
-    if is_capped(run) and plan.examples.known:
-        yield "Epochs reached", plan.final_epoch, False
 
 
 def _default_epochs(run: Run) -> str | None:

@@ -4,7 +4,7 @@ import html
 from collections.abc import Sequence
 
 from steplint.ide.figures import USUAL_DEVICES, devices_in_doubt, figure, is_answer, legend, release_figure
-from steplint.ide.hover.derivation import lines_of
+from steplint.ide.lines import lines_of
 from steplint.ide.markup import place_name
 from steplint.ide.plan.picture import NARROW, PANEL, schedule_address, schedule_svg
 from steplint.model.run import Run
@@ -20,6 +20,7 @@ _RESULTS = {
     "steps_per_epoch": "Steps per epoch",
     "total_steps": "Total steps",
     "steps_run": "Steps really run",
+    "steps_remaining": "Steps left",
     "smallest_step": "Smallest step",
     "largest_step": "Largest step",
     "examples_seen": "Examples seen",
@@ -72,7 +73,7 @@ def _device_table(run: Run) -> str:
     shown: list[Value[float]] = []
     for field, label in _RESULTS.items():
         values = [getattr(plan, field) for plan in plans]
-        if None not in values:
+        if None not in values and (run.spec.resumed or field != "steps_remaining"):
             shown += values
             rows.append(_row(label, list(map(_cell, values, styles))))
     note = _note(f"{legend(shown)} Hover a number for its origin.".lstrip())
