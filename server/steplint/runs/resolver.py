@@ -14,7 +14,7 @@ from steplint.model.run import Run
 from steplint.model.settings import Settings
 from steplint.runs.facts import precedence
 from steplint.runs.facts.earlier import with_earlier_run
-from steplint.runs.facts.releases import find_releases
+from steplint.runs.facts.releases import find_releases, unread_requirements
 from steplint.runs.facts.scope import CommentScope, joined
 from steplint.runs.facts.settings import find_settings_file, read_settings_file
 from steplint.runs.facts.startable import with_startable
@@ -109,7 +109,10 @@ class Resolver:
 
         spec, plan = framework.plan(declaration, facts, dataset)
         written = {name: span for _, comment in comments for name, span in comment.written.items()}
-        findings = tuple(precedence.contradictions(sources))
+        findings = (
+            *precedence.contradictions(sources),
+            *unread_requirements(declaration, versions["transformers"], files),
+        )
         run = Run(
             run_id, framework.name, declaration, facts, dataset, spec, plan, framework.keys, written, findings
         )
