@@ -26,9 +26,10 @@ class Model(torch.nn.Module):
         return {"loss": torch.nn.functional.cross_entropy(logits, labels), "logits": logits}
 
 
-def observe(case: Case) -> dict[str, str]:
+def observe(case: Case) -> object:
     project = files(case)
     rows = [{"x": [1.0], "labels": index % 2} for index in range(EXAMPLES)]
+    names = {"model": Model(), "train": rows, "test": rows, "observed": {}}  # a program may report more
     environment, start = dict(os.environ), os.getcwd()
     sys.argv = shlex.split(project.get("run.sh", "python train.py"))[1:]
     with tempfile.TemporaryDirectory() as folder:
@@ -36,13 +37,13 @@ def observe(case: Case) -> dict[str, str]:
         for name, text in project.items():
             Path(name).write_text(text, encoding="utf-8")
         try:
-            exec(project["train.py"], {"model": Model(), "train": rows, "test": rows})
+            exec(project["train.py"], names)
         except (Exception, SystemExit) as error:
             return {"raises": type(error).__name__, "message": " ".join(str(error).split())[:50]}
         finally:
             os.chdir(start)
             _forget(environment)
-    return {}
+    return names["observed"]
 
 
 def _forget(environment: dict[str, str]) -> None:

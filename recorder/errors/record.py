@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from recorder import recordings
 from recorder.environments import Row, install, install_transformers, run_probe
+from recorder.errors import upgrades
 from recorder.errors.cases import cases
 from scripts.generate_rule_pages import examples
 from steplint.rules.registry import RULES
@@ -14,21 +15,23 @@ RELEASES = ("4.17.0", "4.26.1", "4.30.2", "4.42.0", "4.48.3", "4.57.6", "5.0.0",
 PAGES = "pages"
 LAST_PATCH = {"4.40": "4.40.2", "4.48": "4.48.3", "4.51": "4.51.3", "4.57": "4.57.6", "0.24": "0.24.0"}
 
-# These need a GPU or a real model, as their pages say.
+# These need a GPU, a real model or several processes, as their pages say.
 NOT_RECORDED = (
     "conflicting-launcher-options",
     "deepspeed-mismatch",
     "half-precision-weights",
     "quantised-without-adapters",
+    "ragged-stream",
     "reentrant-checkpointing",
 )
 
 
 def record(releases: Sequence[str]) -> None:
-    """The release "pages" stands for the examples."""
-    for release in releases or (*RELEASES, PAGES):
-        if release == PAGES:
-            recordings.write(f"errors/{PAGES}", _record_pages())
+    """In place of a release, "pages", "overrides" and "fixes" stand for the other recordings."""
+    others = {PAGES: _record_pages, "overrides": _record_overrides, "fixes": _record_fixes}
+    for release in releases or (*RELEASES, *others):
+        if release in others:
+            recordings.write(f"errors/{release}", others[release]())
         else:
             rows = run_probe(PROBE, [install_transformers(release)], cases(release))
             recordings.write(f"errors/{release}", rows)
@@ -40,6 +43,24 @@ def page_cases() -> list[Row]:
         for name, rule in RULES.items()
         if rule.group == "crashes" and name not in NOT_RECORDED
         for index, example in enumerate(examples(name))
+    ]
+
+
+def _record_overrides() -> list[Row]:
+    return [row for release in upgrades.OVERRIDE_RELEASES for row in _run(release, upgrades.override_cases())]
+
+
+def _record_fixes() -> list[Row]:
+    old, new = upgrades.OLD_SCRIPT, upgrades.fixed(upgrades.OLD_SCRIPT, upgrades.UPGRADED_TO)
+    return _run(upgrades.WRITTEN_FOR, [{"source": old}]) + _run(
+        upgrades.UPGRADED_TO, [{"source": old}, {"source": new}]
+    )
+
+
+def _run(release: str, programs: list[Row]) -> list[Row]:
+    return [
+        {"transformers": release, **row}
+        for row in run_probe(PROBE, [install_transformers(release)], programs)
     ]
 
 

@@ -109,3 +109,39 @@ def test_as_a_module_it_imports_nothing_from_the_working_directory(workspace):
         workspace.save(f"{name}.py", "raise SystemExit('the project was imported')\n")
     command = [sys.executable, "-m", "steplint", "explain", FORUM / "steps_545.yaml"]
     assert "545" in subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+PARSING = """
+    from transformers import HfArgumentParser, TrainingArguments
+    (args,) = HfArgumentParser(TrainingArguments).parse_args_into_dataclasses()
+    #- other.sh
+    python train.py --output_dir o --per_device_train_batch_size 1
+"""
+COMMAND = ["torchrun", "--nproc_per_node", "4", "train.py", "--output_dir", "my runs"]
+
+
+def test_a_launch_command_may_follow_two_dashes(workspace):
+    out = workspace.write(PARSING).cli("explain", "--format", "json", "--", *COMMAND).out
+    runs = json.loads(out)["runs"]
+    assert [(run["path"], run["effective_batch_size"]["value"]) for run in runs] == [
+        ("train.py", 32),
+        ("<command>", 32),
+    ]
+
+
+def test_a_typed_command_is_checked_and_never_written(workspace):
+    words = ["--fix", "--transformers", "5.27", "--", *COMMAND, "--evaluation_strategy", "no"]
+    outcome = workspace.write(PARSING).cli("check", *words)
+    assert (outcome.status, outcome.err) == (1, "")
+    assert "--fix would" not in outcome.out
+    assert outcome.out.startswith("<command>:1:")
+
+
+def test_words_that_are_all_paths_are_paths(workspace):
+    outcome = workspace.write(PARSING).cli("explain", "--brief", "--", "train.py", "other.sh")
+    assert outcome.out.split()[:3] == ["other.sh:1", "batch", "~1"]
+
+
+def test_words_that_start_no_run_are_wrong_usage(workspace):
+    outcome = workspace.cli("check", "--", "trian.py")
+    assert (outcome.status, "neither a path nor a command" in outcome.err) == (2, True)

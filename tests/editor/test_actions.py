@@ -2,10 +2,19 @@ import pytest
 
 from steplint.ide.commands import Task
 from tests.editor.samples import FORUM, PARSING_SCRIPT, RECIPE, script
-from tests.editor.views import actions, apply
+from tests.rules import offers
+from tests.rules.offers import apply
 
 BATCH = "per_device_train_batch_size=4, gradient_accumulation_steps=16"
 FIVE_EPOCHS = f"{BATCH}, num_train_epochs=5"
+
+
+def actions(workspace, word, name="train.py", prompts=()):
+    return {
+        title: each
+        for title, each in offers.actions(workspace, name, word, prompts).items()
+        if not each.disabled
+    }
 
 
 def titles(workspace, word, start, name="train.py", prompts=()):
@@ -31,7 +40,7 @@ def titles(workspace, word, start, name="train.py", prompts=()):
 )
 def test_conversions(workspace, before, title, after):
     workspace.write(script(f"{BATCH}, {before}"))
-    apply(workspace, actions(workspace, before.partition("=")[0])[f"Convert to {title}"])
+    apply(actions(workspace, before.partition("=")[0])[f"Convert to {title}"])
     assert workspace.text() == script(f"{BATCH}, {after}")
 
 
@@ -56,7 +65,7 @@ def test_keeping_the_batch_on_more_devices(workspace):
         "Keep batch 64 on 8 GPUs: 4 × 2 × 8",
         "Keep batch 64 on another number of GPUs…",
     ]
-    apply(workspace, actions(workspace, "per_device")["Keep batch 64 on 4 GPUs: 4 × 4 × 4"])
+    apply(actions(workspace, "per_device")["Keep batch 64 on 4 GPUs: 4 × 4 × 4"])
     assert workspace.text() == FORUM.replace("devices=1", "devices=4").replace("steps=16", "steps=4")
 
 
@@ -64,7 +73,7 @@ def test_keeping_the_batch_changes_the_launchers_own_count(workspace):
     flags = "--per_device_train_batch_size 4 --gradient_accumulation_steps {}"
     command = f"torchrun --nproc_per_node={{}} train.py {flags}\n"
     workspace.save("train.py", PARSING_SCRIPT).save("run.sh", command.format(8, 1))
-    apply(workspace, actions(workspace, "torchrun", "run.sh")["Keep batch 32 on 2 GPUs: 4 × 4 × 2"])
+    apply(actions(workspace, "torchrun", "run.sh")["Keep batch 32 on 2 GPUs: 4 × 4 × 2"])
     assert workspace.text("run.sh") == command.format(2, 4)
 
 
@@ -72,21 +81,21 @@ def test_keeping_the_batch_changes_an_accelerate_config(workspace):
     config = "distributed_type: MULTI_GPU\nnum_processes: {}\n"
     workspace.write(script(BATCH, "")).save("two.yaml", config.format(2))
     workspace.save("run.sh", "accelerate launch --config_file two.yaml train.py\n")
-    apply(workspace, actions(workspace, "per_device")["Keep batch 128 on 8 GPUs: 4 × 4 × 8"])
+    apply(actions(workspace, "per_device")["Keep batch 128 on 8 GPUs: 4 × 4 × 8 (edits two.yaml)"])
     assert workspace.text("two.yaml") == config.format(8)
     assert workspace.text() == script(BATCH.replace("16", "4"), "")
 
 
 def test_keeping_the_batch_lowers_the_size_when_it_must(workspace):
     workspace.save("run.yaml", RECIPE.replace("steps: 16", "steps: 1"))
-    apply(workspace, actions(workspace, "per_device", "run.yaml")["Keep batch 4 on 4 GPUs: 1 × 1 × 4"])
+    apply(actions(workspace, "per_device", "run.yaml")["Keep batch 4 on 4 GPUs: 1 × 1 × 4"])
     run = workspace.run("run.yaml")
     assert (run["effective_batch_size"]["value"], run["devices"]["value"]) == (4, 4)
 
 
 def test_an_editor_that_cannot_ask_gets_a_comment_to_fill_in(workspace):
     workspace.write(script(FIVE_EPOCHS, ""))
-    apply(workspace, actions(workspace, "num_train")["Set the dataset size: examples=?"])
+    apply(actions(workspace, "num_train")["Set the dataset size: examples=?"])
     assert workspace.text() == script(FIVE_EPOCHS, "examples=?")
     assert workspace.run()["total_steps"]["value"] is None
 
@@ -108,7 +117,7 @@ def test_a_fact_for_a_json_file_goes_into_the_launcher(workspace):
     )
     workspace.save("run.sh", "python train.py run.json\n")
     workspace.save("run.json", '{"output_dir": "o", "per_device_train_batch_size": 4, "num_train_epochs": 1}')
-    apply(workspace, actions(workspace, "per_device", "run.json")["Set the dataset size: examples=?"])
+    apply(actions(workspace, "per_device", "run.json")["Set the dataset size: examples=? (edits run.sh)"])
     assert workspace.text("run.sh") == "# steplint: examples=?\npython train.py run.json\n"
 
 
@@ -119,5 +128,5 @@ def test_nothing_away_from_a_run(workspace):
 def test_a_fact_is_supplied_from_a_module_of_constants(workspace):
     workspace.save("train.py", "from config import BATCH\n" + script("per_device_train_batch_size=BATCH", ""))
     workspace.save("config.py", "BATCH = 4\n")
-    apply(workspace, actions(workspace, "BATCH", "config.py")["Set the number of GPUs: devices=2"])
+    apply(actions(workspace, "BATCH", "config.py")["Set the number of GPUs: devices=2 (edits train.py)"])
     assert workspace.run("train.py")["effective_batch_size"]["value"] == 8

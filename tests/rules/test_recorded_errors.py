@@ -3,6 +3,7 @@
 import pytest
 
 from recorder import recordings
+from recorder.errors import upgrades
 from recorder.errors.cases import cases, files
 from recorder.errors.record import NOT_RECORDED, PAGES, RELEASES, page_cases
 from steplint.rules.registry import RULES
@@ -42,7 +43,31 @@ def test_the_library_refuses_each_faulty_example_and_accepts_the_mended_one():
 )
 def test_a_recorded_example_is_an_error(workspace, case):
     findings = workspace.save("train.py", case["source"]).findings()
-    assert [each["rule"] for each in findings if each["severity"] == "error"] == [case["rule"]]
+    severity = (
+        "warning" if case["rule"] in ("removed-attribute", "removed-columns") else "error"
+    )  # see their pages
+    assert [each["rule"] for each in findings if each["severity"] == severity] == [case["rule"]]
+
+
+def test_an_override_is_an_error_exactly_where_the_library_raised(workspace):
+    rows = recordings.read("errors/overrides")
+    assert len(rows) == len(upgrades.override_cases()) * len(upgrades.OVERRIDE_RELEASES)
+    for row in rows:
+        findings = workspace.save("train.py", row["source"]).findings("--transformers", row["transformers"])
+        errors = [each["rule"] for each in findings if each["severity"] == "error"]
+        assert errors == ["outdated-override"] * bool(row["observed"]), row
+
+
+def test_after_fix_an_old_script_does_on_the_new_release_what_it_did_on_its_own(workspace):
+    as_written, upgraded, fixed = recordings.read("errors/fixes")
+    workspace.save("train.py", upgrades.OLD_SCRIPT).cli(
+        "check", "--fix", "--transformers", upgrades.UPGRADED_TO
+    )
+
+    assert (as_written["source"], fixed["source"]) == (upgrades.OLD_SCRIPT, workspace.text())
+    assert "raises" in upgraded["observed"]
+    assert fixed["observed"] == as_written["observed"]
+    assert (fixed["observed"]["steps"], fixed["observed"]["warmup"]) == (16, 4)
 
 
 @pytest.mark.parametrize("name", NOT_RECORDED)

@@ -1,6 +1,7 @@
 """`steplint check`."""
 
 import argparse
+import os
 import sys
 from collections.abc import Iterator
 
@@ -11,7 +12,7 @@ from steplint.cli.report import assumed_facts, print_report, run_json
 from steplint.cli.survey import Survey, add_path_arguments, survey
 from steplint.cli.terminal import FAILURE
 from steplint.ide.figures import is_answer
-from steplint.model.finding import Severity
+from steplint.model.finding import Finding, Fix, Severity
 from steplint.model.settings import Settings
 from steplint.rules.registry import RULES
 from steplint.rules.suppression import no_such_rule
@@ -39,7 +40,7 @@ def run(options: argparse.Namespace) -> int:
     found = survey(options, flags)
     fixed, failed = 0, found.failed
     if options.diff or options.fix:
-        changes = list(fixing.safe_changes(found.findings, found.disk))
+        changes = list(fixing.safe_changes(found))
         if options.diff:
             stream = sys.stdout if options.format == "text" else sys.stderr
             failed |= sum(fixing.print_diff(change, stream) for change in changes) < len(changes)
@@ -55,11 +56,13 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _print(found: Survey, form: str, fixed: int) -> None:
+    if form in ("text", "json"):
+        found = found._replace(findings=fixing.with_proofs(found))
     if form == "json":
         print_report((run_json(*listed) for listed in found.runs), found.findings)
     elif form == "text":
         for finding in sorted(found.findings, key=lambda finding: finding.severity):
-            print("\n".join(finding_lines(finding, found.disk)), end="\n\n")
+            print("\n".join(finding_lines(finding, found.project.files)), end="\n\n")
         print(_summary(found, fixed), *_unchecked(found), sep="\n")
     else:
         render = annotations.sarif if form == "sarif" else annotations.github
@@ -71,9 +74,14 @@ def _summary(found: Survey, fixed: int) -> str:
     text = f"Checked {counted(runs, 'run')} in {counted(found.files, 'file')}: {tally(found.findings)}."
     if fixed:
         text += f" Applied {counted(fixed, 'fix', 'fixes')}."
-    if fixable := sum(any(fix.safe for fix in finding.fixes) for finding in found.findings):
-        text += f" --fix would mend {fixable}."
+    if safe := [fix for finding in found.findings for fix in finding.fixes if _is_automatic(fix, finding)]:
+        text += f" --fix would mend {'' if all(fix.proven for fix in safe) else 'up to '}{len(safe)}."
     return text
+
+
+def _is_automatic(fix: Fix, finding: Finding) -> bool:
+    path = finding.span.path
+    return fix.safe and all(edit.span.path == path for edit in fix.edits) and os.path.isfile(path)
 
 
 def _unchecked(found: Survey) -> Iterator[str]:
@@ -83,6 +91,7 @@ def _unchecked(found: Survey) -> Iterator[str]:
     assumed = sum("transformers" in assumed_facts(run.facts) for run in runs)
     for count, lack, consequence in (
         (without_total, "no total", "steps and intervals were not checked ('steplint explain' says why)"),
+        (sum(run.untraced for run in runs), "a config whose reader was not traced", "it gets only notes"),
         (assumed, "an assumed release of transformers", "the real one may accept or refuse other arguments"),
     ):
         if count:

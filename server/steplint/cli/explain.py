@@ -4,6 +4,7 @@ import argparse
 
 from steplint.cli.facts import add_fact_flags, supplied_by
 from steplint.cli.findings import finding_lines
+from steplint.cli.fixing import with_proofs
 from steplint.cli.report import print_report, run_json
 from steplint.cli.summary import brief_lines, run_lines
 from steplint.cli.survey import Listed, Survey, add_path_arguments, survey
@@ -21,6 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     found = survey(options, Settings(supplied_by(options)))
+    if options.format == "json" or not options.brief:
+        found = found._replace(findings=with_proofs(found))
     if options.format == "json":
         print_report((run_json(*listed) for listed in found.runs), found.findings)
     elif blocks := _blocks(found, options.brief):
@@ -36,7 +39,9 @@ def _blocks(found: Survey, brief: bool) -> list[list[str]]:
     if brief and once:
         return [brief_lines(list(once.values()))]
     placed = [(anchor.path, 0, run_lines(run, anchor)) for run, anchor in once.values()]
-    placed += [(finding.span.path, 1, finding_lines(finding, found.disk)) for finding in found.findings]
+    placed += [
+        (finding.span.path, 1, finding_lines(finding, found.project.files)) for finding in found.findings
+    ]
     paths = {path: number for number, path in enumerate(dict.fromkeys(path for path, _, _ in placed))}
     blocks = [lines for _, _, lines in sorted(placed, key=lambda block: (paths[block[0]], block[1]))]
     if not once and found.files:

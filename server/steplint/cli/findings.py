@@ -33,7 +33,9 @@ def finding_lines(finding: Finding, files: Files) -> list[str]:
         f"  {styled('see', DIM)} {printable(f'{place(span)}: {note}')}" for span, note in finding.related
     ]
     lines += [
-        f"  {styled('fix' if fix.safe else 'try', GREEN)} {printable(fix.title)}" for fix in finding.fixes
+        f"  {styled('fix' if fix.safe else 'try', GREEN)} {printable(fix.title)}"
+        for fix in finding.fixes
+        if fix.proven
     ]
     return lines
 

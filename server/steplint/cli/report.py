@@ -86,5 +86,5 @@ def _finding(finding: Finding) -> Json:
         "rule": finding.rule,
         "severity": str(finding.severity),
         "message": finding.message,
-        "fixes": [{"title": fix.title, "safe": fix.safe} for fix in finding.fixes],
+        "fixes": [{"title": fix.title, "safe": fix.safe, "proven": fix.proven} for fix in finding.fixes],
     }

@@ -2,14 +2,16 @@
 
 import argparse
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from steplint.cli.report import shown_path
 from steplint.cli.terminal import Progress, print_error
 from steplint.host.files.disk import Disk
 from steplint.host.files.walk import walk
+from steplint.host.parallel import forked_map
 from steplint.model.files import Files, Unreadable
 from steplint.model.finding import Finding
 from steplint.model.run import Analysis, Run
@@ -18,10 +20,15 @@ from steplint.project.project import Project
 from steplint.project.queries import files_used
 from steplint.rules.registry import check, files_at_fault
 from steplint.runs.facts.settings import SETTINGS_FILE
+from steplint.runs.link.typed import command_document
+from steplint.text.phrases import shortened
 from steplint.text.source import Document, Language
 from steplint.text.span import Span
 
 _KINDS_READ = "Python, notebooks, YAML, JSON, shell scripts and Makefiles"
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Listed(NamedTuple):
@@ -30,7 +37,8 @@ class Listed(NamedTuple):
 
 
 class Survey(NamedTuple):
-    disk: Disk
+    project: Project
+    analyses: Mapping[str, Analysis]  # by path
     files: int
     runs: list[Listed]
     findings: list[Finding]
@@ -45,27 +53,44 @@ def add_path_arguments(parser: argparse.ArgumentParser) -> None:
         type=os.path.abspath,
         help="the project's interpreter, whose installed releases count",
     )
+    parser.set_defaults(launch=[])
+    parser.epilog = "A launch command may follow --, as in: -- torchrun --nproc_per_node 4 train.py"
     parser.add_argument("--look-up", action="store_true", help="ask the Hugging Face Hub for datasets' sizes")
 
 
 def survey(options: argparse.Namespace, flags: Settings) -> Survey:
-    given = list(dict.fromkeys(map(os.path.abspath, options.paths or ["."])))
+    is_command = not all(map(os.path.exists, options.launch))
+    command = command_document(options.launch, os.getcwd()) if is_command else None
+    paths = [*options.paths, *([command.path] if command else options.launch)]
+    given = list(dict.fromkeys(map(os.path.abspath, paths or ["."])))
     with Progress() as progress:
         disk = Disk(progress=progress.counting)
         disk.look_up_hub = options.look_up
+        if command:
+            disk.open(command)
         project = Project(disk, replace(flags, python=options.python))
         named = {path: _readable(path, disk) for path in given if not disk.is_folder(path)}
         files = list(dict.fromkeys(path for path in _expanded(given, disk, project) if named.get(path, True)))
         analyses = _analyses(files, set(named), project, disk, progress)
         runs = [listed for analysis in analyses for listed in _listed(analysis)]
+        if command:  # which is no file, so its runs are listed in their files too
+            sites = (
+                (run, site) for run in project.analyse(command.path).runs for site in run.declaration.sites
+            )
+            runs[:0] = [Listed(run, site.anchor) for run, site in sites if site.anchor.path not in files]
         runs += _reached_only(analyses, set(named), project)
         analyses += map(project.analyse, _followed(analyses, project.files))
-        findings = [finding for analysis in analyses for finding in check(analysis, project.files)]
-    findings = list(dict.fromkeys(findings))
-    failures = [finding for finding in findings if finding.is_failure]
+        checked = _each("Checking", disk, progress, partial(check, files=project.files), analyses)
+        findings = [finding for found in checked for finding in found]
+    findings, by_path = list(dict.fromkeys(findings)), {each.document.path: each for each in analyses}
+    failures = [finding.message for finding in findings if finding.is_failure]
+    if command and not by_path[command.path].runs:
+        failures.append(
+            f"{shortened(command.source().text)} is neither a path nor a command that starts a run."
+        )
     for failure in failures:
-        print_error(failure.message)
-    return Survey(disk, len(files), runs, findings, bool(failures) or not all(named.values()))
+        print_error(failure)
+    return Survey(project, by_path, len(files), runs, findings, bool(failures) or not all(named.values()))
 
 
 def _analyses(
@@ -74,12 +99,21 @@ def _analyses(
     """Of the files that can have a run or a finding."""
     noteworthy = set(named)
     for path in progress.over(files, "Reading"):
-        project.index(path, counting=True)
+        project.index_later(path)
         if _says_something(path, disk):
             noteworthy.add(path)
+    project.evaluate(partial(_each, "Following", disk, progress))
     noteworthy |= project.in_runs()
     wanted = [path for path in files if path in noteworthy]
-    return [project.analyse(path) for path in progress.over(wanted, "Checking")]
+    return list(map(project.analyse, wanted))
+
+
+def _each(
+    verb: str, disk: Disk, progress: Progress, function: Callable[[T], R], items: Sequence[T]
+) -> Iterator[R]:
+    """On every core, unless that would ask the Hub the same thing several times."""
+    results = (map if disk.look_up_hub else forked_map)(function, items)
+    return (result for _, result in zip(progress.over(items, verb), results, strict=True))
 
 
 def _followed(analyses: Sequence[Analysis], files: Files) -> list[str]:

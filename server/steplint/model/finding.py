@@ -25,10 +25,15 @@ class Severity(IntEnum):
 
 @dataclass(frozen=True)
 class Fix:
+    """Edits, with what they promise of the run. It is only a proposal until `rules.proof` has tried it."""
+
     title: str = ""
     edits: tuple[Edit, ...] = ()
-    safe: bool = False  # keeps the run's meaning, so `check --fix` applies it
+    safe: bool = False  # keeps the run's meaning and rests on no assumption, so `check --fix` applies it
     values: Mapping[str, object] = field(default_factory=dict, hash=False)  # of arguments; None removes
+    numbers: Mapping[str, object] = field(default_factory=dict, hash=False)  # of the plan, by its fields
+    supplies_fact: bool = False  # it tells steplint something, and is not to blame for what that reveals
+    proven: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,28 +1,25 @@
 """Code actions: fixes for findings, missing facts, and the sums that people do on paper."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
 from enum import Enum
+from functools import partial
 from typing import NamedTuple
 
 from steplint.ide import commands
 from steplint.ide.actions.conversions import conversions
-from steplint.ide.actions.facts import PLACEHOLDER, fact_edits
-from steplint.ide.actions.rescale import CannotRescaleError, rescale
-from steplint.ide.commands import Command, Task
-from steplint.ide.figures import is_answer
+from steplint.ide.actions.facts import set_fact
+from steplint.ide.actions.rescale import rescale
+from steplint.ide.commands import PLACEHOLDER, Command, Task
+from steplint.ide.figures import USUAL_DEVICES, is_answer
 from steplint.ide.places import BATCH, anchor_of, home_of, on_line, runs_on_line, spans_of
 from steplint.ide.vocabulary import terms, trainer_name
-from steplint.model.files import Files
-from steplint.model.finding import Finding
-from steplint.model.run import Analysis, Run
-from steplint.rules.fixes import automatic_fixes
+from steplint.model.finding import Finding, Fix
+from steplint.model.run import Run
+from steplint.rules.proof import Prover, UnprovenError
 from steplint.rules.suppression import ignore_edit
-from steplint.text.phrases import number
+from steplint.text.phrases import counted, number
 from steplint.text.source import Edit
 from steplint.text.span import Span
-
-USUAL_DEVICES = (1, 2, 4, 8)
 
 
 class Kind(Enum):
@@ -32,7 +29,7 @@ class Kind(Enum):
 
 
 class Action(NamedTuple):
-    """Either edits, or a command that the editor or the server takes up."""
+    """Edits, or a command that the editor or the server takes up, or the reason that it has neither."""
 
     title: str
     kind: Kind
@@ -40,9 +37,10 @@ class Action(NamedTuple):
     offer: Command | None = None
     finding: Finding | None = None
     preferred: bool = False
+    disabled: str = ""
 
 
-def fixes(analysis: Analysis, findings: Sequence[Finding], selection: Span) -> Iterator[Action]:
+def fixes(prover: Prover, findings: Sequence[Finding], selection: Span) -> Iterator[Action]:
     touched = [
         finding
         for finding in findings
@@ -50,27 +48,39 @@ def fixes(analysis: Analysis, findings: Sequence[Finding], selection: Span) -> I
         and finding.span.line <= selection.end_line
         and selection.line <= finding.span.end_line
     ]
+    proposed = [(fix, finding) for finding in touched for fix in finding.fixes]
     for finding in touched:
-        for fix in finding.fixes:
-            yield Action(fix.title, Kind.QUICK_FIX, fix.edits, finding=finding, preferred=fix.safe)
-    for finding in touched:
-        if edit := ignore_edit(analysis.document, finding):
-            yield Action(f"Ignore {finding.rule} here", Kind.QUICK_FIX, (edit,), finding=finding)
+        if not finding.is_failure and (edit := ignore_edit(prover.analysis.document, finding)):
+            proposed.append((Fix(f"Ignore {finding.rule} here", (edit,)), finding))
+    for fix, finding in proposed:
+        yield _proven(fix.title, Kind.QUICK_FIX, partial(prover.prove, fix))._replace(finding=finding)
 
 
-def fix_all(findings: Sequence[Finding], path: str) -> Iterator[Action]:
-    """It can run on every save, so it keeps to the file, and to fixes that keep the run's meaning."""
-    if edits := tuple(edit for fix in automatic_fixes(findings, path) for edit in fix.edits):
+def fix_all(prover: Prover, findings: Sequence[Finding]) -> Iterator[Action]:
+    if edits := tuple(edit for fix in prover.automatic(findings) for edit in fix.edits):
         yield Action("Apply steplint's safe fixes", Kind.FIX_ALL, edits)
+
+
+def _proven(title: str, kind: Kind, prove: Callable[[], Fix]) -> Action:
+    try:
+        fix = prove()
+    except UnprovenError as error:
+        return Action(title, kind, disabled=str(error))
+    return Action(fix.title, kind, fix.edits, preferred=fix.safe)
 
 
 class RunActions:
     """For the run on a line. `prompts` are the tasks for which the editor can ask the user a question."""
 
-    def __init__(self, analysis: Analysis, selection: Span, files: Files, prompts: Collection[Task]) -> None:
-        self._analysis, self._files, self._prompts = analysis, files, prompts
+    def __init__(self, prover: Prover, selection: Span, prompts: Collection[Task]) -> None:
+        self._prover, self._analysis, self._files, self._prompts = (
+            prover,
+            prover.analysis,
+            prover.files,
+            prompts,
+        )
         self._cell, self._line = selection.cell, selection.line
-        self._runs = runs_on_line(analysis, self._cell, self._line)
+        self._runs = runs_on_line(self._analysis, self._cell, self._line)
 
     def facts(self) -> Iterator[Action]:
         for run in self._runs[:1]:
@@ -100,7 +110,7 @@ class RunActions:
             accepted = terms(run, self._analysis.settings, self._files) if names else {}
             for name in names:
                 for fix in conversions(run, name, accepted, self._files):
-                    yield Action(fix.title, Kind.REWRITE, fix.edits)
+                    yield _proven(fix.title, Kind.REWRITE, partial(self._prover.prove, fix, run))
             if Task.CHOOSE_LAUNCH in self._prompts and commands.has_choice(self._analysis):
                 yield _commanding(commands.choose_launch(home), Kind.REWRITE)
             elif commands.has_choice(self._analysis):
@@ -115,18 +125,17 @@ class RunActions:
         if fact == "devices":
             values = [str(count) for count in USUAL_DEVICES]
         for value in values:
-            if edits := fact_edits(self._analysis, run, fact, value, self._files):
-                yield Action(f"{title}: {fact}={value}", Kind.QUICK_FIX, edits)
+            full = f"{title}: {fact}={value}"
+            yield _proven(full, Kind.QUICK_FIX, partial(set_fact, self._prover, run, fact, value, full))
 
     def _rescalings(self, run: Run, home: Span) -> Iterator[Action]:
         batch = run.plan.effective_batch_size
         if not batch.value or not is_answer(run, batch):
             return
         for devices in USUAL_DEVICES:
-            if devices != run.facts.devices.value:
-                with suppress(CannotRescaleError):
-                    fix = rescale(self._analysis, run, devices, self._files)
-                    yield Action(fix.title, Kind.REWRITE, fix.edits)
+            if devices != run.facts.devices.value and batch.value % devices == 0:
+                title = f"Keep batch {number(batch.value)} on {counted(devices, 'GPU')}"
+                yield _proven(title, Kind.REWRITE, partial(rescale, self._prover, run, devices))
         if Task.KEEP_BATCH in self._prompts:
             title = f"Keep batch {number(batch.value)} on another number of GPUs…"
             yield _commanding(Command(Task.KEEP_BATCH, title, home), Kind.REWRITE)

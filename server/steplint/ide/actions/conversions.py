@@ -17,6 +17,8 @@ from steplint.trainer.behaviour import behaviour_of
 
 MAX_DECIMALS = 9
 
+_KEPT = ("total_steps", "warmup_steps", "evaluations", "checkpoints")
+
 
 class _Conversion(NamedTuple):
     unit: str
@@ -44,11 +46,11 @@ def conversions(run: Run, name: str, accepted: Mapping[str, object], files: File
             done.add(unit)
             settings = ", ".join(f"{key}={value}" for key, value in written.items())
             caveat = f" (assumes {' and '.join(sorted(total.assumes))})" if total.assumes else ""
-            yield Fix(f"Convert to {unit}: {settings}{caveat}", edits)
+            yield Fix(f"Convert to {unit}: {settings}{caveat}", edits, values=own, numbers=_outcome(run.plan))
 
 
-def _outcome(plan: Plan) -> tuple[object, ...]:
-    return tuple(v.value for v in (plan.total_steps, plan.warmup_steps, plan.evaluations, plan.checkpoints))
+def _outcome(plan: Plan) -> dict[str, object]:
+    return {name: getattr(plan, name).value for name in _KEPT}
 
 
 def _edits(run: Run, values: Mapping[str, object], files: Files) -> tuple[Edit, ...]:

@@ -57,7 +57,9 @@ def check(context: RuleContext) -> Findings:
             continue
         meant = int(number) if name in _COUNTS and not number % 1 else number
         edit = edits.set_value(argument, meant, context.files)
-        fixes = (Fix(f"Write {edit.text}", (edit,), safe=True),) if edit else ()
+        fixes = (
+            (Fix(f"Write {edit.text}", (edit,), safe=True, values={argument.name: meant}),) if edit else ()
+        )
         text = f"{argument.name} is read as the text {written!r}"
         advice = f"Write {edit.text}." if edit else "Convert it to a number."
         if context.has_script or as_text:

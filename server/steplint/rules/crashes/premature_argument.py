@@ -40,7 +40,7 @@ def check(context: RuleContext) -> Findings:
             if new.name == name and new.same_meaning and new.when_true is None and old in found.accepted
         )
         if old := next(older, None):
-            advice, fixes = f"Use {old}", renaming(context, found.argument, old, safe=found.certain)
+            advice, fixes = f"Use {old}", renaming(context, found.argument, old, safe=True)
         else:
             advice, fixes = "Remove it", removal(context, found.argument)
         message = (

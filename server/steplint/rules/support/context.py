@@ -117,6 +117,10 @@ class RuleContext:
         return [release for name, release in self.run.facts.versions.items() if name in libraries]
 
     @property
+    def knows_releases(self) -> bool:
+        return all(release.certainty is Certainty.EXACT for release in self.releases)
+
+    @property
     def is_catalogued(self) -> bool:
         return self.release.value is None or MANIFESTS.libraries["transformers"].knows(self.release.value)
 
@@ -264,6 +268,8 @@ class RuleContext:
         gravest = Severity.WARNING if is_doubtful else Severity.ERROR
         if self.in_own_layout and any(value.origin.find(Common.DEFAULT) for value in basis):
             gravest = Severity.INFORMATION  # the project's code is as likely to supply what is left out
+        if any(value.certainty is not Certainty.EXACT for value in basis):
+            fixes = tuple(replace(fix, safe=False) for fix in fixes)
         if era == EVERY_RELEASE or self.during(era):
             yield self.finding(graded(gravest, basis), message, *marks, fixes=fixes)
 
@@ -279,11 +285,13 @@ class RuleContext:
         (span, _), *related = [place for mark in self._marked(marks) if (place := _place(mark))] or [
             (anchor, "")
         ]
+        if self.run.untraced:  # the code that reads this config may make anything of it, or of an edit
+            level, fixes = max(level, Severity.INFORMATION), ()
         return Finding("", level, message, span, fixes, tuple(related))  # the registry adds the rule's name
 
     def report(self, severity: Severity, violations: Iterable[Violation]) -> Findings:
         """What a framework refuses or overrides."""
-        for message, names, basis, remedies, *_ in violations:
+        for message, names, basis, remedies in violations:
             if not self.is_improbable(basis):
                 marks = map(self.arguments.given.get, names)
                 yield self.finding(graded(severity, [basis]), message, *marks, fixes=self.fix(*remedies))

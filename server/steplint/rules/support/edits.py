@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -53,8 +54,11 @@ class _Entry(NamedTuple):
         return Edit(self.source.span(start, end), text)
 
 
-def changes(run: Run, values: Mapping[str, object], files: Files) -> tuple[Edit, ...]:
-    """Gives arguments, by the file's own names, these values; None removes one. Empty if any cannot be."""
+def changes(run: Run, values: Mapping[str, object], files: Files, in_place: bool = False) -> tuple[Edit, ...]:
+    """Gives arguments, by the file's own names, these values; None removes one. Empty if any cannot be.
+
+    `in_place` leaves alone the variable that a value comes from.
+    """
     arguments, edits = run.declaration.arguments, []
     changed = {
         name: value
@@ -68,7 +72,8 @@ def changes(run: Run, values: Mapping[str, object], files: Files) -> tuple[Edit,
         elif value is None:
             edit = remove_argument(argument, files)
         else:
-            edit = set_value(argument, value, files, beside=arguments)
+            target = replace(argument, literal=None) if in_place else argument
+            edit = set_value(target, value, files, beside=arguments)
         if edit is None:
             return ()
         edits.append(edit)

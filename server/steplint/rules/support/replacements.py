@@ -1,15 +1,16 @@
 """Advice and fixes for an argument that has had its day."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from steplint.model.arguments import Argument
 from steplint.model.declaration import Role
 from steplint.model.files import Unreadable
 from steplint.model.finding import Fix
-from steplint.model.value import Certainty
 from steplint.rules.support import edits
 from steplint.rules.support.context import RuleContext
+from steplint.text.source import Edit
+from steplint.text.span import Span
 from steplint.trainer.checks import SUCCESSORS, Successor
 
 Remedy = tuple[str, tuple[Fix, ...]]
@@ -19,13 +20,12 @@ def replacement(context: RuleContext, argument: Argument, accepted: Mapping[str,
     """What to write instead, for a class that takes the names in `accepted`."""
     successor = SUCCESSORS.get(argument.name, Successor(None, same_meaning=False))
     aside = f": {successor.advice}" if successor.advice else ""
-    is_known = context.release.certainty is Certainty.EXACT
     if successor.name in accepted and successor.name:
         return f"Use {successor.name}{aside}.", _replacing(context, argument, successor.name, successor)
     if moved := moving(context, argument):
         return moved
     # A parser's flags may be read by the script as well.
-    safe = successor.same_meaning and not successor.name and is_known and not context.declaration.reads_flags
+    safe = successor.same_meaning and not successor.name and not context.declaration.reads_flags
     return f"Remove it{aside}.", removal(context, argument, safe=safe)
 
 
@@ -50,62 +50,131 @@ def moving(context: RuleContext, argument: Argument) -> Remedy | None:
     is_literal = argument.literal == argument.text and isinstance(value, bool | int | float | str)
     added = edits.changes(context.run, {name: value}, context.files) if is_literal else ()
     removed = edits.remove_argument(argument, context.files)
-    fixes = (Fix(f"Move to {short} as {name}", (*added, removed)),) if added and removed else ()
+    fixes = (
+        (Fix(f"Move to {short} as {name}", (*added, removed), values={argument.name: None, name: value}),)
+        if added and removed
+        else ()
+    )
     return f"Pass {name} to {short}.", fixes
 
 
 def renaming(context: RuleContext, argument: Argument, name: str, *, safe: bool = False) -> tuple[Fix, ...]:
     """Nothing if the same call or file has `name` already."""
-    is_keyword = context.trainer_keywords.given.get(argument.name) is argument
-    edit = edits.rename(argument, name, context.files)
-    if edit is None or name in (context.trainer_keywords if is_keyword else context.arguments):
-        return ()
-    return (Fix(f"Rename to {name}", (edit,), safe and not _is_looked_up(context, argument)),)
+    is_taken = name in (context.trainer_keywords if _is_keyword(context, argument) else context.arguments)
+    return () if is_taken else _renamed(context, argument, name, safe)
 
 
 def removal(context: RuleContext, *arguments: Argument, safe: bool = False) -> tuple[Fix, ...]:
-    """A fix for each of them."""
+    """A fix for each of them, unless the code asks the config for that key."""
     return tuple(
-        Fix(f"Remove {argument.name}", (edit,), safe and not _is_looked_up(context, argument))
-        for argument in arguments
-        if (edit := edits.remove_argument(argument, context.files))
+        Fix(f"Remove {each.name}", (edit,), safe and _needs_no_asking(context, each), {each.name: None})
+        for each in arguments
+        if each.key not in context.declaration.keys_read
+        if (edit := edits.remove_argument(each, context.files))
     )
 
 
-def _is_looked_up(context: RuleContext, argument: Argument) -> bool:
-    """Whether the project's code may read it back by its old name, which a fix would break."""
+def _renamed(context: RuleContext, argument: Argument, name: str, safe: bool) -> tuple[Fix, ...]:
+    """Also where it is overridden, and where the code reads it back."""
+    declaration, is_keyword = context.declaration, _is_keyword(context, argument)
+    chain = [argument]
+    while (earlier := chain[-1].replaces) and earlier.key:
+        chain.append(earlier)
+    renames = [edits.rename(each, name, context.files) for each in chain]
+    if renames[0] is None or any(each.key in declaration.keys_read for each in chain):
+        return ()
+    reads = (declaration.trainer.reads if declaration.trainer and is_keyword else declaration.reads).get(
+        argument.name, ()
+    )
+    changes = tuple(dict.fromkeys([*filter(None, renames), *(Edit(span, name) for span in reads)]))
+    is_top = is_keyword or argument in (
+        context.argument(argument.name),
+        context.constructed.argument(argument.name),
+    )
+    kept = (
+        {name: argument.value.value} if is_top and isinstance(argument.value.value, int | float | str) else {}
+    )
+    title = f"Rename to {name}" + ", also where the code reads it" * bool(reads)
+    return (
+        Fix(
+            title, changes, safe and _needs_no_asking(context, argument, reads), {argument.name: None, **kept}
+        ),
+    )
+
+
+def _is_keyword(context: RuleContext, argument: Argument) -> bool:
+    return context.trainer_keywords.given.get(argument.name) is argument
+
+
+def _needs_no_asking(context: RuleContext, argument: Argument, renamed: Collection[Span] = ()) -> bool:
+    """Whether the releases are known, and no code that was not followed may read it by its old name."""
+    if not context.knows_releases:
+        return False
     site = next((site for site in context.declaration.sites if site.role is Role.SCRIPT), None)
     if site is None or isinstance(document := context.files.read(site.anchor.path), Unreadable):
-        return context.in_own_layout
-    trainer, name = context.declaration.trainer, argument.name
-    if trainer and argument.key and trainer.span.covers(argument.key):
-        return False
-    reading = rf"""\.{name}\b|(\[|get\(|pop\()["']{name}["']"""
-    if argument.key and site.extent.covers(argument.key):  # only the object that the call makes has it
-        line = document.source(site.anchor.cell).line(site.anchor.line)
-        target = re.match(r"\s*([\w.]+)\s*[:=]", line)
-        if target is None:
-            return False
-        reading = rf"(?<![\w.]){re.escape(target[1])}\.{name}\b"
-    return any(re.search(reading, source.text) for source in document.sources)
+        return not context.in_own_layout
+    trainer, reading = (
+        context.declaration.trainer,
+        rf"""(?:\.|(?:\[|get\(|pop\(|attr\(.*, ?)["'])({argument.name})\b""",
+    )
+    call = trainer.span if trainer and _is_keyword(context, argument) else site.extent
+    if argument.key and call.covers(argument.key):  # only the object that the call makes has it
+        target = re.match(r"\s*([\w.]+)\s*[:=]", document.source(call.cell).line(call.line))
+        holders = [r"\w*trainer|self" if call != site.extent else r"(?:\w*trainer|self)\.args"]
+        holders += [re.escape(target[1])] if target else []
+        reading = rf"(?<![\w.])(?:{'|'.join(holders)})\.({argument.name})\b"
+    places = (
+        source.span(*found.span(1))
+        for source in document.sources
+        for found in re.finditer(reading, source.text)
+    )
+    return all(place in renamed for place in places)
 
 
 def _replacing(context: RuleContext, argument: Argument, name: str, successor: Successor) -> tuple[Fix, ...]:
-    # Unlike a new name, a new meaning of an old one would harm a run on the release before.
-    is_known = context.release.certainty is Certainty.EXACT
     if successor.when_true is not None:
-        switch = context.arguments.flag(argument.name)
-        if not switch.value:
-            return removal(context, argument, safe=is_known) if switch.known else ()
-        renamed = renaming(context, argument, name, safe=is_known)
-        value = edits.set_value(argument, successor.when_true, context.files)
-        in_place = argument.literal in (None, argument.text)
-        title = f"Change to {name}={successor.when_true!r}"
-        if not (renamed and value and in_place):
-            return ()
-        return (Fix(title, (*renamed[0].edits, value), renamed[0].safe),)
-    safe = successor.same_meaning
+        return _as_choice(context, argument, name, successor.when_true)
     if argument.name == "warmup_ratio":
-        share = context.arguments.number(argument.name).value
-        safe = is_known and share is not None and 0 <= share < 1
-    return renaming(context, argument, name, safe=safe) or removal(context, argument)
+        return _as_warmup_steps(context, argument)
+    return renaming(context, argument, name, safe=successor.same_meaning) or removal(context, argument)
+
+
+def _as_choice(context: RuleContext, argument: Argument, name: str, choice: object) -> tuple[Fix, ...]:
+    """A switch became one value of another argument. Code that reads the switch cannot simply follow."""
+    switch = context.arguments.flag(argument.name)
+    if not switch.value:
+        return removal(context, argument, safe=True) if switch.known else ()
+    renamed, value = (
+        renaming(context, argument, name, safe=True),
+        edits.set_value(argument, choice, context.files),
+    )
+    if not (renamed and value and argument.literal in (None, argument.text)) or len(renamed[0].edits) > 1:
+        return ()
+    values = {argument.name: None, name: choice}
+    return (Fix(f"Change to {name}={choice!r}", (*renamed[0].edits, value), renamed[0].safe, values),)
+
+
+def _as_warmup_steps(context: RuleContext, ratio: Argument) -> tuple[Fix, ...]:
+    """A positive warmup_steps used to win over the ratio, and 0 to give way to it."""
+    share, steps = context.arguments.number(ratio.name).value, context.argument("warmup_steps")
+    count = context.arguments.number("warmup_steps").value
+    if steps and (share == 0 or (count or 0) > 0):
+        return removal(context, ratio)
+    if share is not None and share >= 1:
+        return ()  # as warmup_steps, it would be a count
+    # Code that reads either back may count on the one being a share and the other a count.
+    is_read = not context.declaration.reads.keys().isdisjoint((ratio.name, "warmup_steps"))
+    safe = share is not None and share >= 0 and not is_read
+    if steps is None:
+        return renaming(context, ratio, "warmup_steps", safe=safe)
+    unused = removal(context, steps, safe=True) if count == 0 else ()
+    return tuple(
+        Fix(
+            "Rename to warmup_steps, in place of its 0",
+            new.edits + old.edits,
+            new.safe and old.safe,
+            new.values,
+        )
+        for old in unused
+        for new in _renamed(context, ratio, "warmup_steps", safe=safe and steps.literal == steps.text)
+    )

@@ -12,6 +12,7 @@ from steplint.model.value import Certainty
 from steplint.rules.support.accepted import installed_parameters
 from steplint.rules.support.context import RuleContext
 from steplint.rules.support.edits import source_of
+from steplint.text.span import Span
 from steplint.trainer import catalog
 from steplint.trainer.catalog import ANY_KEYWORD, Parameter
 from steplint.trainer.checks import FITS_NEWEST_TRL, SUCCESSORS, TRAIN_KEYWORDS
@@ -141,11 +142,15 @@ def _is_guarded(argument: Argument, context: RuleContext) -> bool:
     key, value = argument.key, argument.value
     if key is None or (not value.known and value.span == key):  # only some branch sets it
         return True
-    if not (source := source_of(key, context.files)) or argument.syntax not in (Syntax.KEYWORD, Syntax.DICT):
-        return False
-    pairs = ((old, new.name or old) for old, new in SUCCESSORS.items())
-    names = next((pair for pair in pairs if argument.name in pair), ())
-    return all(name in source.text for name in names) and bool(re.search(_ASKS_THE_LIBRARY, source.text))
+    return argument.syntax in (Syntax.KEYWORD, Syntax.DICT) and asks_the_library(argument.name, key, context)
+
+
+def asks_the_library(name: str, span: Span, context: RuleContext) -> bool:
+    """Whether the text around `span` looks at the library's release, and has both spellings of the name."""
+    source = source_of(span, context.files)
+    text, pairs = source.text if source else "", ((old, new.name or old) for old, new in SUCCESSORS.items())
+    names = next((pair for pair in pairs if name in pair), ())
+    return all(each in text for each in names) and re.search(_ASKS_THE_LIBRARY, text) is not None
 
 
 def _is_plausible(entry: UnknownName, context: RuleContext) -> bool:

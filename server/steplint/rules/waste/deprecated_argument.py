@@ -25,7 +25,6 @@ args = TrainingArguments("out", eval_strategy="epoch")
 from collections.abc import Mapping
 
 from steplint.model.arguments import Arguments
-from steplint.model.value import Certainty
 from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.support.replacements import replacement
 from steplint.trainer.catalog import Parameter
@@ -33,7 +32,7 @@ from steplint.trainer.checks import SUCCESSORS
 
 
 def check(context: RuleContext) -> Findings:
-    if not all(release.certainty is Certainty.EXACT for release in context.releases):
+    if not context.knows_releases:
         return
     yield from _among(context.constructed.arguments, context.parameters, context)
     if trainer := context.declaration.trainer:

@@ -34,7 +34,7 @@ from steplint.trainer.spelling import slips
 def check(context: RuleContext) -> Findings:
     for argument in context.arguments.given.values():
         is_assigned = argument.moment is not Moment.CONSTRUCTED and argument.syntax is Syntax.ASSIGNMENT
-        if is_assigned and argument.key and context.parameters:
+        if is_assigned and (argument.key or argument.value.known) and context.parameters:
             yield from _assignment(context, argument)
 
 

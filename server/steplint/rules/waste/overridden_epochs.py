@@ -2,7 +2,8 @@
 
 A tutorial's `max_steps=60` is easily left in when the epochs are set. The finding says how much of the data
 the run really sees. It is a warning when that is known to differ from the written epochs by more than a
-tenth, and information otherwise. `max_steps=None` is no cure: remove it, or write -1.
+tenth, and information otherwise, as on a stream, which is read again and again until `max_steps`.
+`max_steps=None` is no cure: remove it, or write -1.
 
 ## Example
 
@@ -35,7 +36,14 @@ def check(context: RuleContext) -> Findings:
     limit, written, plan = context.argument("max_steps"), context.argument("num_train_epochs"), context.plan
     steps = context.arguments.integer(limit.name).value if limit else None
     epochs = context.arguments.number(written.name).value if written else None
-    if not (limit and written and steps and epochs) or steps < 0 or epochs < 0 or context.spec.stream:
+    if not (limit and written and steps and epochs) or steps < 0 or epochs < 0:
+        return
+    if context.spec.stream:
+        message = (
+            f"The dataset is a stream, so {limit.name}={number(steps)} alone ends the run and the "
+            f"{counted(epochs, 'epoch')} of {written.name} count for nothing. Remove {written.name}."
+        )
+        yield context.note(message, written, limit, fixes=context.fix({written.name: None}))
         return
     severity, effect = Severity.INFORMATION, ""
     seen, examples, final = plan.examples_seen.value, plan.examples.value, plan.final_epoch

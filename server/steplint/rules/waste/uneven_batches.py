@@ -36,6 +36,7 @@ args = TrainingArguments("out", per_device_train_batch_size=4, gradient_accumula
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from math import log
 
@@ -43,7 +44,6 @@ from steplint.model.finding import Fix, Severity
 from steplint.model.plan import Leftover, Plan, Remainder
 from steplint.model.value import Certainty
 from steplint.rules.support.context import Findings, RuleContext, graded
-from steplint.runs.planning import replan
 from steplint.text.phrases import counted, listed, number
 
 MATERIAL_SHARE = 0.01  # of the planned examples, never trained on
@@ -128,20 +128,16 @@ def _even_pairs(context: RuleContext) -> Iterator[Fix]:
     rows, devices = (plan.examples.value or 0) * max(per_example, 1), max(size // (batch * accumulation), 1)
     for pair in _nearby(rows, devices, batch, accumulation):
         values = dict(zip(names, pair, strict=True))
-        other = replan(context.run, arguments=values)
-        is_even = other.plan.remainder.known and other.plan.remainder.value is None
-        if is_even and not any(context.framework.generation_violations(other)):
-            if (
-                pair[1] == accumulation == 1
-                and names[1] not in context.arguments
-                and not context.vocabulary.options
-            ):
-                del values[names[1]]
-            effective = number(other.plan.effective_batch_size.value or 0)
-            title = (
-                f"Use batch {pair[0]} × accumulation {pair[1]}: effective batch {effective} divides evenly"
-            )
-            yield from context.fix(values, title=title)
+        if (
+            pair[1] == accumulation == 1
+            and names[1] not in context.arguments
+            and not context.vocabulary.options
+        ):
+            del values[names[1]]
+        effective = pair[0] * pair[1] * devices
+        title = f"Use batch {pair[0]} × accumulation {pair[1]}: effective batch {number(effective)}"
+        for fix in context.fix(values, title=f"{title} divides evenly"):
+            yield replace(fix, numbers={"effective_batch_size": effective})
 
 
 @lru_cache(maxsize=256)
