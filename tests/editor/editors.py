@@ -26,7 +26,11 @@ RICH = {
             "inlayHint": {"refreshSupport": True},
             "diagnostics": {"refreshSupport": True},
         },
-        "textDocument": {"hover": {"contentFormat": ["markdown"]}, "diagnostic": {}, "codeAction": LITERALS},
+        "textDocument": {
+            "hover": {"contentFormat": ["markdown"]},
+            "diagnostic": {},
+            "codeAction": LITERALS | {"disabledSupport": True},
+        },
         "notebookDocument": {"synchronization": {}},
         "window": {"workDoneProgress": True},
     },
@@ -200,10 +204,10 @@ class Editor:
     def pushed(self, name):
         return [diagnostic.code for diagnostic in self.client.diagnostics.get(self.uri(name), ())]
 
-    async def actions(self, name, word, only=None):
+    async def actions(self, name, word, only=None, trigger=None):
         at = self.position_of(name, word)
         params = types.CodeActionParams(
-            self.document(name), types.Range(at, at), types.CodeActionContext([], only)
+            self.document(name), types.Range(at, at), types.CodeActionContext([], only, trigger)
         )
         return {action.title: action for action in await self.client.text_document_code_action_async(params)}
 

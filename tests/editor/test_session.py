@@ -53,6 +53,36 @@ async def test_a_wrong_value_is_reported_once_the_typing_ends_and_a_pasted_one_a
     assert await errors(minimal, "a.py") == ["invalid-choice"]
 
 
+async def test_a_move_of_the_cursor_gets_no_rewrites_and_a_key_gets_no_actions(rich):
+    automatic = types.CodeActionTriggerKind.Automatic
+    rich.open("a.py", FORUM)
+    asked, unasked = (
+        await rich.actions("a.py", "per_device"),
+        await rich.actions("a.py", "per_device", None, automatic),
+    )
+    assert {action.kind for action in asked.values() if hasattr(action, "kind")} == {
+        "quickfix",
+        "refactor.rewrite",
+    }
+    assert {action.kind for action in unasked.values() if hasattr(action, "kind")} == {"quickfix"}
+    rich.type("a.py", "size=4", "0")
+    assert await rich.actions("a.py", "per_device", None, automatic) == {}
+
+
+async def test_an_edit_that_fails_its_proof_says_what_to_change(rich, minimal, workspace):
+    workspace.save("run.sh", "torchrun --nproc_per_node $((1 + 1)) train.py\n")
+    workspace.save(
+        "train.py", script("per_device_train_batch_size=4, gradient_accumulation_steps=2 ** 3", "")
+    )
+    for editor in (rich, minimal):
+        editor.open("train.py")
+        editor.open("run.sh")
+    title = "Keep batch 64 on 4 GPUs"
+    refused = (await rich.actions("train.py", "per_device"))[title]
+    assert (refused.edit, "gradient_accumulation_steps=4" in refused.disabled.reason) == (None, True)
+    assert not any(each.startswith(title) for each in await minimal.actions("train.py", "per_device"))
+
+
 async def test_the_chosen_launch_outlasts_the_server_and_holds_in_the_runs_config(workspace, tmp_path):
     command = "deepspeed --num_gpus {} train.py --per_device_train_batch_size 4 --deepspeed zero.json\n"
     workspace.save("train.py", PARSING_SCRIPT).save("zero.json", '{\n  "train_batch_size": "auto"\n}\n')

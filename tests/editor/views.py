@@ -4,12 +4,8 @@ import os
 import re
 from textwrap import dedent
 
-from steplint.host.files.disk import Disk
-from steplint.host.files.writing import rewrite
-from steplint.ide.actions.available import RunActions, fixes
 from steplint.ide.hints.layout import hints
 from steplint.ide.hover.content import Hovers
-from steplint.rules.registry import check
 from steplint.text.span import Span
 
 
@@ -55,17 +51,3 @@ def hover(workspace, word, name="train.py"):
     analysis, files = workspace.analyse(name)
     found = Hovers(analysis, files, PlainLinks()).at(cursor_on(analysis.document, word))
     return found and re.sub(r"base64,[\w+/=]+", "base64,…", found.markdown)
-
-
-def actions(workspace, word, name="train.py", prompts=()):
-    """By title."""
-    analysis, files = workspace.analyse(name)
-    cursor = cursor_on(analysis.document, word)
-    for_run = RunActions(analysis, cursor, files, prompts)
-    found = (*fixes(analysis, check(analysis, files), cursor), *for_run.facts(), *for_run.rewrites())
-    return {action.title: action for action in found}
-
-
-def apply(workspace, action):
-    for path in {edit.span.path for edit in action.edits}:
-        rewrite(Disk().read(path), [edit for edit in action.edits if edit.span.path == path])

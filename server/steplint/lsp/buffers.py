@@ -112,6 +112,9 @@ class Buffers:
         buffer = self._buffer(finding.span.path, finding.span.cell)
         return bool(buffer and buffer.typed and is_being_typed(finding, buffer.source, buffer.typed))
 
+    def is_typed_in(self, path: str) -> bool:
+        return any(buffer.typed for buffer in self._by_path.get(path, []))
+
     def end_typing(self) -> set[str]:
         """Returns the files in which there was some."""
         typed = [buffer for buffers in self._by_path.values() for buffer in buffers if buffer.typed]

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from steplint.ide.actions.facts import fact_edits
-from steplint.ide.actions.rescale import CannotRescaleError, rescale
+from steplint.ide.actions.facts import set_fact
+from steplint.ide.actions.rescale import rescale
 from steplint.ide.commands import PLACEHOLDER
 from steplint.ide.markup import place_name
 from steplint.ide.places import anchor_of, choice_of, run_at
@@ -23,11 +23,12 @@ from steplint.lsp.loop import Loop
 from steplint.lsp.progress import Progress
 from steplint.lsp.workspace import Workspace
 from steplint.model.dataset import HubSplit
+from steplint.model.finding import Fix
 from steplint.model.run import Analysis, Run
 from steplint.rules.pages import page
+from steplint.rules.proof import Prover, UnprovenError
 from steplint.rules.registry import RULES
-from steplint.runs.facts.supplied import InvalidFactError, known_name, read_fact
-from steplint.runs.origins import RunOrigin
+from steplint.runs.facts.supplied import InvalidFactError, known_name
 from steplint.text.escape import printable
 from steplint.text.phrases import listed
 from steplint.text.source import Edit
@@ -70,10 +71,12 @@ class Commands:
         def execute(ls: Connection, *arguments: Any) -> None:
             argument = arguments[0] if len(arguments) == 1 else None
             analysis, run = self._find(_field(argument, "place", dict))
-            if run:
-                handler(analysis, run, argument or {})
-            else:
-                ls.tell("This file has no training run.")
+            if not run:
+                return ls.tell("This file has no training run.")
+            try:
+                return handler(analysis, run, argument or {})
+            except (InvalidFactError, UnprovenError) as error:
+                return ls.tell(str(error))
 
     def _find(self, place: object) -> tuple[Analysis, Run | None]:
         path, cell = self._workspace.buffers.locate(_field(place, "uri", str))
@@ -116,24 +119,10 @@ class Commands:
 
     def _write_fact(self, analysis: Analysis, run: Run, argument: Json) -> None:
         name, value = _field(argument, "name", str), str(argument.get("value", PLACEHOLDER)).strip()
-        try:
-            name = known_name(name)
-            if value != PLACEHOLDER:
-                read_fact(name, value, RunOrigin.EDITOR())
-        except InvalidFactError as error:
-            return self._connection.tell(str(error))
-        if edits := fact_edits(analysis, run, name, value, self._workspace.files):
-            return self._apply(f"Set {name}", edits)
-        where = "under [tool.steplint] in pyproject.toml"
-        return self._connection.tell(f"JSON has no comments. Set {name} {where}.")
+        self._apply(set_fact(Prover(self._workspace.project, analysis), run, known_name(name), value))
 
     def _rescale(self, analysis: Analysis, run: Run, argument: Json) -> None:
-        try:
-            fix = rescale(analysis, run, _field(argument, "devices", int), self._workspace.files)
-        except CannotRescaleError as error:
-            self._connection.tell(str(error))
-        else:
-            self._apply(fix.title, fix.edits)
+        self._apply(rescale(Prover(self._workspace.project, analysis), run, _field(argument, "devices", int)))
 
     def _use_launch(self, analysis: Analysis, run: Run, argument: Json) -> None:
         wanted = next((choice for choice in analysis.choices if choice.id == argument.get("id")), None)
@@ -166,12 +155,13 @@ class Commands:
         elif failure:
             self._connection.tell(f"{failure} You can type it in a comment: # steplint: examples=N")
 
-    def _apply(self, label: str, edits: Sequence[Edit]) -> None:
+    def _apply(self, fix: Fix) -> None:
+        edits = fix.edits
         if not all(self._workspace.buffers.is_addressable(edit.span) for edit in edits):
             return self._connection.tell("The edit belongs in a notebook. Open that first.")
         if not self._client.capability("workspace.apply_edit"):
             return self._connection.tell(f"This editor takes no edits from a command. {_by_hand(edits)}")
-        params = types.ApplyWorkspaceEditParams(self._features.workspace_edit(edits), label)
+        params = types.ApplyWorkspaceEditParams(self._features.workspace_edit(edits), fix.title)
         return self._connection.ask(types.WORKSPACE_APPLY_EDIT, params)
 
 

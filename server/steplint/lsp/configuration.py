@@ -11,8 +11,7 @@ from steplint.lsp.client import Client
 from steplint.lsp.connection import Connection
 from steplint.lsp.workspace import Workspace
 from steplint.model.settings import Settings
-from steplint.rules.registry import RULES
-from steplint.rules.suppression import no_such_rule
+from steplint.rules.registry import mistyped_settings
 from steplint.runs.facts.settings import read_settings
 from steplint.runs.origins import RunOrigin
 
@@ -75,10 +74,8 @@ class Configuration:
     def _read(self, table: Mapping[str, Any], folder: str, mistakes: set[str]) -> Settings:
         own = {name: value for name, value in table.items() if name not in _CLIENTS_OWN}
         settings, found = read_settings(own, RunOrigin.EDITOR())
-        named = (name for name in (*(settings.select or ()), *settings.ignore) if name.lower() != "all")
         mistakes.update(
-            found,
-            (f"{RunOrigin.EDITOR()}: {no_such_rule(name, RULES)}" for name in named if name not in RULES),
+            found, (f"{RunOrigin.EDITOR()}: {message}" for message in mistyped_settings(settings))
         )
         if not settings.python:
             return settings

@@ -12,6 +12,7 @@ from steplint.lsp.client import Client
 from steplint.lsp.loop import logging_failure
 from steplint.lsp.publishing import Publisher
 from steplint.lsp.workspace import Workspace
+from steplint.text.escape import printable
 from steplint.text.source import Edit, Source
 from steplint.text.span import Position, Span
 
@@ -87,11 +88,10 @@ class Features:
     def code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction] | list[types.Command]:
         selection = self._buffers.span(params.text_document.uri, params.range.start, params.range.end)
         actions: dict[str, types.CodeAction] = {}
-        for group in self._actions(selection, params.context.only):
+        for group in self._actions(selection, params.context):
             with logging_failure(f"find actions in {selection.path!r}"):
-                for action in group:
-                    if all(self._buffers.is_addressable(edit.span) for edit in action.edits):
-                        actions.setdefault(f"{action.title}{action.edits}", self._code_action(action))
+                for action in filter(self._can_show, group):
+                    actions.setdefault(f"{action.title}{action.edits}", self._code_action(action))
         self._workspace.release(selection.path)
         if self._client.capability("text_document.code_action.code_action_literal_support"):
             return list(actions.values())
@@ -103,28 +103,39 @@ class Features:
             return types.Command(action.title, APPLY_EDIT, arguments=[action.edit])
         return action.command
 
-    def _actions(self, selection: Span, only: Iterable[str] | None) -> Iterator[Iterator[Action]]:
+    def _actions(self, selection: Span, context: types.CodeActionContext) -> Iterator[Iterator[Action]]:
+        """Each edit is proven by analysing again, so a mere move of the cursor gets only the quick fixes."""
+        only = context.only
+        is_unasked = not only and context.trigger_kind == types.CodeActionTriggerKind.Automatic
+
         def wanted(kind: Kind) -> bool:
             prefixes = (getattr(prefix, "value", prefix) for prefix in only or ())
             return any(f"{kind.value}.".startswith(f"{prefix}.") or not prefix for prefix in prefixes)
 
-        workspace, path = self._workspace, selection.path
-        analysis, findings = workspace.analysis(path), workspace.findings(path)
-        for_run = RunActions(analysis, selection, workspace.files, self._client.prompts)
+        if is_unasked and self._buffers.is_typed_in(selection.path):
+            return
+        prover, findings = self._workspace.prover(selection.path), self._workspace.findings(selection.path)
+        for_run = RunActions(prover, selection, self._client.prompts)
         if not only or wanted(Kind.QUICK_FIX):
-            yield fixes(analysis, findings, selection)
+            yield fixes(prover, findings, selection)
             yield for_run.facts()
-        if not only or wanted(Kind.REWRITE):
+        if wanted(Kind.REWRITE) if only else not is_unasked:
             yield for_run.rewrites()
         if wanted(Kind.FIX_ALL):
-            yield fix_all(findings, path)
+            yield fix_all(prover, findings)
+
+    def _can_show(self, action: Action) -> bool:
+        if action.disabled:
+            return bool(self._client.capability("text_document.code_action.disabled_support"))
+        return all(self._buffers.is_addressable(edit.span) for edit in action.edits)
 
     def _code_action(self, action: Action) -> types.CodeAction:
         return types.CodeAction(
-            action.title,
+            printable(action.title),
             action.kind.value,
             [self._publisher.diagnostic(action.finding)] if action.finding else None,
             action.preferred or None,
+            types.CodeActionDisabled(printable(action.disabled)) if action.disabled else None,
             edit=self.workspace_edit(action.edits) if action.edits else None,
             command=action.offer and self._client.command(action.offer),
         )

@@ -16,6 +16,7 @@ from steplint.model.dataset import HubSplit
 from steplint.model.finding import Finding
 from steplint.model.run import Analysis
 from steplint.project.project import Project
+from steplint.rules.proof import Prover
 from steplint.rules.registry import check
 from steplint.text.escape import printable
 from steplint.text.source import Document, Edit
@@ -67,6 +68,9 @@ class Workspace:
 
     def analysis(self, path: str) -> Analysis:
         return self.project.analyse(path)
+
+    def prover(self, path: str) -> Prover:
+        return Prover(self.project, self.analysis(path))
 
     def analyse_as(self, document: Document) -> Analysis:
         """What an open file would come to with another text."""
