@@ -40,6 +40,9 @@ ROOTS = {
 # Keys that a command takes out of a recipe before its parser sees them.
 BESIDES = {"ms-swift": ["ENV\tdict\t\t"]}
 
+# Unions of classes that have a name of their own.
+ALIASES = {"DatasetConfig": ["SFTDataset", "DPODataset", "KTODataset"]}
+
 Classes = dict[str, ast.ClassDef]
 
 
@@ -88,6 +91,22 @@ def row(field: ast.AnnAssign, classes: Classes) -> str | None:
     )
 
 
+def nested_rows(field: ast.AnnAssign, classes: Classes) -> Iterator[str]:
+    """The keys of the classes that its type names, as `datasets.path`.  The first to have a key wins."""
+    nodes = [node for node in ast.walk(field.annotation) if isinstance(node, ast.Name)]
+    named = (node.id for node in sorted(nodes, key=lambda node: (node.lineno, node.col_offset)))
+    inner = [
+        each
+        for name in named
+        for holder in ALIASES.get(name, [name])
+        if holder in classes
+        for each in fields(holder, classes)
+    ]
+    for each in {syntax.last_name(each.target): each for each in reversed(inner)}.values():
+        if line := row(each, classes):
+            yield f"{syntax.last_name(field.target)}.{line}"
+
+
 def table(library: str, folder: str, old: Mapping[str, Option]) -> str:
     flags = ("--quiet", "--no-deps", "--only-binary=:all:", "--ignore-requires-python", f"--dest={folder}")
     subprocess.run(
@@ -105,6 +124,7 @@ def table(library: str, folder: str, old: Mapping[str, Option]) -> str:
     classes = classes_in(next(Path(folder).glob("*.whl")), folders)
     last = {syntax.last_name(field.target): field for root in roots for field in fields(root, classes)}
     rows = [*filter(None, (row(field, classes) for field in last.values())), *BESIDES.get(library, [])]
+    rows += (line for field in last.values() if row(field, classes) for line in nested_rows(field, classes))
     meanings = {name: option.meaning for name, option in old.items()}
     return "".join("\t".join([line, meanings.get(line.split("\t")[0], "")]) + "\n" for line in sorted(rows))
 

@@ -48,9 +48,6 @@ def test_a_recorded_run(workspace, row):
         assert observed.pop("examples_seen") <= run["examples_seen"]["value"]
     if is_packed(row):  # a batch of packs may reach the model as one long row
         observed = {name: observed[name] for name in ("total_steps", "steps_run", "final_epoch")}
-    if "max_epochs" in row["arguments"]:
-        assert run["steps_run"]["certainty"] == "at_most"
-        observed = {"total_steps": observed["total_steps"]}
     assert {name: run[name]["value"] for name in observed} == pytest.approx(observed, abs=1e-4)
     assert not [finding for finding in workspace.findings(*facts_of(row)) if finding["severity"] == "error"]
 

@@ -1,17 +1,19 @@
 """What a framework provides. The defaults are those of the plain Trainer, which the others build on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple
 
 from steplint.datasets.operations import capped, obscured, uncounted
-from steplint.frameworks.origins import Devices, FrameworkOrigin, Rows
+from steplint.frameworks.origins import Devices, FrameworkOrigin, Resumed, Rows
 from steplint.frameworks.recognition import without_false_defaults
+from steplint.frameworks.resume import RESUME, requested, supposing
 from steplint.frameworks.violations import Violation
 from steplint.frameworks.vocabulary import Vocabulary
 from steplint.frameworks.workers import sequence_parallel_size, trainer_workers
-from steplint.model.arguments import Arguments
+from steplint.frameworks.workload import of_code
+from steplint.model.arguments import Arguments, Moment
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
 from steplint.model.facts import Facts
@@ -21,12 +23,17 @@ from steplint.model.manifest import Library
 from steplint.model.origin import DEFAULT
 from steplint.model.plan import FIELDS, Plan
 from steplint.model.release import Release
+from steplint.model.resume import Resume
 from steplint.model.run import Run
 from steplint.model.spec import Loader, RunSpec
 from steplint.model.value import Opaque, Value, assumed, derived, exact, unknown
+from steplint.model.workload import Workload
+from steplint.trainer import catalog
 from steplint.trainer.inputs import read_spec
 from steplint.trainer.planner import plan_run, unknown_plan
 from steplint.trainer.releases import at_least
+from steplint.trainer.resume import resuming
+from steplint.trainer.spelling import meant
 from steplint.trainer.values import as_bound
 
 Versions = Mapping[str, Value[Release]]
@@ -55,6 +62,8 @@ class Framework(ABC):
     loader: ClassVar[str] = "pyyaml"  # what reads its recipes: pyyaml or omegaconf
     converts_text: ClassVar[bool] = False  # whether a recipe's "1e-4" still becomes a number
     translates_names: ClassVar[bool] = False  # whether its classes adapt to arguments of other releases
+    resumes: ClassVar[bool] = False  # whether a recipe's resume_from_checkpoint is sure to reach the Trainer
+    stopper: ClassVar[str] = "early_stopping_patience"  # the key that may end a run early
 
     @property
     def libraries(self) -> tuple[str, ...]:
@@ -68,6 +77,10 @@ class Framework(ABC):
         """None unless `launch` is one of its own training commands."""
         return None
 
+    def command(self, declaration: Declaration, recipe: str) -> tuple[str, ...] | None:
+        """The words that train with a recipe alone; None where that takes a script."""
+        return None
+
     def newest_allowed(self, other: str, versions: Versions) -> Value[Release] | None:
         """The release of another library that installing the framework would bring."""
         for library in self.requires:
@@ -78,8 +91,29 @@ class Framework(ABC):
                 )
         return None
 
-    def transformers_release(self, versions: Versions) -> Value[Release] | None:
-        return self.newest_allowed("transformers", versions)
+    def known_names(self, declaration: Declaration) -> Collection[str]:
+        """The arguments that it takes in any release; none where that cannot be said."""
+        return catalog.names(declaration.class_name or "transformers.Seq2SeqTrainingArguments")
+
+    def interpreted(self, declaration: Declaration, versions: Versions) -> Declaration:
+        """With what the framework fills in, and with the arguments unknown that a misspelt one may be for."""
+        arguments, known, own = declaration.arguments, self.known_names(declaration), declaration.own_fields
+        doubted = {
+            likely: unknown(FrameworkOrigin.MISSPELT(name, likely), argument.key)
+            for name, argument in arguments.given.items()
+            if known and name not in known and name not in (own or ()) and not argument.nested
+            if argument.moment is Moment.CONSTRUCTED
+            for likely in meant(name, known, loosely=own is not None)[:1]
+        }
+        return replace(declaration, arguments=replace(arguments, doubted=doubted)) if doubted else declaration
+
+    def resume(self, declaration: Declaration, files: Files) -> Resume | None:
+        """None for a fresh start. The Trainer reads what `train()` is given, and not its own argument."""
+        if declaration.trainer:
+            return requested(declaration.trainer.train_keywords.given.get(RESUME), declaration, files)
+        found = requested(declaration.arguments.given.get(RESUME), declaration, files)
+        is_own_script = self.invocation(declaration.launch) if declaration.launch else None
+        return found and (found if self.resumes or is_own_script else supposing(found, Resumed.PASSED_ON))
 
     def workers(self, declaration: Declaration, files: Files) -> Workers:
         """What the run's own files say of its devices. The count is of data-parallel workers."""
@@ -104,6 +138,11 @@ class Framework(ABC):
             spec = replace(spec, loader=own)
         elif spec.loader is None and (sharing := sequence_parallel_size(declaration)).value not in (None, 1):
             spec = replace(spec, loader=_sequence_parallel_loader(spec, sharing))
+        if declaration.trainer and (methods := declaration.trainer.reordering):
+            why = FrameworkOrigin.REORDERS(min(methods))
+            spec = replace(spec, reordered=assumed(None, "sampler", why, declaration.trainer.span))
+        if facts.resume:
+            spec = resuming(spec, facts.resume.state)
         plan = plan_run(spec)
         if self.packing(declaration).value:
             plan = replace(plan, tokens_per_step=_tokens(plan, self.pack_length(declaration)))
@@ -112,6 +151,17 @@ class Framework(ABC):
     def vocabulary(self, run: Run) -> Vocabulary:
         """For hovers, completion and finding misspelt keys."""
         return Vocabulary({}, run.declaration.class_name or "transformers.Seq2SeqTrainingArguments")
+
+    def workload(self, declaration: Declaration, facts: Facts) -> Workload:
+        """What a step computes. Under packing every example has the length of a pack."""
+        workload = self.step(of_code(declaration, self.arguments(declaration)), declaration, facts)
+        if self.packing(declaration).value and (length := self.pack_length(declaration)).value:
+            return workload._replace(length=length, padded=True)
+        return workload
+
+    def step(self, plain: Workload, declaration: Declaration, facts: Facts) -> Workload:
+        """The plain Trainer's workload, as the framework changes it."""
+        return plain
 
     def violations(self, run: Run) -> Iterable[Violation]:
         """What the framework itself raises on, beyond the checks of transformers and the two below."""
@@ -131,6 +181,10 @@ class Framework(ABC):
 
     def batch_overrides(self, run: Run) -> Iterable[Violation]:
         """Where its batch is not the one that the files give."""
+        return ()
+
+    def discards(self, run: Run, files: Files) -> Iterable[Violation]:
+        """Where a setting leaves out much of the data."""
         return ()
 
     def adjustments(self, run: Run) -> list[Violation]:
@@ -171,7 +225,7 @@ class Framework(ABC):
     def inputs(self, declaration: Declaration, facts: Facts, dataset: Dataset) -> RunSpec:
         """What the Trainer's arguments come to."""
         spec = read_spec(self.arguments(declaration), facts, self.defaults(declaration, facts))
-        return replace(spec, stream=dataset.stream, early_stop=_early_stop(declaration))
+        return replace(spec, stream=dataset.stream, early_stop=_early_stop(declaration, self.stopper))
 
     def spec(self, declaration: Declaration, facts: Facts, dataset: Dataset) -> RunSpec:
         """The inputs, with the framework's own loader or total."""
@@ -210,15 +264,16 @@ def _sequence_parallel_loader(spec: RunSpec, sharing: Value[int]) -> Value[Loade
     return derived(loader, Devices.SHARED_SEQUENCES(draws, group), *inputs)
 
 
-def _early_stop(declaration: Declaration) -> str:
+def _early_stop(declaration: Declaration, key: str) -> str:
     callbacks = declaration.trainer.keywords.get("callbacks").value if declaration.trainer else None
     names = (
         [each.name.rpartition(".")[2] for each in callbacks if isinstance(each, Opaque)]
         if isinstance(callbacks, list)
         else []
     )
-    patience = "early_stopping_patience" * bool(declaration.arguments.get("early_stopping_patience").value)
-    return next((name for name in names if "EarlyStop" in name), patience)
+    return next(
+        (name for name in names if "EarlyStop" in name), key * bool(declaration.arguments.get(key).value)
+    )
 
 
 def _tokens(plan: Plan, length: Value[int]) -> Value[int]:
@@ -232,6 +287,6 @@ def _tokens(plan: Plan, length: Value[int]) -> Value[int]:
 def _overridden(declaration: Declaration, *methods: str) -> Value[Any] | None:
     trainer = declaration.trainer
     for method in methods:
-        if trainer and method in trainer.own_methods:
+        if trainer and method in trainer.own_methods - trainer.reordering:
             return unknown(FrameworkOrigin.OWN_METHOD(method), trainer.span)
     return None

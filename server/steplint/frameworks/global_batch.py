@@ -1,5 +1,6 @@
 """Engines with a loop of their own: recognised, so that the Trainer's arithmetic is not applied to them."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from steplint.frameworks.framework import (
@@ -13,10 +14,13 @@ from steplint.model.arguments import Arguments
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
 from steplint.model.facts import Facts
+from steplint.model.files import Files
 from steplint.model.plan import Plan
+from steplint.model.resume import Resume
 from steplint.model.run import Run
 from steplint.model.spec import RunSpec
 from steplint.model.value import Value, derived, unknown
+from steplint.model.workload import Workload
 
 GLOBAL_BATCH = "global_batch_size"
 
@@ -27,6 +31,15 @@ class GlobalBatchEngine(Framework):
     title = ""
     default_batch: int | None = None
     keys = {BATCH: "micro_batch_size"}  # noqa: RUF012
+
+    def known_names(self, declaration: Declaration) -> Collection[str]:
+        return ()
+
+    def resume(self, declaration: Declaration, files: Files) -> Resume | None:
+        return None
+
+    def step(self, plain: Workload, declaration: Declaration, facts: Facts) -> Workload:
+        return plain._replace(unmodelled=self._own_loop())
 
     def vocabulary(self, run: Run) -> Vocabulary:
         return Vocabulary({}, None)

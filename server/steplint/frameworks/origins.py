@@ -11,7 +11,9 @@ class FrameworkOrigin(OriginKind):
     UNREAD_DEFAULTS = "steplint does not know the defaults of {0}"
     UNREAD_STEPS = "steplint does not know how {0} counts steps"
     OWN_METHOD = "the Trainer subclass has its own {0}"
+    REORDERS = "the subclass's {0} is taken only to reorder the examples"
     OWN_NAME = "{0} is not among the Trainer's arguments here, but may be passed as {1}"
+    MISSPELT = "{0} is no argument here, and may be meant for {1}"
     NOT_SET = "{0} is not set"
     NOT_POSITIVE = "{0:list and} must be above 0"
     UNKNOWN_DEFAULT = "{0} is left to a default that steplint does not know"
@@ -43,6 +45,12 @@ class Devices(OriginKind):
     ONE_GPU_EACH = "{0} trains on one GPU in each process"
     EVERY_GPU = "{0} takes every GPU of each node"
     SPLIT_MODEL = "device_map splits the model, so its GPUs share one batch"
+    MAY_BE_SPLIT = "device_map may split the model, and then its GPUs share one batch: {0}"
+    ON_CPU = "{0} trains on the CPU"
+    MAY_BE_ON_CPU = "{0} may keep the run on the CPU: {1}"
+    NOT_CUDA = "DataParallel needs CUDA, so one process uses one of these devices"
+    TENSOR_PLAN = "tp_plan splits the model over the processes, so they share one batch"
+    OWN_MESH = "{0} decides which processes share a batch"
     GROUPS = "{0:count process} ({1}), of which {2} share each batch"
     UNEVEN_GROUPS = "{0:count process} do not split into groups of {1}"
     SHARED = "some processes share a batch"
@@ -59,3 +67,18 @@ class Sampled(OriginKind):
     WIDTH = "{0:number} × {1:count device}"
     OVER_BATCHES = "{0} × {1:count batch}"
     REFUSED = "TRL refuses this {0}"
+
+
+class Resumed(OriginKind):
+    SAVED = "saved in {0}"
+    NO_CHECKPOINT = "there is no checkpoint in {0}"
+    NO_FOLDER = "{0} is not on this disk"
+    NO_STATE = "{0} has no readable trainer_state.json"
+    PASSED_ON = "{0}, if the script passes resume_from_checkpoint on"
+    IF_FOUND = "{0}, the last checkpoint, if the code resumes it"
+
+
+class Step(OriginKind):
+    NO_LENGTH = "nothing in sight cuts the examples to a length"
+    NOT_PLAIN = "{0} changes what a step computes"
+    OWN_TUNING = "{0} decides which weights are trained"

@@ -1,8 +1,10 @@
 """The keys of frameworks. `scripts/generate_vocabulary.py` writes each `keys.tsv` from the newest release."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from steplint.model.manifest import Library
@@ -17,6 +19,7 @@ class Option(NamedTuple):
     default: str | None  # as Python writes it; None when there is none
     choices: tuple[str, ...] = ()
     meaning: str = ""  # only for the keys that bear on batches and steps
+    nested: "Mapping[str, Option]" = MappingProxyType({})  # the keys of its mapping, or of those in its list
 
 
 class Vocabulary(NamedTuple):
@@ -42,7 +45,10 @@ def table_of(folder: str) -> Path:
 def options(folder: str) -> Mapping[str, Option]:
     # The tables are part of the program, like its modules, so they do not go through `Files`.
     rows = (line.split("\t") for line in table_of(folder).read_text(encoding="utf-8").splitlines())
-    return {
-        name: Option(kind, default or None, tuple(choices.split()), meaning)
-        for name, kind, default, choices, meaning in rows
-    }
+    sections: defaultdict[str, dict[str, Option]] = defaultdict(dict)
+    for path, kind, default, choices, meaning in rows:
+        section, _, name = path.rpartition(".")
+        sections[section][name] = Option(
+            kind, default or None, tuple(choices.split()), meaning, sections[path]
+        )
+    return sections[""]

@@ -1,13 +1,14 @@
 """Axolotl: its own key names, a total that is rounded once, and a warmup that nobody asked for."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from steplint.frameworks import generation
 from steplint.frameworks.axolotl.data import recipe_dataset
 from steplint.frameworks.axolotl.manifest import AXOLOTL, MANIFEST
 from steplint.frameworks.axolotl.origins import AxolotlOrigin
+from steplint.frameworks.axolotl.workload import recipe_workload
 from steplint.frameworks.framework import (
     NOT_SET,
     Framework,
@@ -18,9 +19,16 @@ from steplint.frameworks.framework import (
 from steplint.frameworks.generation import Generation
 from steplint.frameworks.origins import Devices, FrameworkOrigin
 from steplint.frameworks.recognition import ACCUMULATION, BATCH, command_of, recipe_operand
+from steplint.frameworks.resume import RESUME, by_itself, requested
 from steplint.frameworks.violations import Violation, endless_stream, exclusive, violation
 from steplint.frameworks.vocabulary import Vocabulary, options
-from steplint.frameworks.workers import every_gpu, flagged_workers, is_sharded, product, shared_by
+from steplint.frameworks.workers import (
+    handed_to_accelerate,
+    handed_to_torchrun,
+    is_sharded,
+    product,
+    shared_by,
+)
 from steplint.model.arguments import Arguments
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
@@ -30,9 +38,11 @@ from steplint.model.launch import Launch, Workers
 from steplint.model.origin import DEFAULT
 from steplint.model.plan import Plan
 from steplint.model.release import Release
+from steplint.model.resume import Resume
 from steplint.model.run import Run
 from steplint.model.spec import Interval, RunSpec
 from steplint.model.value import Value, derived, exact, unknown
+from steplint.model.workload import Workload
 from steplint.text.phrases import counted, number
 from steplint.trainer.releases import at_least
 from steplint.trainer.values import as_bound, blamed, resting_on
@@ -44,7 +54,8 @@ HONOURS_NO_WARMUP = Release(0, 13, 0)
 TAKES_ONE_BATCH_KEY = Release(0, 19, 0)
 READS_EVAL_ON_START = Release(0, 21, 0)
 
-MICRO_BATCH = "micro_batch_size"
+MICRO_BATCH, AUTO_RESUME = "micro_batch_size", "auto_resume_from_checkpoints"
+DEFAULT_OUTPUT = "model-out"
 KEYS = {BATCH: MICRO_BATCH, "num_train_epochs": "num_epochs", "lr_scheduler_type": "lr_scheduler"}
 PASSED_ON = (
     *KEYS,
@@ -89,13 +100,21 @@ class Axolotl(Framework):
             return None
         return Invocation(recipe_operand(launch), launch.flags)
 
+    def resume(self, declaration: Declaration, files: Files) -> Resume | None:
+        arguments = declaration.arguments
+        if RESUME in arguments and not _is_empty(arguments.get(RESUME)):
+            return requested(arguments.given[RESUME], declaration, files)
+        if not arguments.flag(AUTO_RESUME).value:
+            return None
+        return by_itself(declaration, files, arguments.given[AUTO_RESUME], DEFAULT_OUTPUT)
+
     def workers(self, declaration: Declaration, files: Files) -> Workers:
         launch, arguments = declaration.launch, declaration.arguments
         sharded = is_sharded(declaration) or bool(arguments.get("fsdp_config").value)
         workers = replace(launch.workers, parallel="ddp") if launch else Workers(None, "ddp", sharded)
         if launch and launch.program.endswith(LIBRARY):
-            workers = _command_workers(declaration, launch)
-        elif launch and launch.workers.parallel == "dp":
+            workers = _command_workers(launch, files)
+        if launch and (workers if launch.program.endswith(LIBRARY) else launch.workers).parallel == "dp":
             workers = Workers(exact(1, Devices.ONE_GPU_EACH(TITLE), launch.span), "ddp")
         if arguments.flag("use_ray").value:
             workers = Workers(arguments.integer("ray_num_workers", 1), "ddp")
@@ -103,6 +122,15 @@ class Axolotl(Framework):
             sizes = (arguments.integer(key, 1) for key in DATA_PARALLEL)
             return Workers(product(*sizes, origin=Devices.PRODUCT(*DATA_PARALLEL)), "ddp", True)
         return shared_by(workers, product(*(arguments.integer(key, 1) for key in SHARING)))
+
+    def command(self, declaration: Declaration, recipe: str) -> tuple[str, ...] | None:
+        return LIBRARY, "train", recipe
+
+    def known_names(self, declaration: Declaration) -> Collection[str]:
+        return options(MANIFEST.folder)
+
+    def step(self, plain: Workload, declaration: Declaration, facts: Facts) -> Workload:
+        return recipe_workload(plain, declaration)
 
     def vocabulary(self, run: Run) -> Vocabulary:
         return Vocabulary(options(MANIFEST.folder), None)  # it ignores keys that it does not know
@@ -121,7 +149,8 @@ class Axolotl(Framework):
         own = declaration.arguments
         found = {name: own.given.get(KEYS.get(name, name)) for name in PASSED_ON}
         kept = {name: each for name, each in found.items() if each and not _is_empty(each.value)}
-        return Arguments(kept, own.hidden)
+        doubted = {name: why for name in PASSED_ON if not (why := own.get(KEYS.get(name, name))).known}
+        return Arguments(kept, own.hidden, doubted=doubted)
 
     def defaults(self, declaration: Declaration, facts: Facts) -> Mapping[str, Value[object]]:
         own: dict[str, Value[object]] = {name: exact(value, OWN_DEFAULT) for name, value in DEFAULTS.items()}
@@ -192,6 +221,14 @@ class Axolotl(Framework):
             yield violation(message, ("batch_size",), stated, micro, remedies=remedies)
 
     def overrides(self, run: Run) -> Iterator[Violation]:
+        arguments, strategy = run.declaration.arguments, run.spec.evaluation.strategy
+        names = [name for name in ("evals_per_epoch", "eval_steps") if arguments.get(name).value]
+        refused = arguments.get("val_set_size").value == 0 and "eval_steps" in names
+        if names and strategy.origin.kind is FrameworkOrigin.NOTHING_TO_EVALUATE and not refused:
+            message = (
+                f"{names[0]} has no effect: with no val_set_size or test_datasets, Axolotl never evaluates."
+            )
+            yield violation(message, names, strategy, remedies=[{"val_set_size": 0.05}])
         asked, warmup = run.declaration.arguments.integer("warmup_steps"), run.plan.warmup_steps
         if asked.value is not None and warmup.value not in (None, asked.value):
             steps = counted(warmup.value or 0, "step")
@@ -204,11 +241,12 @@ class Axolotl(Framework):
 FRAMEWORKS = (Axolotl(),)
 
 
-def _command_workers(declaration: Declaration, launch: Launch) -> Workers:
+def _command_workers(launch: Launch, files: Files) -> Workers:
     flags = launch.flags
     if flags.get("launcher").value == "python" or "no_accelerate" in flags:
         return Workers(exact(1, AxolotlOrigin.ONE_PROCESS(), launch.span), "ddp")
-    return flagged_workers(flags) or every_gpu(declaration)
+    hand = handed_to_torchrun if flags.get("launcher").value == "torchrun" else handed_to_accelerate
+    return hand(flags, launch, files)
 
 
 def _is_empty(value: Value[object]) -> bool:

@@ -1,7 +1,7 @@
 """LLaMA-Factory: the Trainer's arithmetic, over datasets that `dataset_info.json` names."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from steplint.configs.loading import load_config
@@ -18,8 +18,10 @@ from steplint.frameworks.framework import (
 from steplint.frameworks.global_batch import GlobalBatchEngine
 from steplint.frameworks.llama_factory.manifest import LLAMA_FACTORY, MANIFEST
 from steplint.frameworks.llama_factory.origins import FactoryOrigin
+from steplint.frameworks.llama_factory.workload import recipe_workload
 from steplint.frameworks.origins import Devices, FrameworkOrigin
 from steplint.frameworks.recognition import LENGTH_KEYS, command_of, only_evaluates, recipe_operand
+from steplint.frameworks.resume import RESUME, by_itself, requested
 from steplint.frameworks.violations import Violation, endless_stream, exclusive, violation
 from steplint.frameworks.vocabulary import Vocabulary, is_complete_for, options
 from steplint.frameworks.workers import every_gpu, torchrun_workers, visible_gpus
@@ -32,10 +34,15 @@ from steplint.model.launch import Launch, Workers
 from steplint.model.origin import DEFAULT
 from steplint.model.paths import locate
 from steplint.model.plan import Plan
+from steplint.model.resume import Resume
 from steplint.model.run import Run
 from steplint.model.spec import RunSpec
-from steplint.model.value import Value, exact, unknown
+from steplint.model.value import Certainty, Value, exact, unknown
+from steplint.model.workload import Workload
+from steplint.text.phrases import number
 from steplint.text.span import Span
+from steplint.trainer import catalog
+from steplint.trainer.values import resting_on
 
 LIBRARY, TITLE = LLAMA_FACTORY.name, "LLaMA-Factory"
 
@@ -43,6 +50,7 @@ PROGRAMS = (*MANIFEST.commands, "llamafactory.cli")
 OTHER_STARTS = frozenset({"FORCE_TORCHRUN", "LOCAL_RANK", "USE_KT", "USE_MCA", "USE_RAY", "USE_V1"})
 STAGES = ("pt", "sft", "rm", "ppo", "dpo", "kto")
 MEGATRON_KEYS = ("tensor_model_parallel_size", "pipeline_model_parallel_size", "expert_model_parallel_size")
+MAX_DISCARDED_SHARE = 0.2  # of the rows, that max_samples may leave out without a finding
 INTERLEAVING = {
     "interleave_under": "first_exhausted",
     "interleave_over": "all_exhausted",
@@ -54,6 +62,7 @@ class LlamaFactory(Framework):
     name = "llama-factory"
     requires = (LLAMA_FACTORY,)
     loader = "omegaconf"
+    stopper = "early_stopping_steps"
 
     def recognises(self, declaration: Declaration) -> bool:
         arguments = declaration.arguments
@@ -73,17 +82,38 @@ class LlamaFactory(Framework):
         recipe = recipe_operand(launch)
         return Invocation(recipe, _overrides(launch) if recipe else launch.flags)
 
+    def resume(self, declaration: Declaration, files: Files) -> Resume | None:
+        """It goes on from the last checkpoint of its output folder, unless told to overwrite that."""
+        arguments = declaration.arguments
+        whole_model = arguments.get("finetuning_type").value in ("full", "freeze")
+        if whole_model and arguments.get("stage").value in ("rm", "ppo"):
+            return None
+        named, overwrites = arguments.get(RESUME), arguments.flag("overwrite_output_dir")
+        if RESUME in arguments and (named.value is not None or not named.known):
+            return requested(arguments.given[RESUME], declaration, files)
+        found = None if overwrites.value or "output_dir" not in arguments else by_itself(declaration, files)
+        return found and replace(found, state=resting_on(found.state, overwrites))
+
     def workers(self, declaration: Declaration, files: Files) -> Workers:
         launch, arguments = declaration.launch, declaration.arguments
         if "ray_num_workers" in arguments:
             return Workers(arguments.integer("ray_num_workers"), "ddp", several_likely=True)
-        if any(key in arguments for key in MEGATRON_KEYS):
+        if any(key in arguments for key in MEGATRON_KEYS) or arguments.flag("use_hyper_parallel").value:
             return Workers(None, "ddp", several_likely=True)
         if launch and command_of(launch)[0] in PROGRAMS and launch.workers.parallel == "dp":
             per_node = visible_gpus(declaration) or unknown(Devices.EVERY_GPU(TITLE))
             workers = torchrun_workers(launch.environment, per_node) or every_gpu(declaration)
             declaration = replace(declaration, launch=replace(launch, workers=workers))
         return replace(super().workers(declaration, files), parallel="ddp")
+
+    def command(self, declaration: Declaration, recipe: str) -> tuple[str, ...] | None:
+        return PROGRAMS[0], "train", recipe
+
+    def known_names(self, declaration: Declaration) -> Collection[str]:
+        return {*catalog.names("transformers.Seq2SeqTrainingArguments"), *options(MANIFEST.folder)}
+
+    def step(self, plain: Workload, declaration: Declaration, facts: Facts) -> Workload:
+        return recipe_workload(plain, declaration)
 
     def vocabulary(self, run: Run) -> Vocabulary:
         launch, arguments = run.declaration.launch, run.declaration.arguments
@@ -146,6 +176,23 @@ class LlamaFactory(Framework):
         if evaluates and arguments.is_unset("eval_dataset") and arguments.is_unset("val_size"):
             message = f"{TITLE} is asked to evaluate, but has neither val_size nor eval_dataset."
             yield violation(message, ("eval_strategy", "do_eval"), release, remedies=[{"val_size": 0.1}])
+
+    def discards(self, run: Run, files: Files) -> Iterator[Violation]:
+        declaration = run.declaration
+        cap = declaration.arguments.integer("max_samples")
+        if cap.value is None:
+            return
+        given = {name: each for name, each in declaration.arguments.given.items() if name != "max_samples"}
+        uncapped = replace(declaration, arguments=replace(declaration.arguments, given=given))
+        kept, whole = (self.source(each, run.facts.versions, files).rows for each in (declaration, uncapped))
+        if kept.value is None or not whole.value or whole.certainty is Certainty.AT_MOST:
+            return
+        if (share := 1 - kept.value / whole.value) > MAX_DISCARDED_SHARE:
+            message = (
+                f"max_samples keeps the first {number(cap.value)} rows of each dataset, so the run trains on "
+                f"{number(kept.value)} of {number(whole.value)} and leaves out {int(share * 100)}%."
+            )
+            yield violation(message, ("max_samples",), cap, kept, whole, remedies=[{"max_samples": None}])
 
     def stream_violations(self, run: Run) -> Iterator[Violation]:
         arguments, release = run.declaration.arguments, run.facts.versions[LIBRARY]

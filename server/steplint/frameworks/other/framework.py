@@ -8,6 +8,7 @@ from steplint.frameworks.framework import (
 )
 from steplint.frameworks.origins import FrameworkOrigin
 from steplint.frameworks.vocabulary import Vocabulary
+from steplint.frameworks.workload import not_plain
 from steplint.model.arguments import Arguments
 from steplint.model.declaration import Declaration
 from steplint.model.facts import Facts
@@ -15,11 +16,15 @@ from steplint.model.plan import Plan
 from steplint.model.run import Run
 from steplint.model.spec import RunSpec
 from steplint.model.value import unknown
+from steplint.model.workload import Workload
 
 
 class OtherLibrary(Framework):
     def recognises(self, declaration: Declaration) -> bool:
         return declaration.class_name is not None
+
+    def step(self, plain: Workload, declaration: Declaration, facts: Facts) -> Workload:
+        return plain._replace(unmodelled=not_plain(declaration.class_name or ""))
 
     def vocabulary(self, run: Run) -> Vocabulary:
         return Vocabulary({}, None)

@@ -1,6 +1,6 @@
 """sentence-transformers: drop-last when distributed, its batch samplers, and several datasets at once."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from steplint.datasets.operations import concatenate
@@ -15,6 +15,7 @@ from steplint.frameworks.sentence_transformers.origins import SamplerOrigin
 from steplint.frameworks.violations import Violation, violation
 from steplint.frameworks.vocabulary import Vocabulary, options
 from steplint.frameworks.workers import processes_of
+from steplint.frameworks.workload import not_plain
 from steplint.model.arguments import Arguments
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
@@ -24,7 +25,9 @@ from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.spec import Loader, RunSpec
 from steplint.model.value import Opaque, Value, derived, unknown
+from steplint.model.workload import Workload
 from steplint.text.phrases import number
+from steplint.trainer import catalog
 from steplint.trainer.origins import Derived
 from steplint.trainer.releases import at_least
 from steplint.trainer.values import as_bound
@@ -49,6 +52,12 @@ class SentenceTransformers(Framework):
             choice in ("no_duplicates", "group_by_label", "round_robin", "proportional") for choice in chosen
         )
         return own_choice and is_trainer_recipe(declaration)
+
+    def known_names(self, declaration: Declaration) -> Collection[str]:
+        return {*catalog.names("transformers.TrainingArguments"), *options(MANIFEST.folder)}
+
+    def step(self, plain: Workload, declaration: Declaration, facts: Facts) -> Workload:
+        return plain._replace(unmodelled=not_plain(LIBRARY))
 
     def vocabulary(self, run: Run) -> Vocabulary:
         return Vocabulary(options(MANIFEST.folder), "transformers.TrainingArguments")

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from steplint.frameworks import generation
@@ -29,9 +29,11 @@ from steplint.frameworks.recognition import (
 from steplint.frameworks.swift.data import evaluation_strategy, held_out, named_datasets
 from steplint.frameworks.swift.manifest import MANIFEST, SWIFT
 from steplint.frameworks.swift.origins import SwiftOrigin
+from steplint.frameworks.swift.workload import recipe_workload
 from steplint.frameworks.violations import Violation, exclusive, violation
 from steplint.frameworks.vocabulary import Vocabulary, is_complete_for, options
-from steplint.frameworks.workers import shared_by, torchrun_workers
+from steplint.frameworks.workers import product, shared_by, torchrun_workers
+from steplint.frameworks.workload import not_plain
 from steplint.model.arguments import Arguments
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
@@ -40,18 +42,23 @@ from steplint.model.files import Files
 from steplint.model.launch import Launch, Workers
 from steplint.model.plan import Plan
 from steplint.model.release import Release
+from steplint.model.resume import Resume
 from steplint.model.run import Run
 from steplint.model.spec import Interval, Loader, RunSpec
-from steplint.model.value import Value, derived, exact, unknown
+from steplint.model.value import Certainty, Value, derived, exact, unknown
+from steplint.model.workload import Workload
+from steplint.trainer import catalog
 from steplint.trainer.releases import at_least
 from steplint.trainer.values import blamed
 
 LIBRARY = SWIFT.name
 SHARDS_ITSELF = Release(3, 4, 0)
 GRPO_DOES_NOT_ACCUMULATE = Release(3, 7, 0)  # unless told to
-SAMPLES_LIKE_TRL = Release(3, 12, 0)
+SAMPLES_LIKE_TRL = Release(3, 4, 0)
+DROPS_LEFTOVER_PROMPTS = Release(3, 6, 4)  # it patches the sampler of an older TRL to do so
+LIMITS_EPOCHS = Release(3, 4, 0)
 CHECKS_WARMUP = Release(4, 5, 0)
-TRL = Release(0, 26)
+PATCHED_TRL = Release(0, 26)
 
 COMMANDS = ("sft", "pt", "rlhf")
 OWN_KEYS = (
@@ -67,6 +74,8 @@ class Swift(Framework):
     name = LIBRARY
     requires = (SWIFT,)
     converts_text = True  # a recipe is turned into a command line
+    resumes = True
+    stopper = "early_stop_interval"
 
     def recognises(self, declaration: Declaration) -> bool:
         arguments = declaration.arguments
@@ -83,13 +92,32 @@ class Swift(Framework):
     def invocation(self, launch: Launch) -> Invocation | None:
         return Invocation(recipe_operand(launch), launch.flags) if _command(launch) in COMMANDS else None
 
+    def resume(self, declaration: Declaration, files: Files) -> Resume | None:
+        found, arguments = super().resume(declaration, files), declaration.arguments
+        model_only = arguments.flag("resume_only_model")
+        if not (found and model_only.value):
+            return found
+        if arguments.flag("ignore_data_skip").value:
+            return None
+        return Resume(unknown(SwiftOrigin.MODEL_ONLY(), model_only.span), found.argument)
+
     def workers(self, declaration: Declaration, files: Files) -> Workers:
         launch, workers = declaration.launch, _command_workers(declaration)
         if launch and workers:
             declaration = replace(declaration, launch=replace(launch, workers=workers))
         if launch or not workers:
             workers = replace(super().workers(declaration, files), parallel="ddp")
-        return shared_by(workers, _sequence_parallel(declaration.arguments))
+        return shared_by(workers, _sharing(declaration.arguments))
+
+    def command(self, declaration: Declaration, recipe: str) -> tuple[str, ...] | None:
+        return "swift", "rlhf" if _method(declaration) else "sft", recipe
+
+    def known_names(self, declaration: Declaration) -> Collection[str]:
+        return {*catalog.names("transformers.Seq2SeqTrainingArguments"), *options(MANIFEST.folder)}
+
+    def step(self, plain: Workload, declaration: Declaration, facts: Facts) -> Workload:
+        workload = recipe_workload(plain, declaration)
+        return workload._replace(unmodelled=not_plain("rlhf_type")) if _method(declaration) else workload
 
     def vocabulary(self, run: Run) -> Vocabulary:
         strict = "ignore_args_error" not in run.declaration.arguments
@@ -124,11 +152,9 @@ class Swift(Framework):
         spec = with_either_warmup(super().inputs(declaration, facts, dataset))
         if declaration.trainer is None:
             spec = replace(spec, evaluation=_evaluation(declaration.arguments, spec, facts.versions[LIBRARY]))
-        limit = declaration.arguments.integer("max_epochs")
-        may_stop = limit.value is not None and (
-            limit.value < (spec.epochs.value or 0) or spec.max_steps.value != -1
-        )
-        return replace(spec, evaluates_at_end=True, early_stop="max_epochs" if may_stop else spec.early_stop)
+        limit, release = declaration.arguments.integer("max_epochs"), facts.versions[LIBRARY]
+        limits = "max_epochs" in declaration.arguments and at_least(release, LIMITS_EPOCHS)
+        return replace(spec, evaluates_at_end=True, epoch_limit=limit if limits else None)
 
     def spec(self, declaration: Declaration, facts: Facts, dataset: Dataset) -> RunSpec:
         spec, method = self.inputs(declaration, facts, dataset), _method(declaration)
@@ -157,6 +183,17 @@ class Swift(Framework):
             if (ratio.value or 0) >= 1:
                 message = "ms-swift needs warmup_ratio below 1. For a number of steps, use warmup_steps."
                 yield violation(message, ("warmup_ratio",), ratio, release)
+
+    def overrides(self, run: Run) -> Iterator[Violation]:
+        arguments, strategy = run.declaration.arguments, run.spec.evaluation.strategy
+        names = [name for name in ("eval_strategy", "eval_steps") if arguments.get(name).value]
+        is_asked = names and evaluation_strategy(arguments).value not in (None, "no")
+        if is_asked and strategy.value and strategy.origin.kind is FrameworkOrigin.NOTHING_TO_EVALUATE:
+            message = (
+                f"ms-swift ignores {names[0]}: with no val_dataset or split_dataset_ratio it never evaluates."
+            )
+            remedies = [] if run.spec.stream else [{"split_dataset_ratio": 0.01}]
+            yield violation(message, names, strategy, remedies=remedies)
 
     def generation_violations(self, run: Run) -> Iterator[Violation]:
         sampling = _generation(run.declaration, run.facts.versions[LIBRARY])
@@ -218,10 +255,20 @@ def _sequence_parallel(arguments: Arguments) -> Value[int]:
     return (arguments if name in arguments else Arguments()).integer(name, 1)
 
 
+def _sharing(arguments: Arguments) -> Value[int]:
+    """How many processes work on one batch."""
+    return product(_sequence_parallel(arguments), Arguments(arguments.given).integer("deepspeed_autotp_size"))
+
+
 def _generation(declaration: Declaration, release: Value[Release]) -> Generation | None:
     if _method(declaration) != "grpo" or not at_least(release, SAMPLES_LIKE_TRL):
         return None
-    sampling = generation.read_generation(declaration.arguments, release.carrying(TRL), eval_batch=1)
+    trl = release.carrying(PATCHED_TRL)
+    if not at_least(release, DROPS_LEFTOVER_PROMPTS):  # the TRL that is installed decides
+        trl = replace(
+            trl, value=release.value and SWIFT.cap("trl", release.value), certainty=Certainty.ASSUMED
+        )
+    sampling = generation.read_generation(declaration.arguments, trl, eval_batch=1)
     # It takes both sizes where they agree, and a single generation for distillation.
     return sampling._replace(steps=NOT_SET if sampling.size.value else sampling.steps, fewest=1)
 
@@ -231,7 +278,7 @@ def _accumulation(declaration: Declaration, facts: Facts) -> Value[int]:
         return unknown(SwiftOrigin.UNREAD_METHOD())
     if _method(declaration) == "grpo" and at_least(facts.versions[LIBRARY], GRPO_DOES_NOT_ACCUMULATE):
         return derived(1, SwiftOrigin.FOR_GRPO(), facts.versions[LIBRARY])
-    batch, sharing = declaration.arguments.integer(BATCH, 1), _sequence_parallel(declaration.arguments)
+    batch, sharing = declaration.arguments.integer(BATCH, 1), _sharing(declaration.arguments)
     size, processes = max(batch.value or 1, 1), max((facts.devices.value or 1) * (sharing.value or 1), 1)
     origin = SwiftOrigin.ACCUMULATION(TARGET_BATCH, size, processes)
     inputs = (batch, sharing, facts.devices) if size < TARGET_BATCH else (batch,)

@@ -10,6 +10,14 @@ NEWEST_TRANSFORMERS = {
     Release(4, 5, 0): Release(5, 16),
     Release(4, 6, 0): Release(5, 19),
 }
+NEWEST_TRL = {
+    Release(0, 0, 0): Release(0, 16, 1),
+    Release(3, 4, 0): Release(0, 17, 0),
+    Release(3, 5, 0): Release(0, 19, 1),
+    Release(3, 7, 0): Release(0, 20, 0),
+    Release(3, 12, 0): Release(0, 24, 0),
+    Release(4, 6, 0): Release(0, 29),
+}
 SWIFT = Library(
     "ms-swift",
     "swift",
@@ -17,7 +25,7 @@ SWIFT = Library(
     Release(4, 6, 0),
     {2: 6, 3: 12},
     aliases=("swift",),
-    caps={"transformers": NEWEST_TRANSFORMERS},
+    caps={"transformers": NEWEST_TRANSFORMERS, "trl": NEWEST_TRL},
 )
 
 CLASSES = Classes("swift", arguments=("TrainArguments", "SftArguments", "RLHFArguments", "PretrainArguments"))

@@ -13,3 +13,4 @@ class SwiftOrigin(OriginKind):
     LONG_ROWS = "deleting rows over max_length"
     DRAWN = "{0}: {1:count row} drawn"
     DOWNLOADED = "ms-swift downloads {0}, with preprocessing of its own"
+    MODEL_ONLY = "what resume_only_model keeps of the checkpoint's step differs between releases"

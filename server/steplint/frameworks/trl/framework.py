@@ -1,11 +1,10 @@
 """TRL's trainers, recipes and commands."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import ClassVar
 
-from steplint.configs.loading import load_config
 from steplint.frameworks import generation
 from steplint.frameworks.framework import (
     Framework,
@@ -17,11 +16,13 @@ from steplint.frameworks.generation import Generation
 from steplint.frameworks.origins import FrameworkOrigin
 from steplint.frameworks.recognition import BATCH, command_of, flag_word, is_trainer_recipe
 from steplint.frameworks.trl.data import recipe_dataset, trained_rows
+from steplint.frameworks.trl.devices import CONFIG, REFUSES_DATA_PARALLEL, command_workers, with_device_map
 from steplint.frameworks.trl.manifest import TRL
 from steplint.frameworks.trl.origins import TrlOrigin
+from steplint.frameworks.trl.workload import sft_workload
 from steplint.frameworks.violations import Violation, violation
-from steplint.frameworks.vocabulary import Vocabulary
-from steplint.frameworks.workers import SHARING_SIZES, every_gpu, flagged_workers, product
+from steplint.frameworks.vocabulary import Option, Vocabulary
+from steplint.frameworks.workload import not_plain
 from steplint.model.arguments import Arguments
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
@@ -33,7 +34,9 @@ from steplint.model.plan import Plan
 from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.spec import RunSpec
-from steplint.model.value import Value, derived, exact, unknown
+from steplint.model.value import Value, derived, unknown
+from steplint.model.workload import Workload
+from steplint.trainer import catalog
 from steplint.trainer.catalog import parameters
 from steplint.trainer.checks import Era
 from steplint.trainer.releases import TRANSFORMERS, at_least
@@ -62,12 +65,15 @@ METHOD_KEYS = {
     "DPO": ("beta", "max_prompt_length"),
     "SFT": ("packing", "dataset_text_field", "assistant_only_loss", "completion_only_loss"),
 }
-SCRIPT_KEYS = ("use_peft", "dataset_train_split", "dataset_num_proc", "dataset_mixture", "dataset_mixer")
+SCRIPT_KEYS = (
+    "use_peft",
+    "dataset_train_split",
+    "dataset_num_proc",
+    "dataset_mixture",
+    "dataset_mixer",
+    CONFIG,
+)
 OWN_DEFAULTS = (BATCH, "gradient_accumulation_steps", "learning_rate", "logging_steps")
-PRESET_PROCESSES = {
-    "single_gpu": 1,
-    **dict.fromkeys(("multi_gpu", "fsdp1", "fsdp2", "zero1", "zero2", "zero3"), 8),
-}
 
 
 class Trl(Framework):
@@ -89,14 +95,43 @@ class Trl(Framework):
             return None
         return Invocation(flag_word(launch, "--config"), launch.flags, f"trl.{COMMANDS[command]}Config")
 
+    def command(self, declaration: Declaration, recipe: str) -> tuple[str, ...] | None:
+        return (
+            ("trl", method, "--config", recipe)
+            if (method := method_of(declaration).lower()) in COMMANDS
+            else None
+        )
+
+    def known_names(self, declaration: Declaration) -> Collection[str]:
+        names = catalog.names(_config_class(declaration))
+        return names and {*names, CONFIG}
+
+    def interpreted(self, declaration: Declaration, versions: Versions) -> Declaration:
+        return with_device_map(
+            super().interpreted(declaration, versions), method_of(declaration), versions["trl"]
+        )
+
     def workers(self, declaration: Declaration, files: Files) -> Workers:
         if command_of(declaration.launch)[0] == "trl" and declaration.launch:
-            launch = replace(declaration.launch, workers=_command_workers(declaration, files))
+            launch = replace(
+                declaration.launch, workers=command_workers(declaration.arguments, declaration.launch, files)
+            )
             declaration = replace(declaration, launch=launch)
         return super().workers(declaration, files)
 
+    def step(self, plain: Workload, declaration: Declaration, facts: Facts) -> Workload:
+        if (method := method_of(declaration)) not in ("SFT", ""):
+            return plain._replace(unmodelled=not_plain(f"{method}Trainer"))
+        return (
+            sft_workload(plain, declaration, facts.versions["trl"], self.pack_length(declaration))
+            if method
+            else plain
+        )
+
     def vocabulary(self, run: Run) -> Vocabulary:
-        return Vocabulary({}, _config_class(run.declaration))
+        is_launchers = CONFIG in run.declaration.arguments and not run.declaration.trainer
+        config = Option("str", None, meaning="A file for accelerate launch, or one of TRL's, such as zero2.")
+        return Vocabulary({CONFIG: config} if is_launchers else {}, _config_class(run.declaration))
 
     def source(self, declaration: Declaration, versions: Versions, files: Files) -> Dataset:
         return recipe_dataset(declaration, files) or super().source(declaration, versions, files)
@@ -160,9 +195,17 @@ class Trl(Framework):
             if (search := arguments.flag(BATCH_SEARCH)).value and at_least(release, REFUSES_BATCH_SEARCH):
                 message = f"TRL refuses {BATCH_SEARCH}: a smaller batch would split a prompt's generations."
                 yield violation(message, (BATCH_SEARCH,), search, release, remedies=[{BATCH_SEARCH: None}])
+        method, devices = method_of(run.declaration), run.facts.devices
+        refuses = method in REFUSES_DATA_PARALLEL and at_least(release, REFUSES_DATA_PARALLEL[method])
+        if refuses and run.facts.parallel == "dp" and (devices.value or 1) > 1 and not self.translates_names:
+            message = (
+                f"TRL {release.value} refuses one process on {devices.value} GPUs. Start the script with "
+                "accelerate launch or torchrun, or make one GPU visible."
+            )
+            yield violation(message, (), devices, release)
         batch, loss = run.spec.per_device_batch_size, arguments.text("loss_type", "kto")
         estimates_kl = loss.known and loss.value != "apo_zero_unpaired"
-        if method_of(run.declaration) == "KTO" and batch.value == 1 and estimates_kl:
+        if method == "KTO" and batch.value == 1 and estimates_kl:
             message = "KTO compares examples within a batch, so TRL refuses a batch of 1 on a device."
             yield violation(message, (BATCH,), batch, loss, release, remedies=[{BATCH: 2}])
 
@@ -228,23 +271,3 @@ def _settings(declaration: Declaration) -> Arguments:
     keywords = declaration.trainer.keywords
     given = {name: keyword for name, keyword in keywords.given.items() if keyword.value.value is not False}
     return replace(declaration.arguments, given={**declaration.arguments.given, **given})
-
-
-def _command_workers(declaration: Declaration, files: Files) -> Workers:
-    """`trl sft` hands the flags that it does not know to torchrun or accelerate."""
-    arguments = declaration.arguments
-    flagged = flagged_workers(arguments)
-    if flagged or "accelerate_config" not in arguments:
-        return flagged or every_gpu(declaration)
-    config = arguments.text("accelerate_config")
-    if config.value in PRESET_PROCESSES:
-        return Workers(
-            exact(PRESET_PROCESSES[config.value], TrlOrigin.PRESET(config.value), config.span), "ddp"
-        )
-    path = os.path.normpath(os.path.join(declaration.directory, config.value or ""))
-    options = load_config(path, files).nested or Arguments()
-    if "num_processes" not in options or options.get("distributed_type").value in (False, "NO"):
-        return Workers(None, "ddp", several_likely=not options.given)
-    ways = options.section("parallelism_config")
-    replica = product(*(ways.integer(f"parallelism_config_{size}", 1) for size in SHARING_SIZES))
-    return Workers(options.integer("num_processes"), "ddp", True, replica)

@@ -1,10 +1,11 @@
 """Unsloth, which replaces TRL's classes with its own when it is imported."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from steplint.frameworks.framework import (
     STEPS_TAKE_A_SHARE,
+    Versions,
     with_either_warmup,
 )
 from steplint.frameworks.generation import GENERATION_BATCH_IS_SETTABLE, GENERATIONS, Generation
@@ -17,6 +18,7 @@ from steplint.frameworks.unsloth.origins import UnslothOrigin
 from steplint.frameworks.violations import Violation, violation
 from steplint.frameworks.vocabulary import Option, Vocabulary
 from steplint.frameworks.workers import processes_of
+from steplint.frameworks.workload import not_plain
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
 from steplint.model.facts import Facts
@@ -26,13 +28,16 @@ from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.spec import Interval, RunSpec
 from steplint.model.value import Value, derived, unknown
+from steplint.model.workload import Workload
 from steplint.text.phrases import number
+from steplint.trainer import catalog
 from steplint.trainer.releases import at_least
 from steplint.trainer.values import resting_on
 
 PATCHES_DEFAULTS = Release(2025, 2, 6)
 REPLACES_THE_BATCH = Release(2025, 2, 13)
 TESTS_THE_WHOLE_STEP = Release(2025, 11, 4)  # before, num_generations had to divide one device's batch
+TAKES_NO_EPOCHS = Release(2026, 2, 0)  # and trains for the default number
 
 DEFAULTS = {BATCH: 4, "gradient_accumulation_steps": 2, "learning_rate": 5e-5, "logging_steps": 1}
 WARMUP, SAMPLES, EVAL_BATCH, SAVE_STEPS = 0.1, 8, 4, 500
@@ -61,11 +66,31 @@ class Unsloth(Trl):
         patched = "unsloth" in imports and "trl" not in imports[: imports.index("unsloth")]
         return patched and bool(class_name) and super().recognises(declaration)
 
+    def known_names(self, declaration: Declaration) -> Collection[str]:
+        return super().known_names(declaration) or catalog.names("trl.SFTConfig")
+
+    def interpreted(self, declaration: Declaration, versions: Versions) -> Declaration:
+        given, epochs = dict(declaration.arguments.given), declaration.arguments.get("num_train_epochs")
+        is_own_class = not (declaration.class_name or "").startswith("transformers.")
+        if (
+            is_own_class
+            and epochs.known
+            and epochs.value is None
+            and at_least(versions["unsloth"], TAKES_NO_EPOCHS)
+        ):
+            given.pop("num_train_epochs", None)
+        return super().interpreted(
+            replace(declaration, arguments=replace(declaration.arguments, given=given)), versions
+        )
+
     def workers(self, declaration: Declaration, files: Files) -> Workers:
         workers = super().workers(declaration, files)
         if workers.parallel == "dp" and workers.count:
             return Workers(derived(1, Devices.ONE_GPU_EACH("Unsloth"), span=workers.count.span))
         return workers
+
+    def step(self, plain: Workload, declaration: Declaration, facts: Facts) -> Workload:
+        return super().step(plain, declaration, facts)._replace(unmodelled=not_plain("Unsloth"))
 
     def vocabulary(self, run: Run) -> Vocabulary:
         usual = super().vocabulary(run)
