@@ -1,0 +1,1 @@
+"""Rules for a run that goes on from a checkpoint."""
