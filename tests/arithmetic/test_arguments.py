@@ -94,7 +94,7 @@ def test_a_long_timeline_is_thinned_out():
 def test_a_timeline_says_why_it_has_no_curve(arguments, reason):
     line = timeline_of(**arguments)
     assert line.rates == ()
-    assert reason in line.no_rates
+    assert reason in str(line.no_rates)
 
 
 def test_no_mixture_of_odd_values_raises():

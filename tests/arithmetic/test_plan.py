@@ -80,6 +80,7 @@ def test_max_steps_needs_no_dataset_size_or_device_count():
     assert known == {
         "total_steps": (1000, "exact"),
         "steps_run": (1000, "exact"),
+        "steps_remaining": (1000, "exact"),
         "warmup_steps": (100, "exact"),
         "evaluations": (4, "exact"),
         "checkpoints": (10, "exact"),
