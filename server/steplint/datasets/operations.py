@@ -34,7 +34,9 @@ def stream(why: Origin, span: Span | None = None, identity: str = "") -> Dataset
 
 
 def streamed(dataset: Dataset, why: Origin, span: Span | None = None) -> Dataset:
-    return stream(why, span, dataset.identity)
+    return replace(
+        stream(why, span, dataset.identity), length=dataset.length, target_length=dataset.target_length
+    )
 
 
 def obscured(dataset: Dataset, why: Origin, span: Span | None = None) -> Dataset:
@@ -207,7 +209,9 @@ def _combined(datasets: Sequence[Dataset], count: int, origin: Origin, span: Spa
     rows = derived(count, origin, *sizes, span=span or sizes[0].span)
     named = [dataset.columns for dataset in datasets if dataset.columns is not None]
     columns = frozenset[str]().union(*named) if len(named) == len(datasets) else None
-    return Dataset(rows, identity, lookups=lookups, columns=columns)
+    joined, first = Dataset(rows, identity, lookups=lookups, columns=columns), datasets[0]
+    alike = all((each.length, each.target_length) == (first.length, first.target_length) for each in datasets)
+    return replace(joined, length=first.length, target_length=first.target_length) if alike else joined
 
 
 def _then(history: Origin, step: Origin) -> Origin:

@@ -37,5 +37,6 @@ class Dataset:
     members: tuple["Dataset", ...] = ()  # of a dict of datasets that is trained on as a whole
     columns: frozenset[str] | None = None
     transform: Span | None = None  # where `with_transform` or `set_transform` gave it one
+    transform_reads: frozenset[str] = frozenset()  # the columns that the transform takes from a batch by name
     length: Truncation | None = None
     target_length: Truncation | None = None  # of the labels, when they are tokenised apart

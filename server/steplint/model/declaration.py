@@ -41,6 +41,7 @@ class TrainerCall:
     trains: bool = False  # a call of `train()` is in sight
     signatures: Mapping[str, "Signature"] = field(default_factory=dict)  # of `own_methods`
     reordering: frozenset[str] = frozenset()  # own methods whose sampler or loader only changes the order
+    formatted: Dataset | None = None  # the data if `formatting_func` gets batches, where that has other rows
     reads: Mapping[str, tuple[Span, ...]] = field(default_factory=dict)  # attributes that the code reads
 
 
@@ -65,6 +66,7 @@ class Model:
     name: Value[str]  # or path; unknown when it is built from a config
     keywords: Arguments
     span: Span
+    attributes: Arguments = field(default_factory=Arguments)  # `is_parallelizable` and its kin, if assigned
     peft: LibraryCall | None = None  # its adapter's config
     kbit: LibraryCall | None = None  # `prepare_model_for_kbit_training`
     checkpointing: Value[bool] | None = None  # set by `gradient_checkpointing_enable()` or its opposite

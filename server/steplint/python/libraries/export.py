@@ -4,17 +4,18 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from steplint.model.arguments import Argument, Arguments
+from steplint.model.arguments import Argument, Arguments, Syntax
 from steplint.model.origin import WRITTEN
 from steplint.model.value import Certainty, Opaque, Value, exact, unknown
 from steplint.python.interpreter.external import ExternalResult
 from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.origins import PythonOrigin
-from steplint.python.values.base import AbstractValue, Binding, Const, Unknown
-from steplint.python.values.mappings import DictValue
+from steplint.python.values.base import AbstractValue, Binding, Const, Unknown, join, lift
+from steplint.python.values.mappings import DictValue, holder_of
 from steplint.python.values.sequences import SequenceValue
 from steplint.python.values.state import Interpreter
 from steplint.syntax.python.nodes import UNFINISHED
+from steplint.text.span import Span
 
 MAX_VALUE_DEPTH = 8
 MAX_VALUE_SIZE = 2_000  # members, all levels together
@@ -51,8 +52,9 @@ class _Export:
         value = self.to_value(held, depth)
         if isinstance(held, Const):
             literal = held.literal
-        elif isinstance(held, DictValue) and self.room > 0 and depth < MAX_VALUE_DEPTH:
-            nested = self.arguments(held.entries, held.hidden, depth + 1)
+        elif isinstance(held, DictValue | ExternalResult) and self.room > 0 and depth < MAX_VALUE_DEPTH:
+            holder = holder_of(held)
+            nested = self.arguments(holder.entries, holder.hidden, depth + 1) if holder else None
         if entry.optional:
             candidates = (value,) if value.known else value.candidates
             value = Value(
@@ -80,13 +82,19 @@ class _Export:
             return exact({key: self._member(e.value, depth) for key, e in held.entries.items()}, WRITTEN)
         value = held.to_value()
         if isinstance(held, ExternalResult) and value.known:
-            keywords = {name: self.to_value(entry.value, depth + 1) for name, entry in held.keywords.items()}
+            given = holder.entries if (holder := holder_of(held)) else held.keywords
+            keywords = {name: self.to_value(entry.value, depth + 1) for name, entry in given.items()}
             return value.carrying(Opaque(held.name, keywords))
         return value
 
     def _member(self, held: AbstractValue, depth: int) -> object:
         value = self.to_value(held, depth + 1)
         return value.value if value.certainty <= Certainty.ASSUMED else Opaque()
+
+
+def config_keys(interpreter: Interpreter) -> dict[Span, str]:
+    """Shared: the names of all the entries that have been imported."""
+    return {}
 
 
 def imported(argument: Argument, interpreter: Interpreter, dotted: bool = False) -> Binding:
@@ -102,6 +110,8 @@ class _Import:
 
     def entry(self, argument: Argument) -> Binding:
         value: AbstractValue
+        if argument.key and argument.syntax is not Syntax.FLAG:
+            self.interpreter.shared(config_keys)[argument.key] = argument.name
         if (nested := argument.nested) is not None and self.room > 0:
             self.room -= len(nested.given)
             entries = {name: self.entry(inner) for name, inner in nested.given.items()}
@@ -116,7 +126,10 @@ class _Import:
         self.room -= 1
         value = argument.value
         if not value.known:
-            return Unknown(value.origin, value.span)
+            choices = [
+                lift(choice) for choice in value.candidates if isinstance(choice.value, int | float | str)
+            ]
+            return join([Unknown(value.origin, value.span), *choices], value.span)
         if self.room < 0:
             return Unknown(LibraryOrigin.LARGE_CONFIG(), value.span)
         if isinstance(plain, list):

@@ -23,7 +23,7 @@ KINDS = """
 <logger>: logging.getLogger() *.get_logger() <logger>.getChild() loguru.logger logging.*Handler() logging.root
 <accelerator>: accelerate.Accelerator() accelerate.PartialState() <trainer>.accelerator
 <text>: <text>.*() <text>[] os.*() json.dumps() re.*() <time>.*() time.*() builtins.repr() builtins.format()
-  builtins.input() builtins.str.*() uuid.uuid4() hashlib.*() yaml.*dump()
+  builtins.input() builtins.str.*() <model>.named_modules()[][] uuid.uuid4() hashlib.*() yaml.*dump()
 <time>: datetime.*() datetime.datetime.*() datetime.date.*()
 <metric>: evaluate.load() evaluate.combine() datasets.load_metric()
 <file>: builtins.open() tempfile.*() csv.writer() csv.DictWriter() sys.stdout sys.stderr io.*IO()
@@ -120,7 +120,7 @@ evaluate: combine load
 <metric>: add add_batch compute
 transformers: *Callback *Config *Tokenizer* *Processor *FeatureExtractor *Model *For* DataCollator*
   DefaultDataCollator Text*Streamer check_min_version default_data_collator disable_* enable_*
-  get_last_checkpoint get_logger is_*_available is_deepspeed_zero3_enabled is_main_process pipeline
+  get_last_checkpoint has_length get_logger is_*_available is_deepspeed_zero3_enabled is_main_process pipeline
   require_version send_example_telemetry set_seed set_verbosity*
 transformers.* peft.* trl.Auto* unsloth.Fast*Model: from_config from_pretrained
 transformers.*Callback transformers.*Model transformers.*For* transformers.*Config transformers.DataCollator*:
@@ -150,6 +150,8 @@ click typer: Choice Option Argument Path echo
 pydantic.Base* pydantic_settings.BaseSettings: __init__
 pydantic pydantic_settings: *ConfigDict
 pydantic.Base*(): json model_dump_json
+optuna: create_study load_study *Pruner *Sampler
+ray: loguniform quniform randint uniform
 argparse: *Formatter FileType
 """
 
@@ -173,7 +175,7 @@ transformers: get_*_schedule* get_scheduler
 SETTABLE = """
 <tokenizer>: *_side *_token *_token_id add_* chat_template deprecation_warnings model_max_length src_lang
   tgt_lang
-<model>.config <model>.generation_config: *_token_id id2label label2id max_length pretraining_tp use_cache
+transformers.AutoConfig(): *
 """
 
 # What these give is a context manager that lets exceptions through, or a decorator that changes nothing.
@@ -207,7 +209,7 @@ LIBRARIES = """
 absl accelerate albumentations bitsandbytes box clearml click comet_ml cv2 datasets deepspeed diffusers dotenv
 easydict einops evaluate fire google gradio huggingface_hub hydra IPython joblib jsonlines kaggle_secrets
 kagglehub librosa lightning loguru marimo matplotlib mlflow modal modelscope munch neptune nltk numpy
-omegaconf optuna packaging pandas peft PIL plotly polars psutil pyarrow pydantic pydantic_settings
+omegaconf optuna packaging ray pandas peft PIL plotly polars psutil pyarrow pydantic pydantic_settings
 pytorch_lightning requests rich ruamel safetensors sagemaker scipy seaborn sklearn spacy streamlit structlog
 swanlab tabulate tensorflow termcolor timm tokenizers toml tomli tomllib torch torchaudio torchvision tqdm
 trackio typer typing_extensions tyro unsloth_zoo vllm wandb yaml

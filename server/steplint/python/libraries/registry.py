@@ -16,6 +16,7 @@ from steplint.model.origin import WRITTEN
 from steplint.python.interpreter.classes import Class
 from steplint.python.interpreter.external import ExternalResult
 from steplint.python.libraries.huggingface.introspection import ParameterNames
+from steplint.python.libraries.huggingface.models import Config, LoadedModel
 from steplint.python.libraries.huggingface.training import construct
 from steplint.python.libraries.names import is_listed, kind_of, spellings
 from steplint.python.libraries.purity import (
@@ -49,16 +50,17 @@ _PACKAGES_BY_MODULE = {
     "cli.marimo": "marimo",
     "config.omegaconf": "omegaconf hydra",
     "config.pydantic": "pydantic pydantic_settings",
+    "config.search": "optuna ray",
     "config.wandb": "wandb <tracker>",
     "huggingface.devices": "torch accelerate <accelerator>",
     "huggingface.introspection": "inspect",
-    "huggingface.models": "<model> peft torch",
+    "huggingface.models": "<model> peft torch trl",
     "huggingface.unsloth": "unsloth unsloth_zoo",
     "data.datasets": "datasets",
     "data.pandas": "pandas",
     "data.sklearn": "sklearn",
     "data.tokenizers": "<tokenizer>",
-    "data.torch_data": "torch numpy",
+    "data.torch_data": "torch numpy transformers",
 }
 _OFTEN_UNIMPORTED = ("transformers", "os", "torch")
 
@@ -94,15 +96,20 @@ def _function(manifests: Manifests, name: str) -> Behaviour | None:
     found: Behaviour | None = _find("FUNCTIONS", name)
     if found:
         return found
-    if kind := manifests.library_class(name.removesuffix(".__new__")):
-        return lambda call: construct(kind, call, call.receiver if isinstance(call.receiver, Class) else None)
+    if run := manifests.library_class(name.removesuffix(".__new__")):
+        return lambda call: construct(run, call, call.receiver if isinstance(call.receiver, Class) else None)
     if is_listed(name, DECORATORS) or (name.endswith("()()") and is_listed(name[:-4], TRANSPARENT)):
         return lambda call: call.get(0)
     if name.endswith(".__set__") and is_listed(name.removesuffix(".__set__"), SETTABLE):
         return lambda call: NONE
     if is_listed(name, HOLDING):
         return _holding
-    return _object if kind_of(f"{name}()") and is_listed(name, FACTORIES) else None
+    kind = kind_of(f"{name}()") if "(" not in name and is_listed(name, PURE) else None
+    if kind == "<model>":
+        return LoadedModel
+    if kind == "<config>" and name.endswith("Config"):
+        return partial(Config, name)
+    return _object if kind and is_listed(name, FACTORIES) else None
 
 
 def _object(call: Call) -> AbstractValue:

@@ -10,8 +10,8 @@ from steplint.python.interpreter.external import ExternalName
 from steplint.python.libraries.cli.argparse import Parser, parsed
 from steplint.python.libraries.cli.options import Option, guessed_option, parse
 from steplint.python.libraries.export import imported
+from steplint.python.libraries.huggingface.arguments import ArgumentsObject
 from steplint.python.libraries.huggingface.introspection import class_of
-from steplint.python.libraries.huggingface.training import ArgumentsObject
 from steplint.python.libraries.names import short_name
 from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.libraries.stdlib.reading import config_at
@@ -35,11 +35,24 @@ _TRUTH = {
     **dict.fromkeys(("true", "yes", "t", "y", "1"), True),
     **dict.fromkeys(("false", "no", "f", "n", "0"), False),
 }
-_TRL_SCRIPT_DEFAULTS = {
-    "dataset_config": None,
-    "dataset_train_split": "train",
-    "dataset_test_split": "test",
-    "dataset_streaming": False,
+# Those defaults of TRL's own dataclasses that are the same in every release.
+_LIBRARY_DEFAULTS: dict[str, dict[str, object]] = {
+    "trl.ScriptArguments": {
+        "dataset_config": None,
+        "dataset_train_split": "train",
+        "dataset_test_split": "test",
+        "dataset_streaming": False,
+    },
+    "trl.ModelConfig": {
+        **dict.fromkeys(("use_peft", "use_rslora", "use_dora", "load_in_4bit", "load_in_8bit"), False),
+        **dict.fromkeys(("lora_target_modules", "lora_modules_to_save", "attn_implementation")),
+        "lora_r": 16,
+        "lora_alpha": 32,
+        "lora_dropout": 0.05,
+        "lora_task_type": "CAUSAL_LM",
+        "bnb_4bit_quant_type": "nf4",
+        "use_bnb_nested_quant": False,
+    },
 }
 _FILE_LOADERS = {"parse_json_file": "json", "parse_yaml_file": "pyyaml"}
 
@@ -182,8 +195,8 @@ def _own_record(record: Class, values: DictValue, call: Call, from_flags: bool) 
 
 def _add_library_fields(made: Instance, record: AbstractValue, values: DictValue, call: Call) -> Instance:
     """A library's own dataclass has those of the values that are its fields; its defaults are not read."""
-    is_script = isinstance(record, ExternalName) and short_name(record.name) == "trl.ScriptArguments"
-    defaults = _TRL_SCRIPT_DEFAULTS if is_script and not values.hidden else {}
+    class_name = short_name(record.name) if isinstance(record, ExternalName) and not values.hidden else ""
+    defaults = _LIBRARY_DEFAULTS.get(class_name, {})
     entries = {name: Binding(Const(value, DEFAULT)) for name, value in defaults.items()}
     hidden = values.hidden or call.unknown(LibraryOrigin.LIBRARY_FIELD())
     made.attributes = DictValue(call.interpreter, {**entries, **values.entries}, hidden)

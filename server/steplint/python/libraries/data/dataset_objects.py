@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from steplint.datasets import operations
 from steplint.datasets.origins import DataOrigin
 from steplint.model.dataset import Dataset
 from steplint.model.value import Value, unknown
+from steplint.python.analysis.summaries import summary
+from steplint.python.interpreter.functions import Function
 from steplint.python.libraries.data import sizes
 from steplint.python.libraries.data.frames import Frame
 from steplint.python.libraries.data.mapping import mapped, names_in, without
@@ -24,6 +28,7 @@ from steplint.python.values.base import (
     Const,
     Unknown,
     constant_of,
+    is_none,
     join,
     lift,
     options_of,
@@ -32,12 +37,12 @@ from steplint.python.values.datasets import DatasetValue
 from steplint.python.values.mappings import HIDDEN, DictValue
 from steplint.python.values.sequences import Range, SequenceValue
 from steplint.python.values.state import Interpreter
+from steplint.syntax.python.parser import Unit
 
 _SAME = words("""shuffle sort cast cast_column class_encode_column align_labels_with_mapping flatten_indices
-    with_format with_transform add_faiss_index decode""")
-_KEEP_THE_ROWS = words(
-    "set_format set_transform reset_format push_to_hub cleanup_cache_files unique save_to_disk"
-)
+    add_faiss_index decode""")
+_FORMATS = {"set_format": "with_format", "reset_format": "with_format", "set_transform": "with_transform"}
+_KEEP_THE_ROWS = words("push_to_hub cleanup_cache_files unique save_to_disk")
 _WRITERS = {"to_json": "json", "to_csv": "csv", "to_parquet": "parquet"}
 
 
@@ -78,6 +83,9 @@ class Table(DatasetValue):
     def method(self, name: str, call: Call) -> AbstractValue:
         if change := change_of(name, call, self.data):
             return self.changed(change, _keeps_rows(name, call))
+        if name in _FORMATS:
+            self.data = _formatting(_FORMATS[name], call)(self.data)
+            return NONE
         if name == "train_test_split":
             return self._split(call)
         if name == "to_pandas" and not call.positional and not call.keywords:
@@ -144,7 +152,7 @@ class _Names(AbstractValue):
 class Splits(DictValue):
     """A `DatasetDict`. With `other` its splits are not all known, and that makes any that is asked for."""
 
-    __slots__ = ("_asked", "_other", "_unlisted")
+    __slots__ = ("_asked", "_in_place", "_other", "_unlisted")
 
     def __init__(
         self,
@@ -157,7 +165,8 @@ class Splits(DictValue):
         super().__init__(
             interpreter, {name: Binding(part) for name, part in parts.items()}, hidden or self._unlisted
         )
-        self._other = other
+        self._other = other and (lambda name: reduce(_change_in_place, self._in_place, other(name)))
+        self._in_place: list[Change] = []  # what has been done to every split, made yet or not
         self._asked: dict[str, AbstractValue] = {}
 
     @property
@@ -194,6 +203,11 @@ class Splits(DictValue):
         if name not in _OF_ONE_DATASET and (change := change_of(name, call, data)):
             keeps_rows = _keeps_rows(name, call)
             return self._each(lambda part: _changed(part, change, keeps_rows), call.interpreter)
+        if name in _FORMATS:
+            self._in_place.append(_formatting(_FORMATS[name], call))
+            for part in (*self.held(), *self._asked.values()):
+                _change_in_place(part, self._in_place[-1])
+            return NONE
         _save(name, call, self.copy(call.interpreter) if name == "save_to_disk" else self)
         return call.pure() if name in _KEEP_THE_ROWS else super().method(name, call)
 
@@ -210,10 +224,43 @@ class Splits(DictValue):
         return result
 
 
+def _change_in_place(part: AbstractValue, change: Change) -> AbstractValue:
+    for table in options_of(part):
+        if isinstance(table, Table):
+            table.data = change(table.data)
+    return part
+
+
+def _formatting(method: str, call: Call) -> Change:
+    """A format replaces any transform."""
+    call.escape_functions()
+    function = call.get(0, "transform") if method == "with_transform" else NONE
+    if call.interpreter.unreachable:
+        return lambda data: data
+    reads = _keys_taken(function.node, function.unit) if isinstance(function, Function) else frozenset()
+    return lambda data: replace(
+        data, transform=None if is_none(function) else call.span, transform_reads=reads
+    )
+
+
+@summary
+def _keys_taken(function: Any, _: Unit) -> frozenset[str]:
+    """From its first parameter, leaving out those that it sets itself or tests for."""
+    batch = next((parameter.arg for parameter in function.args.args), None)
+    taken, others = set[str](), set[str]()
+    for node in ast.walk(function):
+        match node:
+            case ast.Subscript(ast.Name(name), ast.Constant(str(key)), context) if name == batch:
+                (taken if isinstance(context, ast.Load) else others).add(key)
+            case ast.Compare(ast.Constant(str(key)), [ast.In() | ast.NotIn()]):
+                others.add(key)
+    return frozenset(taken - others)
+
+
 def _keeps_rows(name: str, call: Call) -> bool:
     if name == "map":
         return len(call.positional) <= 4 and call.get(None, "batched").truth() is False
-    return name in _SAME or name in _COLUMNS
+    return name in _SAME or name in _COLUMNS or name in _FORMATS.values()
 
 
 def _changed(part: AbstractValue, change: Change, keeps_rows: bool) -> AbstractValue:
@@ -234,6 +281,8 @@ def change_of(name: str, call: Call, sample: Dataset) -> Change | None:
     if name in _SAME:
         call.escape_functions()
         return lambda data: data
+    if name in _FORMATS.values():
+        return _formatting(name, call)
     if name in _COLUMNS:
         return lambda data: replace(data, columns=_COLUMNS[name](call, data.columns))
     try:

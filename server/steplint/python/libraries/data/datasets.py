@@ -21,6 +21,7 @@ from steplint.python.libraries.data.sizes import (
     setting,
     swayed,
 )
+from steplint.python.libraries.data.tokenizers import tokenised
 from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.libraries.support import Behaviour, call_with, unread
 from steplint.python.origins import PythonOrigin
@@ -124,7 +125,7 @@ def _from_dict(call: Call) -> AbstractValue:
     entries, hidden = entries_of(mapping, call.interpreter)
     columns = [_sized(entry.value, call.interpreter) for entry in entries.values() if not entry.optional]
     data = sizes.surest(columns, call) if columns or not hidden else Unclear(hidden).data
-    return Table(replace(data, columns=_keys(mapping)))
+    return Table(tokenised(replace(data, columns=_keys(mapping), length=None), mapping, call.interpreter))
 
 
 def _from_generator(call: Call) -> AbstractValue:
@@ -142,7 +143,7 @@ def _stream(call: Call) -> AbstractValue:
 def _sized(value: AbstractValue, interpreter: Interpreter) -> Dataset:
     """Its rows now, apart from what it is."""
     data = value.dataset(interpreter)
-    return Dataset(value.length(interpreter), data.identity, lookups=data.lookups, columns=data.columns)
+    return replace(data, rows=value.length(interpreter), stream=False, members=(), transform=None)
 
 
 def _keys(row: AbstractValue | None) -> frozenset[str] | None:

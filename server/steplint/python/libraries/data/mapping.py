@@ -11,24 +11,27 @@ from steplint.model.dataset import Dataset
 from steplint.model.value import Certainty, exact
 from steplint.python.analysis.effects import returned_callees
 from steplint.python.interpreter.external import ExternalResult
-from steplint.python.interpreter.functions import Function
+from steplint.python.interpreter.functions import Function, Partial
 from steplint.python.libraries.data.sizes import Change, Unclear, plain, setting
+from steplint.python.libraries.data.tokenizers import tokenised
 from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.libraries.support import call_with, unread
 from steplint.python.origins import PythonOrigin
 from steplint.python.values.base import AbstractValue, Binding, Call, Unknown, is_none, options_of
 from steplint.python.values.mappings import DictValue
-from steplint.python.values.sequences import SequenceValue
+from steplint.python.values.sequences import MAX_MEMBERS, SequenceValue
 from steplint.python.values.state import Interpreter
 
 # A large prime: only a function that makes the same number of rows from each row returns a multiple of it.
 _BATCH = 1_000_003
+_MAP_BATCH_SIZE = 1000
 
 
 class _Effect(NamedTuple):
     factor: int | None  # rows made from each row; None if that is not known
     at_most: bool = False
     added: frozenset[str] | None = frozenset()  # the columns that the function returns
+    cut: Dataset | None = None  # the sample, with the lengths that its rows have afterwards
 
 
 def mapped(call: Call, sample: Dataset) -> Change:
@@ -37,7 +40,7 @@ def mapped(call: Call, sample: Dataset) -> Change:
     if len(call.positional) > 4:
         raise Unclear(unread(call))
     drops = batched and setting(call, None, "drop_last_batch", int, False)
-    usual_size = 0 if "batch_size" in call.keywords else 1000
+    usual_size = 0 if "batch_size" in call.keywords else _MAP_BATCH_SIZE
     size = setting(call, None, "batch_size", int, usual_size) if drops else 0
     removed = plain(call.get(None, "remove_columns"))
     if batched:
@@ -45,24 +48,33 @@ def mapped(call: Call, sample: Dataset) -> Change:
     else:
         matters = sample.columns is not None and not _hides_its_columns(call.get(0, "function"))
     untried = _Effect(None if batched else 1, added=None)
-    effect = _effect(call, sample.columns, batched) if matters else untried
+    matters = matters or sample.length is not None or _may_truncate(call)
+    effect = _effect(call, sample, batched) if matters else untried
     call.escape_functions()
 
     def change(data: Dataset) -> Dataset:
         if size > 0:
             data = operations.resized(data, "drop_last_batch", lambda rows: rows // size * size, call.span)
         if effect.factor is None and (data.rows.known or data.lookups):
-            return operations.obscured(data, LibraryOrigin.BATCHED_MAP(), call.span)
+            data = operations.obscured(data, LibraryOrigin.BATCHED_MAP(), call.span)
         if (factor := effect.factor or 1) > 1:
             data = operations.resized(
                 data, LibraryOrigin.MAP_FACTOR(factor), lambda rows: rows * factor, call.span
             )
         if effect.at_most:
             data = operations.filtered(data, "a batched map", call.span)
+        if effect.cut:
+            data = replace(data, length=effect.cut.length, target_length=effect.cut.target_length)
         kept = without(data.columns, removed)
         return replace(data, columns=None if kept is None or effect.added is None else kept | effect.added)
 
     return change
+
+
+def _may_truncate(call: Call) -> bool:
+    function = call.get(0, "function")
+    function = function.function if isinstance(function, Partial) else function
+    return isinstance(function, Function) and "max_length" in function.unit.source.text
 
 
 def _hides_its_columns(function: AbstractValue) -> bool:
@@ -83,22 +95,48 @@ def without(columns: frozenset[str] | None, removed: object) -> frozenset[str] |
     return None if columns is None or names is None else columns - names
 
 
-def _effect(call: Call, columns: frozenset[str] | None, batched: bool) -> _Effect:
+def _effect(call: Call, sample: Dataset, batched: bool) -> _Effect:
     interpreter, function = call.interpreter, call.get(0, "function")
     if is_none(function):
         return _Effect(1)
     mark = interpreter.heap.mark()
-    batch = _Batch(interpreter, columns, batched)
+    batch = _Batch(interpreter, sample.columns, batched)
     returned = call_with(function, call, call.get(None, "fn_kwargs"), *map(Binding, _arguments(call, batch)))
     keeps_inputs = is_none(call.get(None, "remove_columns"))
     effects = [_judged(result, batch, keeps_inputs) for result in options_of(returned)]
+    cut = tokenised(sample, returned, interpreter)
     interpreter.heap.undo(mark)  # the real function runs many times, or not at all when its result is cached
     factors, added = {effect.factor for effect in effects}, {effect.added for effect in effects}
     return _Effect(
         1 if not batched else factors.pop() if len(factors) == 1 else None,
         batched and any(effect.at_most for effect in effects),
         added.pop() if len(added) == 1 else None,
+        cut,
     )
+
+
+def formatted(data: Dataset, function: AbstractValue, call: Call) -> Dataset | None:
+    """The rows if `function` makes a list of texts of each batch. None if it keeps their number."""
+    interpreter = call.interpreter
+    mark = interpreter.heap.mark()
+    returned = options_of(call.invoke(function, _Batch(interpreter, data.columns, batched=True)))
+    lengths = [texts.length(interpreter) for texts in returned if isinstance(texts, SequenceValue)]
+    interpreter.heap.undo(mark)
+    if all(length.value == _BATCH and not length.certainty for length in lengths):
+        return None
+    factor, rest = divmod(lengths[0].value or 0, _BATCH)
+    if len(returned) == 1 and factor == 1 and not rest:
+        return operations.filtered(data, "formatting_func", call.span)
+    if len(returned) > 1 or lengths[0].certainty or "dataset_batch_size" in call.keywords:
+        return operations.obscured(data, LibraryOrigin.FORMATTING(), call.span)
+    if factor and not rest:
+        return operations.resized(
+            data, LibraryOrigin.MAP_FACTOR(factor), lambda rows: rows * factor, call.span
+        )
+    if factor or rest > MAX_MEMBERS:
+        return operations.obscured(data, LibraryOrigin.FORMATTING(), call.span)
+    step = LibraryOrigin.FORMATTED(rest, _MAP_BATCH_SIZE)
+    return operations.resized(data, step, lambda rows: -(-rows // _MAP_BATCH_SIZE) * rest, call.span)
 
 
 def _arguments(call: Call, batch: _Batch) -> list[AbstractValue]:

@@ -37,7 +37,7 @@ class Unclear(Exception):
 
     def obscuring(self, data: Dataset) -> Dataset:
         # The argument may have been computed from the size that a look-up would give.
-        return replace(operations.obscured(data, self.why.why, self.why.span), lookups=data.lookups)
+        return data if data.stream else replace(data, rows=self.why.to_value(), columns=None)
 
 
 def setting(call: Call, position: int | None, name: str, kind: Any, default: object = None) -> Any:

@@ -12,7 +12,7 @@ from steplint.python.libraries.data.frames import Array
 from steplint.python.libraries.data.sizes import Unclear, chosen, surest
 from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.libraries.support import Behaviour, unread
-from steplint.python.values.base import AbstractValue, Call, Const, constant_of
+from steplint.python.values.base import AbstractValue, Call, Const, constant_of, is_none
 from steplint.python.values.datasets import DatasetValue
 from steplint.python.values.sequences import Range, SequenceValue
 
@@ -67,6 +67,13 @@ def _share(shares: list[float], index: int, rows: int) -> int:
     return sizes[index] + len(range(index, rows - sum(sizes), len(sizes)))
 
 
+def _sampler(position: int, name: str, call: Call) -> AbstractValue:
+    """It gives as many indices as that argument has members, unless it is told another number."""
+    count = call.get(2 if name == "data_source" else None, "num_samples")
+    rows = call.get(position, name).length(call.interpreter) if is_none(count) else count.to_value()
+    return _TorchDataset(Dataset(rows))
+
+
 def _tensor(call: Call) -> AbstractValue:
     given = call.get(0, "data")
     if isinstance(given, SequenceValue | Range | DatasetValue):
@@ -87,6 +94,12 @@ FUNCTIONS: dict[str, Behaviour] = {
     "torch.Subset": _subset,
     "torch.ConcatDataset": _concat_dataset,
     "torch.TensorDataset": _tensor_dataset,
+    **{f"torch.{kind}Sampler": partial(_sampler, 0, "data_source") for kind in ("Sequential", "Random")},
+    "torch.SubsetRandomSampler": partial(_sampler, 0, "indices"),
+    "torch.WeightedRandomSampler": lambda call: _TorchDataset(Dataset(call.get(1, "num_samples").to_value())),
+    "transformers.LengthGroupedSampler": lambda call: _sampler(
+        1, "lengths" if call.find(1, "dataset") is None else "dataset", call
+    ),
     "torch.random_split": _random_split,
     **dict.fromkeys(
         ("torch.tensor", "torch.as_tensor", "torch.from_numpy", "numpy.array", "numpy.asarray"), _tensor

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from steplint.model.arguments import Argument, Arguments
-from steplint.model.declaration import Declaration, Role, Site, TrainerCall
+from steplint.model.declaration import Declaration, Role, Signature, Site, TrainerCall
 from steplint.model.origin import Common
 from steplint.model.value import unknown
-from steplint.python.interpreter.classes import Instance
+from steplint.python.interpreter.classes import Class, Instance
 from steplint.python.libraries.export import exported_arguments
-from steplint.python.libraries.huggingface.training import ArgumentsObject, TrainerObject, Training
+from steplint.python.libraries.huggingface.arguments import ArgumentsObject
+from steplint.python.libraries.huggingface.read_back import by_name, keys_read, reads_in_methods
+from steplint.python.libraries.huggingface.training import TrainerObject, Training
 from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.values.state import MAX_PER_FILE, Interpreter
 from steplint.text.source import Document
@@ -118,6 +120,11 @@ def _declaration(trainer: TrainerObject | None, note: Training, interpreter: Int
         loader=interpreter.observed.loaders.get(config.anchor.path) if config else None,
         trainer=_trainer_call(trainer, note) if trainer else None,
         dataset=note.dataset,
+        model=note.model,
+        reads=by_name(
+            [*(made.reads if made else ()), *reads_in_methods(trainer.of if trainer else None, "self.args")]
+        ),
+        keys_read=keys_read(interpreter),
         launch=around.launch,
         environment=around.environment,
         imports=around.imports if trainer is None or made is None else made.circumstances.imports,
@@ -168,7 +175,26 @@ def _trainer_call(trainer: TrainerObject, note: Training) -> TrainerCall:
         own_methods=_own_methods(trainer),
         train_keywords=exported_arguments(resume | train.keywords, train.hidden) if train else Arguments(),
         trains=train is not None,
+        signatures=_signatures(trainer.of) if trainer.of else {},
+        reordering=trainer.reordering,
+        formatted=trainer.formatted,
+        reads=by_name([*trainer.reads, *reads_in_methods(trainer.of, "self")]),
     )
+
+
+def _signatures(of: Class) -> dict[str, Signature]:
+    signatures: dict[str, Signature] = {}
+    for name, method in of.methods():
+        given, whole = method.node.args, method.unit.span(method.node)
+        names = [parameter.arg for parameter in (*given.posonlyargs, *given.args)]
+        names += [f"*{given.vararg.arg}"] if given.vararg else []
+        names += [parameter.arg for parameter in given.kwonlyargs]
+        names += [f"**{given.kwarg.arg}"] if given.kwarg else []
+        start = whole.column + len("def ")
+        span = whole._replace(column=start, end_line=whole.line, end_column=start + len(method.name))
+        if not method.intercepted:
+            signatures.setdefault(name, Signature(tuple(names), span))
+    return signatures
 
 
 def _config_site(arguments: Arguments, interpreter: Interpreter) -> Site | None:

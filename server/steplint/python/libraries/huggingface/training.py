@@ -1,4 +1,4 @@
-"""Arguments objects and Trainers. Each notes how things stood at the moments that matter."""
+"""Trainers. Each notes how things stood when it was built, and when it trained."""
 
 from __future__ import annotations
 
@@ -8,73 +8,49 @@ from typing import Any, NamedTuple
 from steplint.datasets.origins import lookups_in
 from steplint.model.arguments import Moment
 from steplint.model.dataset import Dataset
-from steplint.model.launch import Launch
+from steplint.model.declaration import Model
 from steplint.model.manifest import LibraryClass
-from steplint.model.origin import DEFAULT, WRITTEN
+from steplint.model.origin import WRITTEN
 from steplint.model.value import Certainty, Opaque, Value, exact
 from steplint.python.interpreter.classes import Class, Instance
 from steplint.python.interpreter.external import ExternalName, ExternalResult
-from steplint.python.libraries.huggingface.processes import process_count
-from steplint.python.libraries.huggingface.signatures import POSITIONAL, SET_BY_KEYWORD, SETTERS
+from steplint.python.interpreter.functions import Function, Partial
+from steplint.python.libraries.data.mapping import formatted
+from steplint.python.libraries.data.tokenizers import tokenised
+from steplint.python.libraries.huggingface.arguments import ArgumentsObject, Circumstances
+from steplint.python.libraries.huggingface.models import model_of
+from steplint.python.libraries.huggingface.read_back import Read, may_read_later, note_read
+from steplint.python.libraries.huggingface.search import search_space
+from steplint.python.libraries.huggingface.signatures import POSITIONAL
 from steplint.python.libraries.origins import LibraryOrigin
-from steplint.python.libraries.support import pair, unread, words
+from steplint.python.libraries.support import pair, words
 from steplint.python.origins import PythonOrigin
 from steplint.python.values.base import (
     NONE,
     AbstractValue,
     Binding,
     Call,
-    Const,
     Method,
     Unknown,
     is_none,
     options_of,
 )
 from steplint.python.values.datasets import DatasetValue
-from steplint.python.values.mappings import DictValue, environment_of
+from steplint.python.values.mappings import DictValue
 from steplint.python.values.sequences import SequenceValue
 from steplint.python.values.state import Interpreter, MoreRunsAhead
 from steplint.text.span import Span
-
-# The same in every release of transformers. Other libraries' defaults are their frameworks' affair.
-_DEFAULTS = {
-    "per_device_train_batch_size": 8,
-    "per_device_eval_batch_size": 8,
-    "gradient_accumulation_steps": 1,
-    "num_train_epochs": 3.0,
-    "max_steps": -1,
-    "dataloader_drop_last": False,
-    "seed": 42,
-}
-_METHOD_STARTS = ("set_", "get_", "to_", "main_", "__")
-_READING_METHODS = words("__post_init__ get_process_log_level get_warmup_steps to_json_string")
 
 # A Trainer's methods that leave its arguments and data as they are, and its parts that do not lead to them.
 _TRAINER_METHODS = words("""_save _save_checkpoint compute_loss create_model_card create_optimizer evaluate
     create_optimizer_and_scheduler create_scheduler get_eval_dataloader get_num_trainable_parameters
     get_test_dataloader get_train_dataloader is_local_process_zero is_world_process_zero log log_metrics
     predict push_to_hub save_metrics save_model save_state""")
+_SAMPLER = "_get_train_sampler"
+_ANY_LENGTH = exact(1_000_003, LibraryOrigin.BATCH())  # a large prime, which no sampler arrives at by chance
 _TRAINER_PARTS = words(
     "accelerator data_collator lr_scheduler model optimizer processing_class state tokenizer"
 )
-
-
-class Circumstances(NamedTuple):
-    """The state of the program around a run."""
-
-    environment: dict[str, Value[str]]
-    imports: tuple[str, ...]
-    installs: tuple[Value[str], ...]
-    directory: str
-    launch: Launch | None
-    reached: bool
-    uncalled: bool
-
-    @classmethod
-    def of(cls, interpreter: Interpreter) -> Circumstances:
-        observed, reached = interpreter.observed, not interpreter.unreachable
-        code = environment_of(interpreter), tuple(observed.imports), tuple(observed.installs)
-        return cls(*code, interpreter.directory, interpreter.launch, reached, interpreter.uncalled)
 
 
 def construct(kind: LibraryClass, call: Call, of: Class | None = None) -> Instance:
@@ -83,126 +59,14 @@ def construct(kind: LibraryClass, call: Call, of: Class | None = None) -> Instan
     made = (TrainerObject if kind.trains else ArgumentsObject)(kind, call, of)
     call.interpreter.observed.records.append(made)
     made.initialise(call)
+    if isinstance(made, TrainerObject) and of and isinstance(method := of.lookup(_SAMPLER), Function):
+        made.reordering = frozenset([_SAMPLER] * made.only_reorders(method, call))
     return made
 
 
-class ArgumentsObject(Instance):
-    is_run = True
-
-    def __init__(self, kind: LibraryClass, call: Call, of: Class | None = None) -> None:
-        super().__init__(call.interpreter, of)
-        self.kind = kind
-        self.anchor, self.extent = call.anchor, call.span
-        self.circumstances = Circumstances.of(call.interpreter)
-        self.positional: list[Binding] = []
-        self.reads_flags = False
-        self.other_fields: frozenset[str] | None = frozenset()  # that its parser accepts as well
-        self.is_copy = False
-
-    def initialise_base(self, call: Call) -> None:
-        self.positional = call.positional
-        if why := call.hidden or call.spread or (self.of and self.of.unseen_base):
-            self.attributes.invalidate_keys(unread(call, why))
-        for name, entry in call.keywords.items():
-            self.attributes.store.set(name, entry._replace(moment=Moment.CONSTRUCTED))
-
-    def fill_fields(self, record: Class, call: Call) -> None:
-        self.initialise_base(call)
-        for name in record.fields():
-            unset = name not in call.keywords and not self.attributes.hidden
-            if unset and (default := record.field_default(name, call)):
-                self.attributes.store.set(name, default)
-
-    def copy(self, call: Call) -> ArgumentsObject:
-        twin = ArgumentsObject(self.kind, call, self.of)
-        vars(twin).update(vars(self), attributes=self.attributes.copy(call.interpreter), is_copy=True)
-        call.interpreter.observed.records.append(twin)
-        return twin
-
-    def set_attribute(self, name: str, entry: Binding, interpreter: Interpreter) -> None:
-        old = self.attributes.store.slots.get(name)
-        while old and old.moment is not Moment.CONSTRUCTED:
-            old = old.replaces  # only what the constructor saw is of further interest
-        self.attributes.store.set(name, entry._replace(moment=Moment.ASSIGNED, replaces=old))
-
-    def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
-        if name == "__dict__":
-            return _Attributes(self)
-        if name == "world_size":
-            return process_count(interpreter)
-        is_plain = self.kind.name.startswith("transformers.") and len(self.positional) < 2
-        default = Const(_DEFAULTS[name], DEFAULT) if is_plain and name in _DEFAULTS else None
-        if name in self.attributes.store.slots:
-            return self.attributes.find(name, default or Method(self, name)) or NONE
-        found = super().attribute(name, interpreter)
-        if found is self.attributes.hidden and name.startswith(_METHOD_STARTS):
-            return Method(self, name)
-        if not isinstance(found, Method) or name.startswith(_METHOD_STARTS):
-            return found
-        # An argument that is left at its default, through which nothing can be changed.
-        return default or Unknown(PythonOrigin.RUN_TIME(name), interpreter.span)
-
-    def method(self, name: str, call: Call) -> AbstractValue:
-        if name in ("to_dict", "to_sanitized_dict"):
-            return self.as_dictionary(call)
-        if name == "main_process_first":
-            return ExternalResult(f"transformers.TrainingArguments().{name}", call)
-        if name not in SETTERS:
-            return call.pure() if name in _READING_METHODS else super().method(name, call)
-        for position, (parameter, (argument, default)) in enumerate(SETTERS[name].items()):
-            self._set(
-                argument, call, parameter, call.find(position, parameter) or _reset(default, name, call)
-            )
-        by_place = len(call.positional) > len(SETTERS[name]) or call.spread
-        unplaced = call.unknown(LibraryOrigin.ORDER_VARIES(name))
-        for argument, default in SET_BY_KEYWORD.get(name, {}).items():
-            given = call.find(None, argument) or (unplaced if by_place else None)
-            if given or argument in self.attributes.store.slots:  # otherwise it is at that default already
-                self._set(argument, call, argument, given or _reset(default, name, call))
-        return self
-
-    def changed_by(self, method: str) -> bool:
-        return method not in _READING_METHODS and method not in ("main_process_first", "to_dict")
-
-    def _set(self, argument: str, call: Call, parameter: str, value: AbstractValue) -> None:
-        entry = call.keywords.get(parameter)
-        self.set_attribute(argument, Binding(value, text=entry.text if entry else None), call.interpreter)
-
-    def trainings(self) -> list[tuple[Span, Dataset | None]]:
-        return []
-
-    def as_dictionary(self, call: Call) -> DictValue:
-        rest = Unknown(LibraryOrigin.OTHER_DEFAULTS(), call.span)
-        entries = {name: Binding(self.attribute(name, call.interpreter)) for name in _DEFAULTS}
-        return DictValue(
-            call.interpreter, {**entries, **self.attributes.entries}, self.attributes.hidden or rest
-        )
-
-    def to_value(self) -> Value[Any]:
-        return exact(Opaque(self.kind.name), WRITTEN)
-
-    def truth(self) -> bool | None:
-        return True
-
-
-def _reset(default: object, method: str, call: Call) -> Const:
-    return Const(default, LibraryOrigin.METHOD_DEFAULT(method), call.span)
-
-
-class _Attributes(DictValue):
-    """`vars(args)`, which has every default as well, and through which it can be changed."""
-
-    __slots__ = ("owner",)
-
-    def __init__(self, owner: ArgumentsObject) -> None:
-        self.store, self.dotted, self.owner = owner.attributes.store, False, owner
-
-    @property
-    def hidden(self) -> Unknown | None:
-        return self.owner.attributes.hidden or Unknown(LibraryOrigin.OTHER_DEFAULTS())
-
-    def invalidate_keys(self, why: Unknown) -> None:
-        self.owner.attributes.invalidate_keys(why)
+def _may_truncate(dataset: Instance) -> bool:
+    method = dataset.of.lookup("__getitem__") if dataset.of else None
+    return isinstance(method, Function) and "max_length" in method.unit.source.text
 
 
 class Training(NamedTuple):
@@ -216,6 +80,7 @@ class Training(NamedTuple):
     circumstances: Circumstances
     train: Call | None
     lineage: object = None  # of the dataset, as in `DatasetValue`
+    model: Model | None = None
 
 
 class TrainerObject(Instance):
@@ -227,6 +92,12 @@ class TrainerObject(Instance):
         self.unread: Unknown | None = None  # what may supply other keywords
         self.built: list[Training] = []
         self.trained: list[Training] = []
+        self.fixed: dict[
+            object, dict[str, Binding]
+        ] = {}  # each arguments object, as the Trainer last took it in
+        self.reads: list[Read] = []
+        self.reordering: frozenset[str] = frozenset()
+        self.formatted: Dataset | None = None
 
     def initialise_base(self, call: Call) -> None:
         call.escape_functions()
@@ -244,7 +115,44 @@ class TrainerObject(Instance):
             defaults = ArgumentsObject(LibraryClass(self.kind.default_arguments), call)
             defaults.anchor, defaults.extent = self.anchor, self.extent
             self.attributes.store.set("args", Binding(defaults))
+        if "model" not in self.given and isinstance(maker := call.find(None, "model_init"), Function):
+            trial = [call.unknown(LibraryOrigin.SEARCHED())] * len(maker.parameters[:1])
+            self.attributes.store.set("model", Binding(call.invoke(maker, *trial)))
         self.built = self._note(call.interpreter, None)
+        self.fixed = {note.arguments: note.entries for note in self.built}
+        if (data := self.built[0].dataset) and not is_none(function := call.get(None, "formatting_func")):
+            self.formatted = (
+                formatted(data, function, call) if isinstance(function, Function | Partial) else None
+            )
+
+    def only_reorders(self, method: Function, call: Call) -> bool:
+        """Whether the sampler that this method makes is as long as any dataset."""
+        interpreter, heap = call.interpreter, call.interpreter.heap
+        mark = heap.mark()
+        data = DatasetValue(Dataset(_ANY_LENGTH))
+        self.attributes.store.set("train_dataset", Binding(data))
+        made = call.invoke(method, self, *[data] * (len(method.parameters) > 1))
+        lengths = [sampler.length(interpreter) for sampler in options_of(made) if not is_none(sampler)]
+        heap.undo(mark)
+        return all(length.value == _ANY_LENGTH.value and not length.certainty for length in lengths)
+
+    def _search(self, call: Call) -> AbstractValue:
+        """Each trial sets its values on the Trainer's own arguments, where the last one's stay."""
+        interpreter = call.interpreter
+        call.escape_functions()
+        space, reported = search_space(call)
+        for arguments in options_of(self.attributes.find("args", self.unread) or NONE):
+            if isinstance(arguments, ArgumentsObject):
+                if space.hidden:
+                    arguments.attributes.invalidate_keys(space.hidden)
+                for name, entry in space.entries.items():
+                    arguments.set_attribute(name, entry, interpreter)
+                self.fixed[arguments] = arguments.attributes.entries
+        if not interpreter.unreachable:
+            self.trained += self._note(interpreter, call.with_arguments([], {}))
+        best = Instance(interpreter)
+        best.attributes = DictValue(interpreter, {"hyperparameters": Binding(reported)}, call.pure())
+        return best
 
     def _note(self, interpreter: Interpreter, train: Call | None) -> list[Training]:
         held = self.attributes.entries
@@ -258,8 +166,22 @@ class TrainerObject(Instance):
         if dataset and dataset.rows.certainty >= Certainty.AT_MOST and not dataset.lookups:
             # A size that went through a list or a `__len__` has kept only its origin.
             dataset = replace(dataset, lookups=lookups_in(dataset.rows.origin))
+        if dataset and isinstance(data, Instance) and _may_truncate(data):
+            mark = interpreter.heap.mark()
+            dataset = tokenised(dataset, data.item(Unknown(LibraryOrigin.IN_ROW()), interpreter), interpreter)
+            interpreter.heap.undo(mark)
+        model, adapter = (
+            self.attributes.find(name, self.unread) or NONE for name in ("model", "peft_config")
+        )
         lineage = data.lineage if isinstance(data, DatasetValue) else None
-        rest = (keywords, dataset, Circumstances.of(interpreter), train, lineage)
+        rest = (
+            keywords,
+            dataset,
+            Circumstances.of(interpreter),
+            train,
+            lineage,
+            model_of(model, adapter, self.extent),
+        )
         notes = []
         for option in options_of(self.attributes.find("args", self.unread) or NONE):
             if isinstance(option, ArgumentsObject):
@@ -272,7 +194,7 @@ class TrainerObject(Instance):
 
     def _entries_since_built(self, arguments: ArgumentsObject) -> dict[str, Binding]:
         entries = arguments.attributes.entries
-        before = next((note.entries for note in self.built if note.arguments is arguments), None)
+        before = self.fixed.get(arguments)
         for name, entry in entries.items() if before is not None else ():
             old = before and before.get(name)
             if entry is not old:
@@ -282,12 +204,20 @@ class TrainerObject(Instance):
     def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
         if name == "train":
             return Method(self, name)
+        if self.attributes.store.slots.get(name) is self.given.get(name) and not (
+            self.of and self.of.lookup(name)
+        ):
+            note_read(name, self.reads, interpreter)
         if name in _TRAINER_PARTS and name not in self.attributes.store.slots:
             return ExternalName(f"transformers.Trainer().{name}")
         found = super().attribute(name, interpreter)
         return Method(self, name) if found is self.attributes.hidden and name != "args" else found
 
     def method(self, name: str, call: Call) -> AbstractValue:
+        if name == "hyperparameter_search":
+            return self._search(call)
+        if name == _SAMPLER:
+            return DatasetValue((self.attributes.find("train_dataset") or NONE).dataset(call.interpreter))
         if name == "train":
             self.note_training(call)
         elif name == "add_callback":
@@ -318,18 +248,14 @@ class TrainerObject(Instance):
         if not call.interpreter.unreachable or not self.built[0].circumstances.reached:
             lost = any(not isinstance(note.arguments, ArgumentsObject) for note in notes)
             self.trained += [self._obscured(note, notes[0]) for note in self.built] if lost else notes
-            self._exit_if_last(call.interpreter)
+            self._exit_if_last(call)
 
-    def _exit_if_last(self, interpreter: Interpreter) -> None:
+    def _exit_if_last(self, call: Call) -> None:
+        interpreter, budget = call.interpreter, call.interpreter.budget
         settled = [self, *(note.arguments for note in self.trained)]
-        once = (
-            interpreter.budget.may_exit_early
-            and not interpreter.unreachable
-            and interpreter.budget.unrolled == 1
-        )
-        interpreter.budget.exited_early = once and all(
-            record in settled for record in interpreter.observed.records
-        )
+        once = budget.may_exit_early and not interpreter.unreachable and budget.unrolled == 1
+        if once and all(record in settled for record in interpreter.observed.records):
+            budget.exited_early = not may_read_later(self.kind.default_arguments, call.span, interpreter)
 
     @staticmethod
     def _obscured(built: Training, now: Training) -> Training:

@@ -1,11 +1,12 @@
 """Unsloth's loaders, and its functions that take a dataset or a Trainer."""
 
 from dataclasses import replace
+from functools import partial
 
 from steplint.datasets.operations import filtered
 from steplint.python.interpreter.external import ExternalResult
 from steplint.python.libraries.data.dataset_objects import Table
-from steplint.python.libraries.huggingface.models import wrapped
+from steplint.python.libraries.huggingface.models import LoadedModel, with_keywords
 from steplint.python.libraries.huggingface.training import TrainerObject
 from steplint.python.libraries.support import Behaviour, pair, unread
 from steplint.python.values.base import AbstractValue, Call
@@ -33,7 +34,7 @@ def _same_rows(call: Call) -> AbstractValue:
 
 def _load(call: Call) -> AbstractValue:
     tokenizer = ExternalResult("transformers.AutoTokenizer", call.with_arguments([], {}))
-    return pair(call, ExternalResult(call.callee, call, present=True), tokenizer)
+    return pair(call, LoadedModel(call), tokenizer)
 
 
 _LOADERS = [f"unsloth.Fast{kind}Model" for kind in ("", "Language", "Vision", "Text", "Llama", "Mistral")]
@@ -41,7 +42,7 @@ _REWRITERS = ("standardize_sharegpt", "standardize_data_formats", "to_sharegpt",
 
 FUNCTIONS: dict[str, Behaviour] = {
     **{f"{loader}.from_pretrained": _load for loader in _LOADERS},
-    **{f"{loader}.get_peft_model": wrapped for loader in _LOADERS},
+    **{f"{loader}.get_peft_model": partial(with_keywords, "peft") for loader in _LOADERS},
     **{f"unsloth.{name}": _same_rows for name in _REWRITERS},
     "unsloth.train_on_responses_only": _train_on_responses_only,
     "unsloth_zoo.train_on_responses_only": _train_on_responses_only,

@@ -2,8 +2,8 @@
 
 from steplint.python.interpreter.classes import Class, Field, Instance, described_field
 from steplint.python.interpreter.external import ExternalName
+from steplint.python.libraries.huggingface.arguments import ArgumentsObject
 from steplint.python.libraries.huggingface.introspection import class_of, parameter_names
-from steplint.python.libraries.huggingface.training import ArgumentsObject
 from steplint.python.libraries.stdlib.builtins import FUNCTIONS as BUILTINS
 from steplint.python.libraries.stdlib.standard import copied
 from steplint.python.libraries.support import Behaviour, pair, unread

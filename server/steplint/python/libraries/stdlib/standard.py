@@ -8,7 +8,7 @@ from steplint.python.interpreter.classes import Class, Instance
 from steplint.python.interpreter.external import ExternalName, ExternalResult
 from steplint.python.interpreter.functions import Function, Partial
 from steplint.python.interpreter.imports import any_module, import_named
-from steplint.python.libraries.huggingface.training import ArgumentsObject
+from steplint.python.libraries.huggingface.arguments import ArgumentsObject
 from steplint.python.libraries.stdlib.builtins import FUNCTIONS as BUILTINS
 from steplint.python.libraries.stdlib.builtins import rounding, same_length
 from steplint.python.libraries.support import Behaviour, pair, unread
