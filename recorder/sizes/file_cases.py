@@ -214,6 +214,27 @@ WRITERS = [
 ]
 
 
+def _images(names: str) -> dict[str, str]:
+    return dict.fromkeys(names.split(), "image")
+
+
+def _described(*names: str) -> str:
+    return "file_name,text\n" + "".join(f"{name},x\n" for name in names)
+
+
+IMAGES = [
+    _images("cat/1.png cat/2.PNG dog/3.jpg dog/.4.png notes.md"),
+    _images("train/cat/1.png train/cat/2.png train/dog/3.png test/cat/4.png"),
+    _images("train/1.png train/2.png val/3.png other/4.png"),
+    _images("1.png 2.png __MACOSX/1.png") | {"labels.txt": "a\n"},
+    _images("1.png 2.png 3.png") | {"metadata.csv": _described("1.png", "2.png", "3.png")},
+    _images("1.png 2.png 3.png") | {"metadata.csv": _described("1.png", "2.png")},
+    _images("train/1.png train/2.png test/3.png")
+    | {"train/metadata.csv": _described("1.png", "2.png"), "test/metadata.csv": _described("3.png")},
+    _images("1.png") | {"rows.csv": TABLE},
+]
+
+
 def file_cases() -> Iterator[Row]:
     for content in JSON_FILES:
         yield _loaded("json", content)
@@ -232,6 +253,14 @@ def file_cases() -> Iterator[Row]:
         files = {f"d/{name}": content for name, content in layout.items()}
         yield {"files": files, "code": "data = load_dataset('d', split='train')"}
     yield {"files": files, "code": "data = load_dataset('d', 'one')['train']"}
+    for layout in IMAGES:
+        files = {f"d/{name}": content for name, content in layout.items()}
+        for source in ("'d'", "'imagefolder', data_dir='d'", "'imagefolder', data_files='d/**/*.png'"):
+            yield {"files": files, "code": f"data = load_dataset({source}, split='train')"}
+    for content in (LINES.replace("2", "NaN"), LINES.replace("3", "[-Infinity]"), ARRAY.replace("2", "NaN")):
+        yield _loaded("json", content)
+        yield _read(content, f"pd.read_json('f', lines={content[0] == '{'})")
+    yield _loaded("json", '{"a": "NaN"}\n{"a": "Infinity"}\n')
     for pattern in PATTERNS:
         files = {"d/a.jsonl": 3, "d/b.jsonl": 4, "d/sub/c.jsonl": 5, "d/.e.jsonl": 9}
         files |= {"d/empty": ""} if "empty" in pattern else {}

@@ -6,11 +6,11 @@ from pathlib import Path
 from zlib import compress, decompress
 
 IMPORTS = """\
-import json
-import datasets, pandas as pd, torch
+import glob, json, os, pathlib, random, shutil
+import datasets, numpy as np, pandas as pd, torch
 from datasets import Dataset, DatasetDict, concatenate_datasets, interleave_datasets
 from datasets import load_dataset, load_from_disk
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, StratifiedKFold, train_test_split
 """
 
 

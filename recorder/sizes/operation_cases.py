@@ -1,6 +1,6 @@
 """What programs do to their data between loading and training."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from recorder.environments import Row
 
@@ -170,6 +170,59 @@ train_test_split(f.head(100), train_size=0.29)[1]
 train_test_split(f.text.tolist(), f.label, test_size=30, stratify=f.label)[2]
 train_test_split(list(range(41)), test_size=0.2)[0]
 train_test_split(f, test_size=1.0)[0]
+f.iloc[next(KFold(7).split(f))[0]]
+f.iloc[list(KFold(7, shuffle=True).split(f))[4][0]]
+f.iloc[list(KFold(7).split(f))[5][1]]
+f.loc[list(StratifiedKFold(n_splits=3).split(f, f.label))[0][0]]
+f.head(47).iloc[list(StratifiedKFold(4).split(np.zeros(47), f.head(47).label))[2][1]]
+f.iloc[list(StratifiedKFold(4).split(f.text, [0] * 101 + [1] * 99 + [2] * 50))[2][0]]
+f.iloc[next(GroupKFold(2).split(f, groups=f.label))[0]]
+f.iloc[next(ShuffleSplit(3).split(f))[0]]
+f.iloc[next(ShuffleSplit(1, test_size=0.33).split(f))[0]]
+Dataset.from_pandas(f).select(next(KFold(3).split(np.arange(len(f))))[0])
+f.drop(f.sample(frac=0.21).index)
+f.drop(index=f.sample(n=9).reset_index(drop=True).index)
+f.drop(f.sample(n=200, replace=True, random_state=0).index)
+g = pd.concat([f, f]); data = g.drop(g.head(5).index)
+g = pd.concat([f, f], ignore_index=True); data = g.drop(g.head(5).index)
+g = f.set_index('label'); data = g.drop(g.head(1).index)
+f.loc[f.sample(n=12).index]
+f.iloc[np.random.permutation(len(f))[:33]]
+f.iloc[np.random.permutation(len(f))[33:]]
+f.iloc[np.random.choice(len(f), 300)]
+f.iloc[np.random.default_rng(0).choice(len(f), size=17, replace=False)]
+f.iloc[random.sample(range(len(f)), 21)]
+f.iloc[torch.randperm(len(f))[:40].tolist()]
+f.iloc[np.random.randint(0, len(f), size=11)]
+np.split(f.n.values, [100, 180])[1]
+f.n.values[np.arange(5, 50, 4)]
+np.concatenate([f.n.values, np.zeros(4)])
+torch.utils.data.TensorDataset(torch.LongTensor(f.label.tolist()).unsqueeze(1) * 2)
+torch.cat([torch.zeros(3, 2), torch.ones((4, 2))])
+torch.stack([torch.zeros(2) for _ in range(9)])[:, 0]
+range(torch.tensor(f.n.values).size(0))
+[c for c in f]
+import copy; g = copy.deepcopy(f); g.drop(g.head(5).index, inplace=True); data = f
+"""
+
+FOLDER = {"d/a.jsonl": 3, "d/b.jsonl": 4, "d/.c.jsonl": 5, "d/sub/e.jsonl": 6, "d/notes.txt": "a\nb\x0cc\n"}
+LISTINGS = """
+glob.glob('d/*.jsonl')
+glob.glob('d/**/*.jsonl')
+glob.glob('d/**/*.jsonl', recursive=True)
+os.listdir('d')
+list(pathlib.Path('d').glob('*.jsonl'))
+sorted(pathlib.Path('d').rglob('*.jsonl'))
+list(pathlib.Path('d').iterdir())
+[name for name in os.listdir('d') if name.endswith('.jsonl')]
+pd.concat([pd.read_json(p, lines=True) for p in glob.glob('d/*.jsonl')])
+load_dataset('json', data_files=[str(p) for p in pathlib.Path('d').rglob('?.jsonl')], split='train')
+open('d/notes.txt').read().splitlines()
+open('d/notes.txt').readlines()
+s = open('d/a.jsonl'); next(s); data = list(s)
+s = open('d/a.jsonl'); s.read(); data = list(s)
+s = open('d/a.jsonl'); s.read(); s.seek(0); data = list(s)
+shutil.copy('d/b.jsonl', 'd/a.jsonl'); data = pd.read_json('d/a.jsonl', lines=True)
 """
 
 
@@ -178,9 +231,10 @@ def operation_cases() -> Iterator[Row]:
         yield {"files": FILES, "code": f"data = load_dataset('json', {DATA_FILES}, split='{split}')"}
     yield from _programs(f"dd = load_dataset('json', {DATA_FILES})\nd = dd['train']\n", DATASETS)
     yield from _programs("f = pd.read_json('train.jsonl', lines=True)\n", TABLES)
+    yield from _programs("", LISTINGS, FOLDER)
 
 
-def _programs(start: str, lines: str) -> Iterator[Row]:
+def _programs(start: str, lines: str, files: Mapping[str, object] = FILES) -> Iterator[Row]:
     for line in lines.strip().splitlines():
         sets_data = "data = " in line or "data, _ = " in line
-        yield {"files": FILES, "code": start + (line if sets_data else f"data = {line}")}
+        yield {"files": files, "code": start + (line if sets_data else f"data = {line}")}

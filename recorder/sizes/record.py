@@ -17,7 +17,7 @@ RELEASES = {
 def record(releases: Sequence[str]) -> None:
     cases = [*file_cases(), *operation_cases()]
     for release in releases or RELEASES:
-        companions = RELEASES.get(release, ["scikit-learn"])
+        companions = [*RELEASES.get(release, ["scikit-learn"]), "pillow"]
         # Fingerprints fail unless dill finds "site-packages" in the path of pyarrow.
         folder = install(f"datasets-{release}-site-packages", [f"datasets=={release}", *companions])
         environment = {"HF_HOME": "huggingface", "HF_DATASETS_DISABLE_PROGRESS_BARS": "1"}

@@ -10,7 +10,7 @@ from steplint.datasets.origins import DataOrigin, Explained
 from steplint.model.files import Files
 from steplint.model.paths import absolute, locate, working_folders
 
-MAX_DATA_FILES = 10_000
+MAX_DATA_FILES = 100_000
 
 # In the order that settles a tie.
 FORMATS = {"parquet": "parquet", "arrow": "arrow", "jsonl": "json", "json": "json", "csv": "csv"}
@@ -98,6 +98,10 @@ def files_in(folder: str, files: Files) -> list[str]:
 
 def splits_in(folder: str, files: Files) -> dict[str, list[str]]:
     """Splits by the names of shards, else of folders, else of files; else all is `train`."""
+    return files.cached(("splits", folder), lambda: _splits_in(folder, files))
+
+
+def _splits_in(folder: str, files: Files) -> dict[str, list[str]]:
     paths = {path[len(folder) + 1 :].replace(os.sep, "/"): path for path in files_in(folder, files)}
     if not paths:
         raise Unresolved(DataOrigin.EMPTY_FOLDER(os.path.basename(folder)))
@@ -110,7 +114,11 @@ def splits_in(folder: str, files: Files) -> dict[str, list[str]]:
             split: found
             for split, words in _SPLIT_WORDS.items()
             # A file that fits two of a split's patterns is loaded twice.
-            if (found := [paths[name] for each in layout(words) for name in paths if re.search(each, name)])
+            if (
+                found := [
+                    paths[name] for each in layout(words) for name in filter(re.compile(each).search, paths)
+                ]
+            )
         }
     return splits or {"train": list(paths.values())}
 

@@ -42,10 +42,14 @@ def hub_splits(name: str, config: str | None, cache: str | None, files: Files, s
     return Splits((split, cached(split, rows)) for split, rows in sizes.items())
 
 
-def _cache_folder(files: Files) -> str:
+def hugging_face_home(files: Files) -> str:
     caches = files.variable("XDG_CACHE_HOME") or os.path.join(home_folder(files), ".cache")
-    home = files.variable("HF_HOME") or os.path.join(caches, "huggingface")
-    return absolute(files.variable("HF_DATASETS_CACHE") or os.path.join(home, "datasets"), os.sep, files)
+    return absolute(files.variable("HF_HOME") or os.path.join(caches, "huggingface"), os.sep, files)
+
+
+def _cache_folder(files: Files) -> str:
+    own = files.variable("HF_DATASETS_CACHE")
+    return absolute(own, os.sep, files) if own else os.path.join(hugging_face_home(files), "datasets")
 
 
 def _cached_sizes(name: str, config: str | None, cache: str, files: Files) -> dict[str, int]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from steplint.datasets import media
 from steplint.datasets.cards import CARD_KEYS, card_config
 from steplint.datasets.data_files import (
     FORMATS,
@@ -27,9 +28,7 @@ from steplint.model.paths import locate
 from steplint.syntax.metadata import entry, json_at
 from steplint.text.span import Span
 
-_OTHER_BUILDERS = frozenset(
-    "imagefolder audiofolder videofolder pdffolder webdataset pandas xml hdf5 conll lance".split()  # noqa: SIM905
-)
+_OTHER_BUILDERS = ("pdffolder", "webdataset", "pandas", "xml", "hdf5", "conll", "lance")
 # Options of `load_dataset` itself that leave the rows as they are.
 _LOADING_OPTIONS = frozenset(
     """cache_dir features download_config download_mode verification_mode ignore_verifications keep_in_memory
@@ -112,7 +111,7 @@ class _Loader:
         self.options = {key: value for key, value in self.options.items() if key not in _LOADING_OPTIONS}
 
     def splits(self, path: str) -> Splits:
-        if path in FORMATS.values():
+        if path in FORMATS.values() or path in media.LOADERS:
             return self._of_format(path)
         if path in _OTHER_BUILDERS:
             raise Unresolved(DataOrigin.OTHER_LOADER(path))
@@ -173,11 +172,15 @@ class _Loader:
         return splits
 
     def _inferred(self, paths: list[str]) -> Dataset:
+        if loader := media.loader_for(paths):
+            return self._table(paths, loader)
         chosen = commonest_extension(paths)
         kept = [path for path in paths if FORMATS.get(extension(path)) == FORMATS[chosen]]
         return self._table(kept, FORMATS[chosen], {"sep": "\t"} if chosen == "tsv" else {})
 
     def _table(self, paths: list[str], format: str, defaults: Mapping[str, object] = {}) -> Dataset:
+        if format in media.LOADERS:
+            return media.media(format, paths, self.options, self.files, self.span)
         data = table(paths, format, {**defaults, **self.options}, self.files, self.span)
         if data.rows.value == 0:
             return uncounted(DataOrigin.NO_ROWS(data.rows.origin), self.span, data.identity)

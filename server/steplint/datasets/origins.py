@@ -19,6 +19,7 @@ class DataOrigin(OriginKind):
     PARTS = "{0:count part}"
     IN_TURN = "{0:count row} from {1:count dataset} in turn ({2})"
     IN_FILES = "{0:count row} in {1:count file}, from {2} on"
+    IN_FOLDER = "{0:count file} in {1:short}"
     STREAM = "{0}, so it has no length"
     STREAMED = "it is streamed"
     MAYBE_STREAMED = "it is not known whether the dataset is streamed"
@@ -45,6 +46,10 @@ class DataOrigin(OriginKind):
     EMPTY_FOLDER = "there are no data files in {0}"
     TOO_MANY_FILES = "it has more than {0:number} files"
     MIXED_FILES = "its files are not mostly JSON, CSV, text, Parquet or Arrow"
+    UNSURE_FILES = "steplint does not count what {0} makes of .{1} files"
+    METADATA_DIFFERS = (
+        "its metadata has {0:count row} for {1:count file}, and releases differ in which they go by"
+    )
     NOT_SAVED = "no saved dataset is at {0:short}"
     NO_SHARDS = "the state.json of {0} lists no data files"
     OTHER_LOADER = "steplint does not count what the {0} loader reads"
@@ -64,6 +69,9 @@ class FileOrigin(OriginKind):
     COUNTED = "{0:count row} in {1:short}"
     REMARKED = "{0} ({1})"
     UNCOUNTED = "{0:short} {1}"
+    MOVED = "{0}, assuming that {1:short} is meant: {2}"
+    NOT_THERE = "the path in the code is not on this disk"
+    BACKSLASH = "a backslash separates folders only on Windows, so write the path with /"
 
     COUNTING = "is being counted"
     CANCELLED = "was not counted, as the count was cancelled"
@@ -99,6 +107,7 @@ class FileOrigin(OriginKind):
     OPEN_QUOTE = "a quotation in the row at line {0:number} is never closed"
     BAD_JSON = "it is not valid JSON at line {0:number} ({1})"
     EXPECTING = "expecting {0:list or}"
+    NOT_A_NUMBER = "line {0:number} has {1}, which datasets refuses in JSON Lines; write null"
     BAD_LINE = "line {0:number} is not one JSON value"
     BAD_UNIT = "sample_by must be line, paragraph or document"
     OTHER_SEPARATOR = "its header is read as one column, but seems to be separated by {0}"
@@ -107,7 +116,7 @@ class FileOrigin(OriginKind):
 
 
 class HubOrigin(OriginKind):
-    """The first detail of those that name a dataset is its `HubSplit`."""
+    """The first detail of those that name a dataset or model is its `HubSplit` or `HubModel`."""
 
     CACHED = "{1:count row} in the {0.split} split of {0.name}, by the local Hugging Face cache"
     VIEWED = "{1:count row} in the {0.split} split of {0.name}, by the dataset viewer on {2}"
@@ -119,9 +128,16 @@ class HubOrigin(OriginKind):
     NOT_LOOKED_UP = "{0.name} is not on this disk, and its size on the Hub has not been looked up"
     LOOKING_UP = "{0.name} is not on this disk, and its size on the Hub is being looked up"
     FAILED = "the size of {0.name} could not be looked up: {1}"
+    CONFIG = "the config.json of {0.name}, from the Hub on {1}"
+    CONFIG_NOT_LOOKED_UP = "{0.name} is not on this disk, and its config on the Hub has not been looked up"
+    CONFIG_LOOKING_UP = "{0.name} is not on this disk, and its config on the Hub is being looked up"
+    CONFIG_FAILED = "the config of {0.name} could not be looked up: {1}"
     NARROWED = "the Hub gives no size for {0} with {1}"
 
     # Why a look-up failed.
+    QUOTED = '{0} ("{1}")'
+    NO_CONFIG = "the Hub has no config.json for it"
+    HUB_STATUS = "the Hub answered with status {0}"
     OFFLINE = "offline mode is on"
     OTHER_HUB = "HF_ENDPOINT names another hub, whose datasets and token are its own"
     BAD_ADDRESS = "STEPLINT_DATASET_VIEWER is not an http or https address"

@@ -1,16 +1,19 @@
 """Local files as a dataset, with the options of their loader."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from steplint.datasets.data_files import Unresolved
 from steplint.datasets.operations import uncounted
-from steplint.datasets.origins import DataOrigin
+from steplint.datasets.origins import DataOrigin, FileOrigin
 from steplint.model.dataset import Dataset
 from steplint.model.files import DataFile, Files
-from steplint.model.value import derived
+from steplint.model.value import Value, derived, unknown
 from steplint.text.span import Span
+
+MAX_TABLES = 10_000  # each is opened, and watched
 
 _ENCODING = ("encoding", "encoding_errors")
 # What each format's counter obeys.
@@ -47,6 +50,18 @@ def reading_options(format: str, options: Mapping[str, object]) -> tuple[tuple[s
     return tuple(sorted(kept.items()))
 
 
+def fails_for_backslash(path: str) -> bool:
+    """A relative path in Windows' spelling, on a system that takes it for one name."""
+    return os.sep != "\\" and "\\" in path and not re.search(r"/[A-Za-z]:", path)
+
+
+def _rows(file: DataFile, files: Files) -> Value[int]:
+    rows = files.rows(file)
+    if rows.known or not fails_for_backslash(file.path) or files.is_file(file.path):
+        return rows
+    return unknown(FileOrigin.REMARKED(rows.origin, FileOrigin.BACKSLASH()))
+
+
 def table(
     paths: Sequence[str], format: str, options: Mapping[str, object], files: Files, span: Span | None
 ) -> Dataset:
@@ -54,10 +69,12 @@ def table(
     identity = " + ".join(paths) if len(paths) <= 2 else f"{paths[0]} … {paths[-1]} ({len(paths)})"
     try:
         settings = reading_options(format, options)
+        if len(paths) > MAX_TABLES:
+            raise Unresolved(DataOrigin.TOO_MANY_FILES(MAX_TABLES))
     except Unresolved as cause:
         return uncounted(cause.origin, span, identity)
     data = [DataFile(path, format, settings) for path in paths]
-    sizes = [files.rows(file) for file in data]
+    sizes = [_rows(file, files) for file in data]
     total = sum(size.value or 0 for size in sizes)
     origin = DataOrigin.IN_FILES(total, len(paths), os.path.basename(paths[0]))
     rows = derived(total, origin if len(paths) > 1 else sizes[0].origin, *sizes)

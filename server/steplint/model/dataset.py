@@ -21,6 +21,17 @@ class HubSplit:
 
 
 @dataclass(frozen=True)
+class HubModel:
+    """A model on the Hub, of which only the config is ever asked for."""
+
+    name: str
+
+    @property
+    def key(self) -> str:
+        return f"hf://models/{self.name}"
+
+
+@dataclass(frozen=True)
 class Truncation:
     """How a tokenizer call cuts the examples."""
 

@@ -26,13 +26,14 @@ def count(blocks: Blocks, options: Options) -> Count:
         raise refused(FileOrigin.BYTE_ORDER_MARK())
     in_lines = layout == "lines" or (layout is None and field is None)
     big = blocks.size > FULLY_PARSED_BYTES and options.get("encoding", "utf-8") == "utf-8"
-    if in_lines and big and (quick := _object_on_each_line(blocks)):
+    if in_lines and big and (quick := _object_on_each_line(blocks, finite=layout is None)):
         return quick
     if layout == "lines":
         return _lines(blocks, options)
     is_array = start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
     # pyarrow and Python refuse a raw tab in a string. The parser of pandas, which reads the rest, does not.
-    stream = JsonStream(blocks.text(options), strict=layout == "array" or (in_lines and not is_array))
+    by_pyarrow = in_lines and not is_array
+    stream = JsonStream(blocks.text(options), strict=layout == "array" or by_pyarrow, finite=by_pyarrow)
     stream.take("\ufeff")
     if field is not None:
         found = _field(stream, str(field), layout)
@@ -121,7 +122,7 @@ def _lines(blocks: Blocks, options: Options) -> Count:
     return Count(rows, _columns(first))
 
 
-def _object_on_each_line(blocks: Blocks) -> Count | None:
+def _object_on_each_line(blocks: Blocks, finite: bool) -> Count | None:
     """The usual layout of a big file, at the speed of finding line ends. None if it may not have it."""
     if not blocks.start().removeprefix(codecs.BOM_UTF8).startswith(b"{"):
         return None
@@ -145,6 +146,9 @@ def _object_on_each_line(blocks: Blocks) -> Count | None:
                 return None
             for line in lines if not index else () if index % _SAMPLE_EVERY_BLOCKS else lines[:1]:
                 json.loads(line.decode())
+            if finite and (b"NaN" in block or b"Infinity" in block):  # mostly as words of a text
+                for line in lines:
+                    json.loads(line.decode(), parse_constant=int)  # which raises for both
             rows, last = rows + len(lines), lines[-1] if lines else last
         json.loads(last.decode())  # an interrupted writer leaves half a row
     except (ValueError, RecursionError):

@@ -13,9 +13,10 @@ _MAX_TOKEN_LENGTH = 12  # an error nearer to the buffer's end may only be a word
 
 
 class JsonStream:
-    def __init__(self, texts: Iterator[str], strict: bool) -> None:
+    def __init__(self, texts: Iterator[str], strict: bool, finite: bool = False) -> None:
         self._texts = texts
-        self._decode = json.JSONDecoder(strict=strict, parse_int=len).raw_decode
+        constant = self._refuse if finite else None
+        self._decode = json.JSONDecoder(strict=strict, parse_int=len, parse_constant=constant).raw_decode
         self._buffer = ""
         self._position = 0
         self._lines_before = 0
@@ -77,8 +78,13 @@ class JsonStream:
         return self._error(FileOrigin.EXPECTING(tokens), self._position)
 
     def _error(self, cause: object, position: int) -> Uncountable:
-        line = self._lines_before + self._buffer.count("\n", 0, position) + 1
-        return refused(FileOrigin.BAD_JSON(line, cause))
+        return refused(FileOrigin.BAD_JSON(self._line(position), cause))
+
+    def _refuse(self, constant: str) -> None:
+        raise refused(FileOrigin.NOT_A_NUMBER(self._line(self._position), constant))
+
+    def _line(self, position: int) -> int:
+        return self._lines_before + self._buffer.count("\n", 0, position) + 1
 
     def _pass_in_parts(self, opening: str, depth: int) -> None:
         if depth > MAX_NESTING:

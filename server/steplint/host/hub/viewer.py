@@ -1,4 +1,4 @@
-"""Asks the Hub's dataset viewer for a dataset's sizes. This is steplint's only use of the network."""
+"""Asks the Hub for a dataset's sizes or a model's config. This is steplint's only use of the network."""
 
 import json
 import os
@@ -6,16 +6,20 @@ import re
 import time
 from collections.abc import Mapping
 from typing import Any, NamedTuple
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, urlencode, urljoin, urlsplit
 
 from steplint import __version__
 from steplint.datasets.hub import is_hub_name
 from steplint.datasets.origins import Explained, HubOrigin
 from steplint.host.files.reading import MEGABYTE, read_bytes
 from steplint.syntax.metadata import entry
+from steplint.text.phrases import shortened
 
 TIMEOUT_SECONDS = 20
 MAX_REPLY_BYTES = 20 * MEGABYTE
+MAX_CONFIG_BYTES = MEGABYTE
+MAX_REDIRECTS = 3
+MAX_ERROR_LENGTH = 200
 _RATE_LIMIT_SECONDS = 300  # the length of the Hub's windows, for a reply that names no time
 
 _FAILURES = {
@@ -58,12 +62,7 @@ class Viewer:
 
     def sizes(self, name: str, config: str | None) -> Sizes:
         """Blocks. Raises LookUpFailed."""
-        if any(
-            _is_on(variable) for variable in ("HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE", "TRANSFORMERS_OFFLINE")
-        ):
-            raise LookUpFailed(HubOrigin.OFFLINE())
-        if _addresses() == HUB and (os.environ.get("HF_ENDPOINT") or HUB.hub).rstrip("/") != HUB.hub:
-            raise LookUpFailed(HubOrigin.OTHER_HUB())
+
         reply = self._size(name, config)
         if reply.headers.get("X-Error-Code") == "RenamedDatasetError" and (
             renamed := self._current_name(name)
@@ -73,6 +72,24 @@ class Viewer:
         if config is None and entry(reply.body, "partial") and len(_configs(reply.body)) > 1:
             reply = self._size(name, chosen)  # it may be another configuration that is partial
         return _sizes_of(_checked(reply), chosen)
+
+    def config(self, name: str) -> dict[str, object]:
+        """A model's `config.json`. Blocks. Raises LookUpFailed."""
+        address = f"{_addresses().hub}/{quote(name)}/resolve/main/config.json"
+        for _ in range(MAX_REDIRECTS + 1):
+            reply = self._get(address, MAX_CONFIG_BYTES)
+            target = urljoin(address, reply.headers.get("Location", ""))
+            if reply.status // 100 != 3 or urlsplit(target).scheme not in ("https", urlsplit(address).scheme):
+                break
+            address = target
+        if reply.status == 200 and isinstance(reply.body, dict):
+            return reply.body
+        failures = {
+            **{status: _FAILURES[status] for status in (401, 403)},
+            200: HubOrigin.NO_CONFIG,
+            404: HubOrigin.NO_CONFIG,
+        }
+        raise _failure(failures.get(reply.status, HubOrigin.HUB_STATUS), reply)
 
     def _size(self, name: str, config: str | None) -> _Reply:
         query = {"dataset": name} | ({"config": config} if config else {})
@@ -85,19 +102,39 @@ class Viewer:
         current = moved.group(1) if moved else entry(reply.body, "id")
         return current if isinstance(current, str) and is_hub_name(current) else None
 
-    def _get(self, address: str) -> _Reply:
+    def _get(self, address: str, limit: int = MAX_REPLY_BYTES) -> _Reply:
+        if any(map(_is_on, ("HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE", "TRANSFORMERS_OFFLINE"))):
+            raise LookUpFailed(HubOrigin.OFFLINE())
+        if _addresses() == HUB and (os.environ.get("HF_ENDPOINT") or HUB.hub).rstrip("/") != HUB.hub:
+            raise LookUpFailed(HubOrigin.OTHER_HUB())
+        is_the_hubs = _addresses() == HUB and address.startswith((f"{HUB.viewer}/", f"{HUB.hub}/"))
+        token = _token() if is_the_hubs else None
+        reply = self._ask(address, token, limit)
+        # An expired token is refused even for what is public.
+        if token and reply.status in (401, 403):
+            anonymous = self._ask(address, None, limit)
+            return anonymous if anonymous.status not in (401, 403) else reply
+        return reply
+
+    def _ask(self, address: str, token: str | None, limit: int) -> _Reply:
         if (left := self._quiet_until - time.monotonic()) > 0:
             raise _rate_limited(left)
         headers = {"User-Agent": f"steplint/{__version__}", "Accept": "application/json"}
-        if _addresses() == HUB and (token := _token()):
-            headers["Authorization"] = f"Bearer {token}"
-        reply = _fetch(address, headers)
+        reply = _fetch(address, headers | ({"Authorization": f"Bearer {token}"} if token else {}), limit)
+        seconds = _seconds_to_wait(reply)
+        self._quiet_until = time.monotonic() + seconds
         if reply.status == 429:
-            asked = re.fullmatch(r"\d{1,5}", reply.headers.get("Retry-After", ""), re.ASCII)
-            seconds = int(asked.group()) if asked else _RATE_LIMIT_SECONDS
-            self._quiet_until = time.monotonic() + seconds
             raise _rate_limited(seconds)
         return reply
+
+
+def _seconds_to_wait(reply: _Reply) -> int:
+    """`RateLimit: "api";r=0;t=55` says that no request is left for 55 seconds."""
+    quota = re.search(r"\br *= *(\d+) *; *t *= *(\d{1,5})\b", reply.headers.get("RateLimit", ""), re.ASCII)
+    if quota and (quota[1] == "0" or reply.status == 429):
+        return int(quota[2])
+    asked = re.fullmatch(r"\d{1,5}", reply.headers.get("Retry-After", ""), re.ASCII)
+    return 0 if reply.status != 429 else int(asked[0]) if asked else _RATE_LIMIT_SECONDS
 
 
 def _addresses() -> Addresses:
@@ -108,7 +145,7 @@ def _addresses() -> Addresses:
     return Addresses(own, own) if own else HUB
 
 
-def _fetch(address: str, headers: dict[str, str]) -> _Reply:
+def _fetch(address: str, headers: dict[str, str], limit: int) -> _Reply:
     # These take longer to import than a run takes to analyse, and few sessions need them.
     from http.client import HTTPException
     from urllib.error import HTTPError
@@ -126,7 +163,7 @@ def _fetch(address: str, headers: dict[str, str]) -> _Reply:
         except HTTPError as error:
             response = error
         with response:
-            data = response.read(MAX_REPLY_BYTES)
+            data = response.read(limit)
     except (OSError, HTTPException, ValueError):
         raise LookUpFailed(HubOrigin.UNREACHABLE()) from None
     try:
@@ -142,7 +179,18 @@ def _checked(reply: _Reply) -> object:
         raise LookUpFailed(HubOrigin.NOT_READY())
     if reply.status == 200:
         raise LookUpFailed(HubOrigin.NONSENSE())
-    raise LookUpFailed(_FAILURES.get(reply.status, HubOrigin.STATUS)(reply.status))
+    raise _failure(_FAILURES.get(reply.status, HubOrigin.STATUS), reply)
+
+
+def _failure(kind: HubOrigin, reply: _Reply) -> LookUpFailed:
+    """With the server's own words, which often name the remedy."""
+    said = entry(reply.body, "error") or reply.headers.get("X-Error-Message")
+    text = (
+        shortened("".join(filter(str.isprintable, " ".join(said.split()))), MAX_ERROR_LENGTH)
+        if isinstance(said, str)
+        else ""
+    )
+    return LookUpFailed(HubOrigin.QUOTED(kind(reply.status), text) if text else kind(reply.status))
 
 
 def _configs(body: object) -> set[str]:

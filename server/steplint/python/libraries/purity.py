@@ -107,8 +107,9 @@ torch.Module() transformers.*Model() transformers.*For*(): eval parameters named
 torchvision: CenterCrop ColorJitter Compose Lambda Normalize Random* Resize ToTensor
 PIL.Image: fromarray new open
 pandas: isna isnull notna notnull read_csv read_json read_parquet set_option to_datetime to_numeric
-sklearn: *_score classification_report compute_class_weight confusion_matrix matthews_corrcoef mean_*_error
-  precision_recall_fscore_support
+sklearn: *Binarizer *Encoder *KFold *Scaler *ShuffleSplit *_score classification_report compute_class_weight
+  confusion_matrix matthews_corrcoef mean_*_error precision_recall_fscore_support
+sklearn.*Binarizer() sklearn.*Encoder() sklearn.*Scaler(): fit fit_transform inverse_transform transform
 nltk: download sent_tokenize word_tokenize
 <plot>: annotate axis bar barh boxplot close colorbar figure grid hist imshow legend pie plot savefig scatter
   set_* show subplot subplots text tight_layout title *label *lim *ticks

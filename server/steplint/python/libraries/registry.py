@@ -56,11 +56,12 @@ _PACKAGES_BY_MODULE = {
     "huggingface.introspection": "inspect",
     "huggingface.models": "<model> peft torch trl",
     "huggingface.unsloth": "unsloth unsloth_zoo",
+    "data.arrays": "numpy torch <generator>",
     "data.datasets": "datasets",
     "data.pandas": "pandas",
     "data.sklearn": "sklearn",
     "data.tokenizers": "<tokenizer>",
-    "data.torch_data": "torch numpy transformers",
+    "data.torch_data": "torch torchvision transformers",
 }
 _OFTEN_UNIMPORTED = ("transformers", "os", "torch")
 

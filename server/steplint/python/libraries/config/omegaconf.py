@@ -13,7 +13,7 @@ from steplint.model.launch import Word
 from steplint.model.value import Value, exact
 from steplint.python.interpreter.external import external
 from steplint.python.interpreter.functions import Partial
-from steplint.python.libraries.data.sizes import written
+from steplint.python.libraries.data.files import written
 from steplint.python.libraries.export import exported_arguments, imported
 from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.libraries.stdlib.records import as_mapping

@@ -15,6 +15,7 @@ from steplint.model.value import Value, unknown
 from steplint.python.analysis.summaries import summary
 from steplint.python.interpreter.functions import Function
 from steplint.python.libraries.data import sizes
+from steplint.python.libraries.data.files import write, write_rows
 from steplint.python.libraries.data.frames import Frame
 from steplint.python.libraries.data.mapping import mapped, names_in, without
 from steplint.python.libraries.data.sizes import Change, Columns, Unclear, plain, required, setting, swayed
@@ -89,14 +90,14 @@ class Table(DatasetValue):
         if name == "train_test_split":
             return self._split(call)
         if name == "to_pandas" and not call.positional and not call.keywords:
-            return Frame(call.interpreter, self.data)
+            return Frame(call.interpreter, self.data, unique=True)
         if name in ("to_list", "to_dict"):
             return Columns(self.data) if name == "to_dict" else SequenceValue.copy_of(self, call.interpreter)
         if name == "__len__":
             return lift(self.measure(call.interpreter))
         if name in _WRITERS:
             oriented = plain(call.get(None, "orient")) in (None, "records")
-            sizes.write_rows(call, self.data, _WRITERS[name] if oriented else "")
+            write_rows(call, self.data, _WRITERS[name] if oriented else "")
         _save(name, call, self)
         return call.pure() if name in _KEEP_THE_ROWS or name in _WRITERS else super().method(name, call)
 
@@ -273,7 +274,7 @@ def _changed(part: AbstractValue, change: Change, keeps_rows: bool) -> AbstractV
 
 def _save(name: str, call: Call, content: AbstractValue) -> None:
     if name == "save_to_disk" and isinstance(path := plain(call.get(0, "dataset_path")), str):
-        sizes.write(call.interpreter, path, "saved", content)
+        write(call.interpreter, path, "saved", content)
 
 
 def change_of(name: str, call: Call, sample: Dataset) -> Change | None:

@@ -1,5 +1,6 @@
 """The functions of `datasets` that make datasets."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -11,6 +12,7 @@ from steplint.model.dataset import Dataset
 from steplint.model.value import Opaque
 from steplint.python.libraries.data import sizes
 from steplint.python.libraries.data.dataset_objects import Splits, Table, Unopened
+from steplint.python.libraries.data.files import files_of, written
 from steplint.python.libraries.data.frames import Frame
 from steplint.python.libraries.data.sizes import (
     Columns,
@@ -58,9 +60,13 @@ def _loaded(call: Call) -> splits.Splits:
 
 
 def _load(call: Call, path: str, **arguments: Any) -> splits.Splits:
-    interpreter = call.interpreter
+    interpreter, first = call.interpreter, arguments.get("data_dir") or arguments["data_files"] or path
+    while isinstance(first, dict | list) and first:
+        first = next(iter(first.values() if isinstance(first, dict) else first))
+    fixed = re.split(r"[^/]*[*?[]", first)[0] if isinstance(first, str) else ""
+    directory = interpreter.directory_for(fixed or ".")
     return loaders.load_splits(
-        path, **arguments, directory=interpreter.directory, files=sizes.files_of(interpreter), span=call.span
+        path, **arguments, directory=directory, files=files_of(interpreter), span=call.span
     )
 
 
@@ -91,10 +97,10 @@ def _load_from_disk(call: Call) -> AbstractValue:
         path = path_of(call, 0, name) or ""
     except Unclear as unclear:
         return Unopened(unclear.data)
-    if saved := sizes.written(interpreter, interpreter.locate(path), "saved"):
+    if saved := written(interpreter, interpreter.locate(path), "saved"):
         return saved.copy(interpreter) if isinstance(saved, Splits) else saved
     loaded = loaders.load_from_disk(
-        path, directory=interpreter.directory, files=interpreter.files, span=call.span
+        path, directory=interpreter.directory_for(path), files=interpreter.files, span=call.span
     )
     if isinstance(loaded, Dataset):
         return Table(swayed(loaded, call))

@@ -1,4 +1,4 @@
-"""pandas' DataFrame and Series, and arrays, by their number of rows."""
+"""pandas' DataFrame and Series, by their number of rows."""
 
 from __future__ import annotations
 
@@ -9,22 +9,23 @@ from steplint.datasets import operations
 from steplint.datasets.origins import DataOrigin
 from steplint.model.dataset import Dataset
 from steplint.model.origin import Origin
+from steplint.model.value import Certainty
+from steplint.python.libraries.data.arrays import Array, Shape, taken
+from steplint.python.libraries.data.files import write_rows
 from steplint.python.libraries.data.sizes import (
     Columns,
     Unclear,
     chosen,
     plain,
+    resting_on,
     setting,
     slice_of,
     swayed,
-    write_rows,
 )
-from steplint.python.libraries.names import is_listed
 from steplint.python.libraries.origins import LibraryOrigin
-from steplint.python.libraries.purity import PURE
 from steplint.python.libraries.support import words
 from steplint.python.origins import PythonOrigin
-from steplint.python.values.base import NONE, AbstractValue, Binding, Call, Const, Unknown, constant_of, lift
+from steplint.python.values.base import NONE, AbstractValue, Binding, Call, Const, Unknown, constant_of
 from steplint.python.values.datasets import DatasetValue
 from steplint.python.values.heap import HeapObject
 from steplint.python.values.sequences import Range, SequenceValue, UnknownSlice
@@ -45,35 +46,6 @@ _NOT_COLUMNS = words("T columns dtype dtypes size empty ndim nbytes axes attrs f
 _WRITERS = {"to_json": "json", "to_csv": "csv", "to_parquet": "parquet", "to_feather": "arrow"}
 
 
-class Array(DatasetValue):
-    """A NumPy array or a tensor."""
-
-    def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
-        return _Shape(self.data) if name == "shape" else super().attribute(name, interpreter)
-
-    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
-        part = slice_of(self.data, key, interpreter.span)
-        return Array(part) if part else super().item(key, interpreter)
-
-    def method(self, name: str, call: Call) -> AbstractValue:
-        if name in ("astype", "copy", "clone", "detach", "to", "cpu", "cuda", "long", "float", "numpy"):
-            return self
-        if name == "tolist":
-            return SequenceValue.copy_of(self, call.interpreter)
-        return call.pure() if is_listed(f"<tensor>.{name}", PURE) else super().method(name, call)
-
-    def set_item(self, key: AbstractValue, entry: Binding, interpreter: Interpreter) -> None:
-        """It copies the numbers, and keeps its shape."""
-
-
-class _Shape(AbstractValue):
-    def __init__(self, data: Dataset) -> None:
-        self._rows = lift(data.rows)
-
-    def item(self, key: AbstractValue, interpreter: Interpreter) -> AbstractValue:
-        return self._rows if constant_of(key) == 0 else super().item(key, interpreter)
-
-
 class _Elementwise(Unknown):
     """What comparing a column gives, which selects rows."""
 
@@ -83,7 +55,10 @@ class _Elementwise(Unknown):
 class Frame(DatasetValue):
     """A DataFrame, or with `series` a Series. It can change in place, so its rows live on the heap."""
 
-    def __init__(self, interpreter: Interpreter, data: Dataset, series: bool = False) -> None:
+    def __init__(
+        self, interpreter: Interpreter, data: Dataset, series: bool = False, unique: bool = False
+    ) -> None:
+        self.unique = unique  # no two rows have one label
         self.maker = "pandas.Series" if series else "pandas.DataFrame"
         self.series = series
         self._interpreter = interpreter
@@ -98,16 +73,17 @@ class Frame(DatasetValue):
     def data(self, data: Dataset) -> None:
         self.store.set("rows", DatasetValue(data))
 
-    def like(self, data: Dataset, series: bool | None = None) -> Frame:
+    def like(self, data: Dataset, series: bool | None = None, unique: bool | None = None) -> Frame:
         """Columns are not followed through pandas."""
         data = data if data.columns is None else replace(data, columns=None)
-        return Frame(self._interpreter, data, self.series if series is None else series)
+        series = self.series if series is None else series
+        return Frame(self._interpreter, data, series, self.unique if unique is None else unique)
 
     def joined(self, other: AbstractValue) -> AbstractValue | None:
         return None  # a change in place must reach each of them
 
     def invalidate(self, why: Unknown) -> Iterable[AbstractValue]:
-        self.data = operations.obscured(self.data, why.why, why.span)
+        self.data, self.unique = operations.obscured(self.data, why.why, why.span), False
         return ()
 
     def changed_by(self, method: str) -> bool:
@@ -133,9 +109,9 @@ class Frame(DatasetValue):
 
     def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
         if name == "shape":
-            return _Shape(self.data)
+            return Shape(self.data)
         if name in ("values", "index", "array"):
-            return Array(self.like(self.data).data)
+            return Array(self.data, distinct=name == "index" and self.unique)
         if name in ("loc", "iloc", "at", "iat"):
             return _Indexer(self, by_label=not name.startswith("i"))
         if name in _NOT_COLUMNS:
@@ -164,7 +140,7 @@ class Frame(DatasetValue):
         self.data = self.like(self.data).data
 
     def set_attribute(self, name: str, entry: Binding, interpreter: Interpreter) -> None:
-        self.data = self.like(self.data).data
+        self.data, self.unique = self.like(self.data).data, self.unique and name != "index"
 
     def method(self, name: str, call: Call) -> AbstractValue:
         call.escape_functions()
@@ -174,18 +150,34 @@ class Frame(DatasetValue):
             data = self._after(name, call)
         except Unclear as unclear:
             data = unclear.obscuring(self.data)
-        in_place = call.get(None, "inplace").truth()
+        in_place, unique = call.get(None, "inplace").truth(), self._stays_unique(name, call)
+        self.unique = self.unique and (unique or in_place is False)
         if in_place and data:
             self.data = self.like(data).data
             return NONE
         if in_place is not False and data is not self.data:
             self.invalidate(Unknown(PythonOrigin.CHANGED(name), call.span))
         if data:
-            return self.like(data, series=True if "apply" in name else False if name == "to_frame" else None)
+            return self.like(
+                data, series=True if "apply" in name else False if name == "to_frame" else None, unique=unique
+            )
         if name in ("insert", "pop"):
             self.data = self.like(operations.filtered(self.data, "pop()") if self.series else self.data).data
         reads = name in _READING or name in _WRITERS or name in ("insert", "pop")
         return self._converted(name, call) or (call.pure() if reads else super().method(name, call))
+
+    def _stays_unique(self, name: str, call: Call) -> bool:
+        if (name == "reset_index" and not call.positional and "level" not in call.keywords) or call.get(
+            None, "ignore_index"
+        ).truth():
+            return True
+        renames_rows = name == "rename" and ("columns" not in call.keywords or "index" in call.keywords)
+        relabels = renames_rows or name in ("set_index", "set_axis", "reset_index")
+        return (
+            self.unique
+            and not relabels
+            and not (name == "sample" and call.get(2, "replace").truth() is not False)
+        )
 
     def _after(self, name: str, call: Call) -> Dataset | None:
         data = self.data
@@ -200,12 +192,28 @@ class Frame(DatasetValue):
             only_columns = "columns" in call.keywords and "index" not in call.keywords
             if only_columns or _is_across(call, 1 if name == "drop" else 0):
                 return data
+        if name == "drop" and (
+            rest := self._without(call.find(0, "labels") or call.get(None, "index"), call)
+        ):
+            return rest
         if name in _FEWER:
             return operations.filtered(data, f"{name}()", call.span)
         if name in ("head", "tail"):
             count = setting(call, 0, "n", int, 5)
             return swayed(operations.sliced(data, slice(count), f"{name}({count})", call.span), call)
         return swayed(_sample(data, call), call) if name == "sample" else None
+
+    def _without(self, labels: AbstractValue, call: Call) -> Dataset | None:
+        """Each label takes one row with it, or `drop` raises."""
+        if not (self.unique and isinstance(labels, Array) and labels.distinct) or "errors" in call.keywords:
+            return None
+        count = labels.data.rows
+        if count.value is None or count.certainty is Certainty.AT_MOST:
+            return None
+        kept = operations.resized(
+            self.data, "drop()", lambda rows: max(rows - (count.value or 0), 0), call.span
+        )
+        return resting_on(kept, count)
 
     def _converted(self, name: str, call: Call) -> AbstractValue | None:
         interpreter, data = call.interpreter, self.data
@@ -247,7 +255,7 @@ class _Member(Frame):
     """`frame.name`, which is a column unless it is called."""
 
     def __init__(self, owner: Frame, name: str) -> None:
-        super().__init__(owner._interpreter, owner.like(owner.data).data, series=True)
+        super().__init__(owner._interpreter, owner.like(owner.data).data, series=True, unique=owner.unique)
         self._owner, self._name = owner, name
 
     def call(self, call: Call) -> AbstractValue:
@@ -281,7 +289,8 @@ class _Indexer(AbstractValue):
         if data is None:
             return Unknown(PythonOrigin.RUN_TIME(interpreter.subject), interpreter.span)
         one_column = isinstance(columns, Const) and not isinstance(columns.constant, slice | None)
-        return self._frame.like(data, series=one_column or None)
+        repeats = isinstance(rows, SequenceValue | Array) and not getattr(rows, "distinct", False)
+        return self._frame.like(data, series=one_column or None, unique=self._frame.unique and not repeats)
 
     def _rows_at(self, key: AbstractValue, interpreter: Interpreter) -> Dataset | None:
         data = self._frame.data
@@ -291,12 +300,9 @@ class _Indexer(AbstractValue):
             return part
         if isinstance(key, _Elementwise | UnknownSlice) or isinstance(constant_of(key), slice):
             return operations.filtered(data, "loc[]", interpreter.span)
-        # A list may hold positions, or be a mask.
-        members = key.members() or ()
-        positions = members and all(type(constant_of(member)) is int for member in members)
-        if not self._by_label and (isinstance(key, Range) or positions):
-            return chosen(data, key.length(interpreter), "iloc[]", interpreter.span, repeats=True)
-        return None
+        if self._by_label and self._frame.unique and isinstance(key, Array) and key.distinct:
+            return chosen(data, key.data.rows, "loc[]", interpreter.span)
+        return taken(data, key, interpreter) if self._frame.unique or not self._by_label else None
 
     def set_item(self, key: AbstractValue, entry: Binding, interpreter: Interpreter) -> None:
         rows = _axes(key)[0]

@@ -10,11 +10,11 @@ from steplint.datasets.tables import table
 from steplint.model.dataset import Dataset
 from steplint.model.paths import locate
 from steplint.model.value import exact
+from steplint.python.libraries.data.files import files_of
 from steplint.python.libraries.data.frames import Frame
 from steplint.python.libraries.data.sizes import (
     Columns,
     Unclear,
-    files_of,
     other_options,
     path_of,
     setting,
@@ -34,7 +34,12 @@ def _framing(find: Callable[[Call], Dataset], call: Call, series: bool = False) 
         data = find(call)
     except Unclear as unclear:
         data = unclear.data
-    return Frame(call.interpreter, data, series)
+    # Rows are numbered afresh, unless they bring labels of their own.
+    brought = [*call.values(), *(member for given in call.values() for member in given.held())]
+    is_labelled = any(isinstance(given, Frame) for given in brought) or "index_col" in call.keywords
+    is_stored = call.callee.endswith("read_parquet")
+    renumbered = bool(call.get(None, "ignore_index").truth())
+    return Frame(call.interpreter, data, series, renumbered or not (is_labelled or is_stored))
 
 
 def _read(format: str, parameter: str, defaults: dict[str, object], call: Call) -> Dataset:
@@ -51,7 +56,7 @@ def _read(format: str, parameter: str, defaults: dict[str, object], call: Call) 
     elif options.get("sep", ",") is None:
         raise Unclear(call.unknown(LibraryOrigin.BAD_ARGUMENT("sep")))
     files = files_of(call.interpreter)
-    located = locate(path, call.interpreter.directory, files)
+    located = locate(path, call.interpreter.directory_for(path), files)
     return swayed(table([located], format, options, files, call.span), call)
 
 

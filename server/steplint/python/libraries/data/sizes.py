@@ -1,23 +1,19 @@
-"""What the models of data libraries share: their arguments, and files that the program itself writes."""
+"""What the models of data libraries share: reading their arguments, and sizes that rest on them."""
 
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 from steplint.datasets import operations
 from steplint.datasets.origins import within
 from steplint.model.dataset import Dataset
-from steplint.model.files import DataFile, Files
 from steplint.model.origin import Common
-from steplint.model.value import Certainty, Opaque, Value, derived, unknown
+from steplint.model.value import Certainty, Opaque, Value, derived
 from steplint.python.libraries.export import exported
 from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.libraries.support import unread
 from steplint.python.origins import PythonOrigin
 from steplint.python.values.base import AbstractValue, Call, Const, Unknown, constant_of
-from steplint.python.values.datasets import DatasetValue
-from steplint.python.values.heap import HeapObject
 from steplint.python.values.sequences import SequenceValue, UnknownSlice
 from steplint.python.values.state import Interpreter
 from steplint.text.span import Span
@@ -83,11 +79,11 @@ def other_options(call: Call, *others: str) -> dict[str, object]:
 def swayed(data: Dataset, call: Call) -> Dataset:
     """A size is no surer than the arguments that made it, and a flag that can change them can change it."""
     for value in call.values():
-        data = _resting_on(data, value.to_value()) if isinstance(value, Const) and not value.bounded else data
+        data = resting_on(data, value.to_value()) if isinstance(value, Const) and not value.bounded else data
     return data
 
 
-def _resting_on(data: Dataset, given: Value[object]) -> Dataset:
+def resting_on(data: Dataset, given: Value[object]) -> Dataset:
     rows = data.rows
     if rows.value is None or not (given.assumes or given.origin.find(Common.OVERRIDABLE)):
         return data
@@ -106,7 +102,7 @@ def chosen(
     if count.certainty is Certainty.AT_MOST:
         result = operations.capped(data, count.value, operation, span)
         return operations.filtered(result, operation, span) if not repeats else replace(result, rows=count)
-    return _resting_on(operations.exactly(data, count.value, operation, span, repeats=repeats), count)
+    return resting_on(operations.exactly(data, count.value, operation, span, repeats=repeats), count)
 
 
 def slice_of(data: Dataset, key: AbstractValue, span: Span) -> Dataset | None:
@@ -137,62 +133,3 @@ class Columns(AbstractValue):
     def invalidate(self, why: Unknown) -> tuple[()]:
         self.data = operations.obscured(self.data, why.why, why.span)
         return ()
-
-
-def _writings(interpreter: Interpreter) -> HeapObject:
-    return HeapObject(interpreter.heap)
-
-
-def write(interpreter: Interpreter, path: str, format: str, content: AbstractValue) -> None:
-    """What the program reads from `path` from now on is this, whatever an earlier run left there."""
-    store = interpreter.shared(_writings)
-    store.set((interpreter.locate(path), format), content)
-    store.set(interpreter.locate(path), Const(format))
-
-
-def written(interpreter: Interpreter, path: str, format: str) -> AbstractValue | None:
-    cells = interpreter.shared(_writings).slots
-    if not any(path == other or path.startswith(other + os.sep) for other in cells if isinstance(other, str)):
-        return None
-    if constant_of(cells.get(path)) == format and format:
-        return cast(AbstractValue, cells[path, format])
-    return Unknown(LibraryOrigin.REWRITTEN(os.path.basename(path)), interpreter.span)
-
-
-def write_rows(call: Call, data: Dataset, format: str) -> None:
-    """For a method such as `to_csv(path)`. An empty `format` is one that cannot be read back."""
-    names = ("path_or_buf", "path", "dataset_path")
-    path = next((path for name in names if isinstance(path := plain(call.get(0, name)), str)), None)
-    if path:
-        usual = not call.hidden and not call.keywords.keys() & {"mode", "header", "partition_cols"}
-        write(call.interpreter, path, format if usual else "", DatasetValue(data))
-
-
-def files_of(interpreter: Interpreter) -> Files:
-    return cast(Files, _Rewritten(interpreter)) if interpreter.shared(_writings).slots else interpreter.files
-
-
-class _Rewritten:
-    """The project's files as the program leaves them."""
-
-    def __init__(self, interpreter: Interpreter) -> None:
-        self._interpreter = interpreter
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._interpreter.files, name)
-
-    def is_file(self, path: str) -> bool:
-        return bool(written(self._interpreter, path, "")) or self._interpreter.files.is_file(path)
-
-    def rows(self, file: DataFile) -> Value[int]:
-        if not (content := written(self._interpreter, file.path, file.format)):
-            return self._interpreter.files.rows(file)
-        if dict(file.options).keys() - {"sep", "encoding", "layout", "index_col", "usecols"}:
-            return unknown(LibraryOrigin.REWRITTEN(os.path.basename(file.path)))
-        return content.length(self._interpreter)
-
-    def columns(self, file: DataFile) -> frozenset[str] | None:
-        content = written(self._interpreter, file.path, file.format)
-        if content:
-            return content.dataset(self._interpreter).columns
-        return self._interpreter.files.columns(file)

@@ -1,20 +1,22 @@
-"""The datasets of `torch.utils.data`, and the tensors and arrays that fill them."""
+"""The datasets and samplers of `torch.utils.data` and torchvision."""
 
 import math
-from dataclasses import replace
+import os
 from functools import partial
+from glob import escape
 
 from steplint.datasets import operations
 from steplint.datasets.origins import DataOrigin
 from steplint.model.dataset import Dataset
-from steplint.model.value import Certainty, unknown
-from steplint.python.libraries.data.frames import Array
-from steplint.python.libraries.data.sizes import Unclear, chosen, surest
+from steplint.model.value import Certainty, exact, unknown
+from steplint.python.libraries.data.sizes import Unclear, chosen, path_of, surest
 from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.libraries.support import Behaviour, unread
-from steplint.python.values.base import AbstractValue, Call, Const, constant_of, is_none
+from steplint.python.values.base import AbstractValue, Call, constant_of, is_none
 from steplint.python.values.datasets import DatasetValue
-from steplint.python.values.sequences import Range, SequenceValue
+from steplint.python.values.sequences import SequenceValue
+
+_IMAGES = (".jpg", ".jpeg", ".png", ".ppm", ".bmp", ".pgm", ".tif", ".tiff", ".webp")
 
 
 class _TorchDataset(DatasetValue):
@@ -74,20 +76,21 @@ def _sampler(position: int, name: str, call: Call) -> AbstractValue:
     return _TorchDataset(Dataset(rows))
 
 
-def _tensor(call: Call) -> AbstractValue:
-    given = call.get(0, "data")
-    if isinstance(given, SequenceValue | Range | DatasetValue):
-        return Array(replace(given.dataset(call.interpreter), columns=None))
-    return unread(call, given)
-
-
-def _shaped(position: int, call: Call) -> AbstractValue:
-    """A tensor whose shape is a tuple, or the arguments from `position` on."""
-    shape = call.get(position, "size")
-    rows = next(iter(shape.members() or ()), shape)
-    if isinstance(rows, Const) and type(rows.constant) is int and 0 <= rows.constant <= operations.MAX_ROWS:
-        return Array(Dataset(rows.to_value()))
-    return unread(call, rows)
+def _image_folder(call: Call) -> AbstractValue:
+    """torchvision's: the images in the folders below `root`."""
+    interpreter = call.interpreter
+    call.escape_functions()
+    try:
+        root = interpreter.locate(path_of(call, 0, "root") or "")
+    except Unclear as unclear:
+        return _TorchDataset(unclear.data)
+    if len(call.positional) > 4 or call.find(None, "is_valid_file"):
+        return _TorchDataset(Unclear(unread(call)).data)
+    pattern, name = os.path.join(escape(root), "*", "**"), os.path.basename(root)
+    paths = interpreter.files.cached(("glob", pattern), lambda: interpreter.files.glob(pattern))
+    count = sum(path.lower().endswith(_IMAGES) for path in paths)
+    rows = exact(count, DataOrigin.IN_FOLDER(count, name), call.span)
+    return _TorchDataset(Dataset(rows if count else unknown(DataOrigin.EMPTY_FOLDER(name), call.span), root))
 
 
 FUNCTIONS: dict[str, Behaviour] = {
@@ -101,12 +104,5 @@ FUNCTIONS: dict[str, Behaviour] = {
         1, "lengths" if call.find(1, "dataset") is None else "dataset", call
     ),
     "torch.random_split": _random_split,
-    **dict.fromkeys(
-        ("torch.tensor", "torch.as_tensor", "torch.from_numpy", "numpy.array", "numpy.asarray"), _tensor
-    ),
-    **{
-        f"torch.{name}": partial(_shaped, 0)
-        for name in ("zeros", "ones", "empty", "full", "rand", "randn", "randperm")
-    },
-    "torch.randint": lambda call: _shaped(len(call.positional) - ("size" not in call.keywords), call),
+    "torchvision.ImageFolder": _image_folder,
 }

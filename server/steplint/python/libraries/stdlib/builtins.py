@@ -25,7 +25,7 @@ from steplint.python.values.base import (
 )
 from steplint.python.values.datasets import DatasetValue
 from steplint.python.values.mappings import DictValue, keywords_of
-from steplint.python.values.sequences import Range, SequenceValue, lazily
+from steplint.python.values.sequences import Iterator, Range, SequenceValue, lazily
 
 MAX_NUMBER_LENGTH = 400  # characters
 
@@ -205,12 +205,19 @@ def _len(call: Call) -> AbstractValue:
     return lift((given.measure if isinstance(given, DatasetValue) else given.length)(call.interpreter))
 
 
+def _next(call: Call) -> AbstractValue:
+    """The interpreter sees to it that an iterator's members are in sight only when it is first used."""
+    given = call.get(0)
+    members = given.members() if isinstance(given, Iterator) else None
+    return members[0] if members else given.method("__next__", call.with_arguments(call.positional[1:]))
+
+
 _FUNCTIONS: dict[str, Behaviour] = {
     **{kind.__name__: conversion(kind) for kind in (int, float, str)},
     **{kind: partial(_sequence, kind) for kind in ("list", "tuple", "set")},
     **{lazy.__name__[1:]: _lazy(lazy) for lazy in (_reversed, _enumerate, _zip, _map, _filter)},
     "iter": _lazy(lambda call: SequenceValue.copy_of(call.get(0), call.interpreter)),
-    "next": lambda call: call.get(0).method("__next__", call.with_arguments(call.positional[1:])),
+    "next": _next,
     "frozenset": partial(_sequence, "set"),
     "bool": _bool,
     "round": rounding(round),

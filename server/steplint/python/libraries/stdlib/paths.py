@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
+from glob import escape
 from typing import Any
 
+from steplint.datasets.origins import DataOrigin
 from steplint.model.origin import Origin
-from steplint.model.value import Value
+from steplint.model.value import Value, exact
 from steplint.python.interpreter.operators import within_limits
-from steplint.python.libraries.data.sizes import write
+from steplint.python.libraries.data.files import write, written
 from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.libraries.stdlib.reading import opened
-from steplint.python.libraries.support import Behaviour, words
+from steplint.python.libraries.support import Behaviour, unread, words
 from steplint.python.values.base import (
     NONE,
     AbstractValue,
@@ -23,8 +26,9 @@ from steplint.python.values.base import (
     as_text,
     computed,
     constant_of,
+    lift,
 )
-from steplint.python.values.sequences import SequenceValue
+from steplint.python.values.sequences import MAX_MEMBERS, SequenceValue, lazily
 from steplint.python.values.state import Interpreter
 from steplint.text.span import Span
 
@@ -33,7 +37,7 @@ _PARTS: dict[str, Callable[[str], str]] = {
     "suffix": lambda path: os.path.splitext(path)[1],
     "stem": lambda path: os.path.splitext(os.path.basename(path))[0],
 }
-_READING = words("glob is_absolute is_dir iterdir mkdir relative_to rglob stat touch with_stem with_suffix")
+_READING = words("is_absolute is_dir mkdir relative_to stat touch with_stem with_suffix")
 MAX_PARENTS = 16
 
 
@@ -82,9 +86,30 @@ class Path(AbstractValue):
             return opened(self.text, call.get(0, "mode", "r") if name == "open" else Const("w"), call)
         if name in ("read_text", "read_bytes"):
             return opened(self.text, Const("r"), call).method("read", call.with_arguments([]))
+        if name in ("glob", "rglob", "iterdir"):
+            return self._listed(name, call)
         if name in ("rename", "replace"):
             return _overwrite(call.with_arguments([Binding(self), *call.positional]))
         return call.pure() if name in _READING else super().method(name, call)
+
+    def _listed(self, name: str, call: Call) -> AbstractValue:
+        folder, pattern = (
+            constant_of(self.text),
+            "*" if name == "iterdir" else constant_of(call.get(0, "pattern")),
+        )
+        if not isinstance(folder, str) or not isinstance(pattern, str) or pattern.endswith("**"):
+            return unread(call, call.get(0) if isinstance(folder, str) else self.text)
+        whole = os.path.join(
+            escape(call.interpreter.locate(folder)), "**" if name == "rglob" else "", pattern
+        )
+        # Unlike the module `glob`, these match hidden files too.
+        hidden = [
+            os.path.join(os.path.dirname(whole), "." + last)
+            for last in [os.path.basename(whole)]
+            if last[:1] == "*"
+        ]
+        found = _found([path for each in (whole, *hidden) for path in _matches(each, call)], call, Path)
+        return lazily(call, lambda: found, ())
 
     def changed_by(self, method: str) -> bool:
         return False
@@ -126,11 +151,47 @@ def _located(call: Call) -> AbstractValue:
     return _of_text(call.interpreter.locate)(call)
 
 
+def _matches(pattern: str, call: Call) -> tuple[str, ...]:
+    files = call.interpreter.files
+    return files.cached(("glob", pattern), lambda: files.glob(pattern))
+
+
+def _found(
+    paths: Sequence[str], call: Call, make: Callable[[Const], AbstractValue] = lambda text: text
+) -> AbstractValue:
+    """What is missing here may well be there when the run starts, so only files are an answer."""
+    if not paths or any(written(call.interpreter, path, "") for path in paths[:1]):
+        return call.unknown(LibraryOrigin.NO_FILES())
+    folder = os.path.commonpath([os.path.dirname(path) for path in paths])
+    length = exact(len(paths), DataOrigin.IN_FOLDER(len(paths), os.path.basename(folder)), call.span)
+    if len(paths) > MAX_MEMBERS:
+        return SequenceValue.sized(call.interpreter, length, folder)
+    found = SequenceValue(call.interpreter, [make(Const(path)) for path in paths])
+    found.identity, found.store.slots["length"] = folder, lift(length)
+    return found
+
+
 def _glob(call: Call) -> AbstractValue:
-    pattern = constant_of(as_text(call.get(0, "pathname")))
-    is_shallow = isinstance(pattern, str) and "**" not in pattern and "root_dir" not in call.keywords
-    found = call.interpreter.files.glob(call.interpreter.locate(pattern)) if is_shallow else ()
-    return SequenceValue(call.interpreter, [Const(path) for path in found]) if found else call.pure()
+    given, recursive = as_text(call.get(0, "pathname")), call.get(None, "recursive").truth()
+    pattern = constant_of(given)
+    if not isinstance(pattern, str) or recursive is None or call.keywords.keys() - {"pathname", "recursive"}:
+        return unread(call, given)
+    if pattern.endswith(("**", "/")):  # these match folders in ways of their own
+        return unread(call)
+    start = call.interpreter.directory_for(re.split(r"[^/]*[*?[]", pattern)[0] or ".")
+    whole = os.path.normpath(
+        os.path.join(escape(start), pattern if recursive else pattern.replace("**", "*"))
+    )
+    return _found(_matches(whole, call), call)
+
+
+def _listdir(call: Call) -> AbstractValue:
+    given = as_text(call.get(0, "path", "."))
+    if not isinstance(folder := constant_of(given), str):
+        return unread(call, given)
+    folder = call.interpreter.locate(folder)
+    paths = [os.path.join(folder, name) for name in call.interpreter.files.entries(folder)]
+    return _found(paths, call, lambda path: Const(os.path.basename(path.constant)))
 
 
 def _overwrite(call: Call) -> AbstractValue:
@@ -159,6 +220,7 @@ FUNCTIONS: dict[str, Behaviour] = {
     "os.path.isfile": lambda call: _exists(as_text(call.get(0)), call),
     "os.getcwd": lambda call: Const(call.interpreter.directory),
     "glob.glob": _glob,
+    "os.listdir": _listdir,
     **{f"shutil.{name}": _overwrite for name in ("copy", "copy2", "copyfile", "copytree", "move")},
     **dict.fromkeys(("os.rename", "os.replace", "urllib.urlretrieve"), _overwrite),
     "pathlib.Path": lambda call: Path(_of_text(_joined)(call)),

@@ -11,7 +11,7 @@ from steplint.model.dataset import Dataset
 from steplint.model.origin import Origin
 from steplint.model.value import Value
 from steplint.python.interpreter.external import ExternalResult
-from steplint.python.libraries.data import sizes
+from steplint.python.libraries.data.files import files_of, write, written
 from steplint.python.libraries.export import imported
 from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.libraries.support import Behaviour, unread
@@ -34,7 +34,7 @@ class _Rows(AbstractValue):
     skipped: int = 0  # those that were read off the top
 
     def table(self, interpreter: Interpreter, format: str, **options: object) -> Dataset:
-        return table([self.path], format, options, interpreter.files, self.span)
+        return table([self.path], format, options, files_of(interpreter), self.span)
 
     def dataset(self, interpreter: Interpreter) -> Dataset:
         whole = self.table(interpreter, self.format, **self.options)
@@ -133,8 +133,8 @@ def opened(path: AbstractValue, mode: AbstractValue, call: Call) -> AbstractValu
         return _Unread(unread(call, as_text(path)), call)
     located = call.interpreter.locate(name)
     if set(how) & set("wax+"):
-        sizes.write(call.interpreter, located, "", NONE)
-    rewritten = sizes.written(call.interpreter, located, "")
+        write(call.interpreter, located, "", NONE)
+    rewritten = written(call.interpreter, located, "")
     return (
         _Unread(rewritten.unknown(), call) if rewritten else File(_Rows(located, call.span), call.interpreter)
     )
@@ -164,7 +164,7 @@ def _read_text(given: AbstractValue, call: Call, action: Callable[[_Rows], Abstr
 
 
 def config_at(path: str, loader: str, interpreter: Interpreter, dotted: bool = False) -> AbstractValue:
-    if rewritten := sizes.written(interpreter, path, ""):
+    if rewritten := written(interpreter, path, ""):
         return rewritten
     interpreter.observed.loaders[path] = loader
     return imported(load_config(path, interpreter.files, loader), interpreter, dotted).value

@@ -91,8 +91,9 @@ def _sample(call: Call) -> AbstractValue:
     return SequenceValue.sized(call.interpreter, call.get(1, "k").to_value()).holding(population)
 
 
-def _choice(call: Call) -> AbstractValue:
-    return ExternalResult(call.callee, call, holds=call.args)
+def _choices(call: Call) -> AbstractValue:
+    population = same_length(call.get(0, "population"), call)
+    return SequenceValue.sized(call.interpreter, call.get(None, "k", 1).to_value()).holding(population)
 
 
 def _product(call: Call) -> AbstractValue:
@@ -172,9 +173,8 @@ FUNCTIONS: dict[str, Behaviour] = {
     "functools.wraps": lambda call: Native(_first),
     "itertools.product": _product,
     "<generator>.shuffle": _shuffle,
-    "<generator>.sample": _sample,
-    "<generator>.choice": _choice,
-    "<generator>.choices": _choice,
+    **dict.fromkeys(("random.sample", "random.Random().sample"), _sample),
+    "<generator>.choices": _choices,
     "collections.defaultdict": _default_dict,
     "sys._getframe": any_module,
     "inspect.currentframe": any_module,
