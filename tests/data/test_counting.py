@@ -115,7 +115,7 @@ def test_json_lines_too_big_to_be_fully_parsed(workspace, monkeypatch, content, 
     ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "",
 )
 def test_a_file_that_the_loader_refuses_or_misreads_says_so(workspace, content, format, origin):
-    assert rows(workspace, content, format).origin.startswith(origin)
+    assert str(rows(workspace, content, format).origin).startswith(origin)
 
 
 def test_damaged_parquet_and_arrow_files_never_fail_the_count(workspace):
@@ -129,7 +129,7 @@ def test_damaged_parquet_and_arrow_files_never_fail_the_count(workspace):
             damaged = bytearray(whole)
             for _ in range(10):
                 damaged[chance.randrange(len(whole))] = chance.randrange(256)
-            assert "fault" not in rows(workspace, bytes(damaged), format).origin
+            assert "fault" not in str(rows(workspace, bytes(damaged), format).origin)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs pipes")
@@ -187,7 +187,7 @@ def background(workspace, monkeypatch):
 
 def test_a_big_file_is_counted_in_the_background_and_once(background, monkeypatch):
     disk, gate, file = background
-    assert disk.rows(file).origin == "big.jsonl is being counted"
+    assert str(disk.rows(file).origin) == "big.jsonl is being counted"
     path, done, total = gate.reports.get(timeout=10)
     assert (path, 0 < done < total, total, disk.is_counting(path)) == (file.path, True, len(BIG), True)
     gate.open.set()
@@ -206,7 +206,7 @@ def test_a_cancelled_count_waits_for_the_file_to_change(background, workspace):
     disk.cancel(file.path)
     gate.open.set()
     assert gate.done.get(timeout=10) == file.path
-    assert ("cancelled" in disk.rows(file).origin, disk.is_counting(file.path)) == (True, False)
+    assert ("cancelled" in str(disk.rows(file).origin), disk.is_counting(file.path)) == (True, False)
     workspace.save("big.jsonl", BIG * 2)
     disk.rows(file)
     gate.done.get(timeout=10)

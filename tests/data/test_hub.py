@@ -2,6 +2,7 @@
 
 import json
 import queue
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
@@ -11,7 +12,7 @@ import pytest
 from steplint.host.files.disk import Disk
 from steplint.host.hub import sizes as hub
 from steplint.host.hub import viewer
-from steplint.model.dataset import HubSplit
+from steplint.model.dataset import HubModel, HubSplit
 
 REVIEWS = HubSplit("acme/reviews", None, "train")
 ASK = "/size?dataset=acme%2Freviews"
@@ -41,10 +42,14 @@ def mock(workspace, monkeypatch):
     """Stands where the Hub's own addresses do. Set `replies` by path; `requests` has each path and token."""
     state = SimpleNamespace(replies={ASK: sizes({"default": {"train": 7000, "test": 500}})}, requests=[])
 
+    state.refused = set()  # tokens
+
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             state.requests.append((self.path, self.headers["Authorization"]))
             status, headers, body = state.replies.get(self.path, error(404, "ResponseNotFound"))
+            if self.headers["Authorization"] in state.refused:
+                status, headers, body = error(401, "ExternalUnauthenticatedError")
             self.send_response(status)
             for header in headers.items():
                 self.send_header(*header)
@@ -109,7 +114,7 @@ def test_a_run_names_the_splits_that_would_settle_it(workspace, examples):
 def test_an_answer_that_gives_no_size_says_why(mock, reply, words):
     mock.replies[ASK] = reply
     rows = Disk().look_up(REVIEWS)
-    assert (rows.known, words in rows.origin) == (False, True), rows.origin
+    assert (rows.known, words in str(rows.origin)) == (False, True), rows.origin
 
 
 def test_another_configuration_being_partial_does_not_matter(mock):
@@ -127,8 +132,8 @@ def test_an_old_name_is_followed(mock):
 def test_a_rate_limit_holds_for_every_dataset(mock):
     mock.replies[ASK] = error(429, "", **{"Retry-After": "120"})
     disk = Disk()
-    assert "try again in 120 s" in disk.look_up(REVIEWS).origin
-    assert "limits the rate" in disk.look_up(HubSplit("acme/other", None, "train")).origin
+    assert "try again in 120 s" in str(disk.look_up(REVIEWS).origin)
+    assert "limits the rate" in str(disk.look_up(HubSplit("acme/other", None, "train")).origin)
     assert len(mock.requests) == 1
 
 
@@ -142,14 +147,14 @@ def test_a_rate_limit_holds_for_every_dataset(mock):
 )
 def test_no_request_is_made_offline_or_for_another_hub(mock, monkeypatch, variable, value, words):
     monkeypatch.setenv(variable, value)
-    assert words in Disk().look_up(REVIEWS).origin
+    assert words in str(Disk().look_up(REVIEWS).origin)
     assert mock.requests == []
 
 
 def test_the_token_goes_to_the_hub_alone(mock, workspace, monkeypatch):
     monkeypatch.setenv("HF_HOME", str(workspace.save("home/token", "hf_made_up\n").root / "home"))
     mock.replies[ASK] = (302, {"Location": mock.address + "/elsewhere"}, None)
-    assert "status 302" in Disk().look_up(REVIEWS).origin
+    assert "status 302" in str(Disk().look_up(REVIEWS).origin)
     monkeypatch.setenv("STEPLINT_DATASET_VIEWER", mock.address + "/own")
     Disk().look_up(REVIEWS)
     assert mock.requests == [(ASK, "Bearer hf_made_up"), ("/own" + ASK, None)]
@@ -183,3 +188,38 @@ def test_the_local_cache_needs_no_look_up(workspace, examples, monkeypatch):
     assert examples(code.replace("split=", "data_files='a.csv', split="))["value"] is None
     cache("ccc", 500)
     assert examples(code)["value"] is None
+
+
+@pytest.mark.parametrize("status", [200, 429])
+def test_the_rate_limit_header_says_how_long_to_wait(mock, status):
+    mock.replies[ASK] = (status, {"RateLimit": '"api";r=0;t=55'}, mock.replies[ASK][2])
+    disk = Disk()
+    assert disk.look_up(REVIEWS).known is (status == 200)
+    assert re.search(r"try again in 5\d s", str(disk.look_up(HubSplit("acme/other", None, "train")).origin))
+    assert len(mock.requests) == 1
+
+
+def test_the_viewers_own_error_is_quoted(mock):
+    mock.replies[ASK] = (501, {}, {"error": "It runs\na script.\x1b"})
+    assert str(Disk().look_up(REVIEWS).origin).endswith('does not serve it ("It runs a script.")')
+
+
+@pytest.mark.parametrize("public", [True, False])
+def test_a_refused_token_is_left_out(mock, monkeypatch, public):
+    monkeypatch.setenv("HF_TOKEN", "hf_expired")
+    mock.refused = {"Bearer hf_expired"} if public else {"Bearer hf_expired", None}
+    assert Disk().look_up(REVIEWS).known is public
+    assert mock.requests == [(ASK, "Bearer hf_expired"), (ASK, None)]
+
+
+def test_a_models_config_is_followed_and_remembered(mock, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_made_up")
+    elsewhere = mock.address.replace("127.0.0.1", "localhost")
+    mock.replies["/base/resolve/main/config.json"] = (307, {"Location": "/acme/base/config.json"}, None)
+    mock.replies["/acme/base/config.json"] = (302, {"Location": elsewhere + "/stored"}, None)
+    mock.replies["/stored"] = (200, {}, {"hidden_size": 8})
+    assert not hub.HubSizes(None).config(HubModel("base"), opted_in=False).known
+    assert hub.HubSizes(None).config(HubModel("base"), opted_in=True).value == {"hidden_size": 8}
+    assert hub.HubSizes(None).config(HubModel("base"), opted_in=False).value == {"hidden_size": 8}
+    assert [token for _, token in mock.requests] == ["Bearer hf_made_up", "Bearer hf_made_up", None]
+    assert "no config.json" in str(hub.HubSizes(None).look_up_model(HubModel("other")).origin)
