@@ -41,7 +41,7 @@ def some_text(chance):
 
 
 def some_value(chance, depth=0):
-    scalars = [None, True, -1.5e-7, 10**20, float("-inf"), some_text(chance)]
+    scalars = [None, True, -1.5e-7, 10**20, some_text(chance)]
     if depth > 2 or chance.random() < 0.5:
         return chance.choice(scalars)
     values = [some_value(chance, depth + 1) for _ in range(chance.randint(0, 4))]

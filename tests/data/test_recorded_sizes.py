@@ -21,9 +21,10 @@ BOUNDED = (
     "f[(",
     "query(",
 )
-BOUNDED += ("f.loc[:40]", "f.loc[f", "unique(")
+BOUNDED += ("f.loc[:40]", "f.loc[f", "unique(", "GroupKFold", "g.drop(")
 UNKNOWN = ("git-lfs", "comment=", "sep='::'", "filters=", "train[20:10]", "probabilities=", "[:50]", "[::2]")
 UNKNOWN += ("for w in", "groupby(", "merge(", "explode(", "column.max()", "loc[len(f)]", "tail(3)")
+UNKNOWN += ("for c in f]", "s.read(); data", "shutil.copy", "'d/1.png': 'image', 'd/rows.csv'")
 # Refused by the library, but counted: steplint takes a lone carriage return for a line end everywhere.
 MISSED_REFUSALS = (
     {"files": {"f": '{"a": 1}\r{"a": 2}\r{"a": 3}\r'}, "code": "data = pd.read_json('f', lines=True)"},

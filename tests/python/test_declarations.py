@@ -38,7 +38,7 @@ def test_a_quantised_model_with_an_adapter(declared):
         model = prepare_model_for_kbit_training(model, use_gradient_checkpointing=False)
         model = get_peft_model(model, LoraConfig(r=4, target_modules=["q_proj"])).to("cuda")
         model.print_trainable_parameters()
-        print(sum(p.numel() for p in model.parameters() if p.requires_grad))
+        print(sum([p.numel() for p in model.parameters() if p.requires_grad]))
     """).model
     assert (model.loader, model.name.value, model.changed) == (
         "transformers.AutoModelForCausalLM",

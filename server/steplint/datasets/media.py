@@ -55,10 +55,9 @@ def media(
         raise Unresolved(DataOrigin.EMPTY_FOLDER(os.path.basename(folder)))
     described = [path for path in paths if os.path.basename(path) in _METADATA]
     if described and options.get("drop_metadata") is not True:
-        # Older releases make a row of each file, and newer ones of each line of the metadata.
+        # Newer releases make a row of each line. Older ones make a row of each file, and raise if it has none.
         listed = table(described, FORMATS[extension(described[0])], {}, files, span).rows
-        if listed.value != rows:
-            raise Unresolved(
-                DataOrigin.METADATA_DIFFERS(listed.value, rows) if listed.known else listed.origin
-            )
+        if listed.value is not None and listed.value > rows:
+            raise Unresolved(DataOrigin.METADATA_DIFFERS(listed.value, rows))
+        return Dataset(listed, folder)
     return Dataset(exact(rows, DataOrigin.IN_FOLDER(rows, os.path.basename(folder)), span), folder)

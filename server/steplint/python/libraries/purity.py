@@ -18,6 +18,7 @@ KINDS = """
   unsloth.Fast*Model.from_pretrained() <trainer>.model sentence_transformers.SentenceTransformer()
   sentence_transformers.CrossEncoder() <model>.model sentence_transformers.SparseEncoder() <model>.base_model
   <model>.module <model>.get_*_embeddings()
+<generator>: random random.Random() numpy.random numpy.random.default_rng() numpy.random.RandomState()
 <tensor>: torch.*() numpy.*() <tensor>.*() <tensor>[] <tensor>.data <model>.*parameters()[] <model>.generate()
   <model>.*parameters()[][] <model>.encode() <model>() <tensor>.logits <tokenizer>() <tokenizer>.*()
 <logger>: logging.getLogger() *.get_logger() <logger>.getChild() loguru.logger logging.*Handler() logging.root
@@ -29,7 +30,6 @@ KINDS = """
 <file>: builtins.open() tempfile.*() csv.writer() csv.DictWriter() sys.stdout sys.stderr io.*IO()
 <plot>: matplotlib.pyplot <plot>.*() <plot>[] seaborn.*()
 <tracker>: wandb wandb.init() wandb.run
-<generator>: random random.Random() numpy.random numpy.random.default_rng() numpy.random.RandomState()
 <bar>: tqdm.tqdm() tqdm.tqdm
 <trainer>: transformers.Trainer()
 """
