@@ -1,6 +1,6 @@
 """The one interface through which analysis reaches the world. `host` implements it."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
@@ -59,8 +59,14 @@ class Files(Protocol):
     def hub_rows(self, split: HubSplit) -> Value[int]:
         """What an earlier look-up found. Asking starts a look-up only if the user opted in."""
 
-    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """A project remembers the result until something changes that `compute` asked of these files."""
+    def hub_config(self, name: str) -> Value[Mapping[str, object]]:
+        """The same for a model's `config.json`."""
+
+    def cached(self, key: Hashable, compute: Callable[[], T], version: object = None) -> T:
+        """A project remembers the result until something changes that `compute` asked of these files.
+
+        One that was stored with another `version` is replaced.
+        """
         return compute()
 
     def raise_if_cancelled(self) -> None:

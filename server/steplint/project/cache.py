@@ -1,12 +1,12 @@
 """Remembers each result, and what it read, until one of those files changes."""
 
 import os
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from steplint.model.cancellation import NEVER, CancellationToken
-from steplint.model.dataset import HubSplit
+from steplint.model.dataset import HubModel, HubSplit
 from steplint.model.files import DataFile, Files, Unreadable
 from steplint.model.value import Value, unknown
 from steplint.runs.origins import RunOrigin
@@ -16,9 +16,10 @@ T = TypeVar("T")
 
 
 class _Reads:
-    __slots__ = ("answers", "contents", "uncounted")
+    __slots__ = ("answers", "contents", "uncounted", "version")
 
-    def __init__(self) -> None:
+    def __init__(self, version: object = None) -> None:
+        self.version = version
         self.contents: set[str] = set()
         self.answers: dict[tuple[str, str], object] = {}  # about what exists, by method of `Files` and path
         self.uncounted = False
@@ -50,10 +51,10 @@ class QueryCache:
         self._current = self._outside = _Reads()  # outside any request: what rules and hints read
         self._counting, self._cancellation = True, NEVER
 
-    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def cached(self, key: Hashable, compute: Callable[[], T], version: object = None) -> T:
         entry = self._results.get(key)
-        if entry is None or (self._counting and entry[1].uncounted):
-            outer, reads = self._current, _Reads()
+        if entry is None or entry[1].version != version or (self._counting and entry[1].uncounted):
+            outer, reads = self._current, _Reads(version)
             self._current = reads
             try:
                 entry = self._results[key] = (compute(), reads)
@@ -164,6 +165,10 @@ class QueryCache:
 
     def hub_rows(self, split: HubSplit) -> Value[int]:
         return self._files.hub_rows(split) if self._counts(split.key) else unknown(RunOrigin.NOT_COUNTED())
+
+    def hub_config(self, name: str) -> Value[Mapping[str, object]]:
+        is_wanted = self._counts(HubModel(name).key)
+        return self._files.hub_config(name) if is_wanted else unknown(RunOrigin.NOT_COUNTED())
 
     def _note(self, path: str) -> None:
         self._current.contents.add(path)

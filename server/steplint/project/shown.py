@@ -39,12 +39,14 @@ def can_repeat(run: Run, open_files: Container[str], files: Files) -> bool:
 def repeated(runs: Sequence[Run], resolver: Resolver, files: Files) -> list[Run]:
     """What the commands of these runs start now, with the ids that reading their whole file would give."""
 
-    def repeat(run: Run) -> tuple[Run, list[Run]]:
+    def repeat(run: Run) -> list[Run]:
         assert run.declaration.launch
         again = partial(launched, run.declaration.launch, files)
         first = next(number for number in count() if identifier(run.starter, number) == run.choice)
-        return run, resolver.runs(run.starter, again(), again, first)
+        return resolver.runs(run.starter, again(), again, first)
 
-    # The cached result holds the run, so that no other command gets the same `id`.
-    commands = {("repeated", id(run.declaration.launch)): run for run in runs}
-    return [new for key, run in commands.items() for new in files.cached(key, partial(repeat, run))[1]]
+    return [
+        new
+        for choice, run in {run.choice: run for run in runs}.items()
+        for new in files.cached(("repeated", choice), partial(repeat, run), run.declaration.launch)
+    ]

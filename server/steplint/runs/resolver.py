@@ -98,7 +98,7 @@ class Resolver:
         sources = self._sources(declaration, ("transformers", *framework.libraries), joined(comments))
         versions = precedence.settle_versions(framework, sources)
         versions = with_startable(versions, sources.together().versions, declaration)
-        declaration = with_positional_named(declaration, versions)
+        declaration = framework.interpreted(with_positional_named(declaration, versions), versions)
 
         dataset = framework.dataset(declaration, versions, files)
         workers = framework.workers(declaration, files)
@@ -106,6 +106,7 @@ class Resolver:
         own = precedence.own_facts(workers, dataset, sources.settings).beside(sources.own)
         sources = sources._replace(comments=joined(comments), own=own)
         facts = precedence.settle_facts(sources, versions, workers, dataset)
+        facts = replace(facts, resume=framework.resume(declaration, files))
 
         spec, plan = framework.plan(declaration, facts, dataset)
         written = {name: span for _, comment in comments for name, span in comment.written.items()}

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from steplint.host.files.globbing import glob
 from steplint.host.files.reading import read_ends, within_limits
 from steplint.host.hub.sizes import HubSizes
 from steplint.host.listener import Listener, Progress
-from steplint.model.dataset import HubSplit
+from steplint.model.dataset import HubModel, HubSplit
 from steplint.model.files import DataFile, Files, Unreadable
 from steplint.model.value import Value
 from steplint.text.source import Document
@@ -94,6 +95,12 @@ class Disk(Files):
     def look_up(self, split: HubSplit) -> Value[int]:
         """Asks the Hub now, because the user did. Blocks."""
         return self._hub.look_up(split)
+
+    def hub_config(self, name: str) -> Value[Mapping[str, object]]:
+        return self._hub.config(HubModel(name), self.look_up_hub)
+
+    def look_up_model(self, name: str) -> Value[Mapping[str, object]]:
+        return self._hub.look_up_model(HubModel(name))
 
     @cached_property
     def _counter(self) -> "Counter":
