@@ -23,6 +23,7 @@ OBJECTS_BETWEEN_COLLECTIONS = 50_000
 COMMANDS = {
     "explain": "show each run's numbers, and where each input came from",
     "check": "find what would crash a run or silently spoil it",
+    "measure": "run a script up to its first step, and note its dataset's size in steplint.lock",
     "why": "work out a total without a file, or explain one that you saw",
     "rule": "list the rules, or explain one",
     "server": "run the language server on standard input and output",

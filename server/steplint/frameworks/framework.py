@@ -33,6 +33,7 @@ from steplint.trainer.inputs import read_spec
 from steplint.trainer.planner import plan_run, unknown_plan
 from steplint.trainer.releases import at_least
 from steplint.trainer.resume import resuming
+from steplint.trainer.sampling import as_sampled, within_measurement
 from steplint.trainer.spelling import meant
 from steplint.trainer.values import as_bound
 
@@ -134,16 +135,18 @@ class Framework(ABC):
     def plan(self, declaration: Declaration, facts: Facts, dataset: Dataset) -> tuple[RunSpec, Plan]:
         """Pure, so that it can be asked again with other arguments or facts."""
         spec = self.spec(declaration, facts, dataset)
-        if own := _overridden(declaration, *OWN_LOADER):
+        if facts.sampling:
+            spec = as_sampled(spec, facts.sampling)
+        elif own := _overridden(declaration, *OWN_LOADER):
             spec = replace(spec, loader=own)
         elif spec.loader is None and (sharing := sequence_parallel_size(declaration)).value not in (None, 1):
             spec = replace(spec, loader=_sequence_parallel_loader(spec, sharing))
-        if declaration.trainer and (methods := declaration.trainer.reordering):
+        if declaration.trainer and (methods := declaration.trainer.reordering) and not facts.sampling:
             why = FrameworkOrigin.REORDERS(min(methods))
             spec = replace(spec, reordered=assumed(None, "sampler", why, declaration.trainer.span))
         if facts.resume:
             spec = resuming(spec, facts.resume.state)
-        plan = plan_run(spec)
+        plan = within_measurement(plan_run(spec), facts.sampling) if facts.sampling else plan_run(spec)
         if self.packing(declaration).value:
             plan = replace(plan, tokens_per_step=_tokens(plan, self.pack_length(declaration)))
         return spec, self.finished(plan, spec, declaration, facts)

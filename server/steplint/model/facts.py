@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from steplint.model.launch import Parallel
+from steplint.model.measurement import Sampling
 from steplint.model.release import Release
 from steplint.model.resume import Resume
 from steplint.model.value import Value
@@ -45,4 +46,5 @@ class Facts:
     several_devices_likely: bool = False  # although their count is assumed
     gpu_memory: Value[float] | None = None  # these two only where they were supplied or measured
     length: Value[int] | None = None
+    sampling: Sampling | None = None  # measured, where the loader is not the usual one
     resume: Resume | None = None  # the checkpoint that it goes on from

@@ -62,6 +62,9 @@ class Files(Protocol):
     def hub_config(self, name: str) -> Value[Mapping[str, object]]:
         """The same for a model's `config.json`."""
 
+    def digest(self, path: str) -> str | None:
+        """Of a data file, or of the names that `folder/*.suffix` matches. None where there is nothing."""
+
     def cached(self, key: Hashable, compute: Callable[[], T], version: object = None) -> T:
         """A project remembers the result until something changes that `compute` asked of these files.
 

@@ -2,17 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from steplint.model.arguments import Argument
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
 from steplint.model.facts import Facts, Supplied
 from steplint.model.finding import Finding
+from steplint.model.measurement import Measured
 from steplint.model.plan import Plan
 from steplint.model.settings import Settings
 from steplint.model.spec import RunSpec
 from steplint.text.source import Document
 from steplint.text.span import Span
+
+
+class Start(NamedTuple):
+    """The script, notebook, launcher or recipe whose reading found a run."""
+
+    path: str
+    number: int  # the run's place among that file's runs
+    trainer: int  # its place among those of the same command
 
 
 @dataclass(frozen=True)
@@ -27,7 +37,8 @@ class Run:
     keys: Mapping[str, str]  # the framework's name for a Trainer argument, where it differs
     comments: Mapping[str, Span] = field(default_factory=dict)  # by fact: the comment value in force
     findings: tuple[Finding, ...] = ()  # comments that its own files contradict
-    starter: str = ""  # the file whose reading found it
+    start: Start = Start("", 0, 0)  # noqa: RUF009
+    measurement: Measured | None = None
     choice: str | None = None  # the id of its launch, which the command's other runs share
     untraced: bool = False  # a config that the project's code may read in some way of its own
 

@@ -170,6 +170,10 @@ class QueryCache:
         is_wanted = self._counts(HubModel(name).key)
         return self._files.hub_config(name) if is_wanted else unknown(RunOrigin.NOT_COUNTED())
 
+    def digest(self, path: str) -> str | None:
+        self._note(path)
+        return self._ask(self._files.digest, path)
+
     def _note(self, path: str) -> None:
         self._current.contents.add(path)
         if path not in self._stamps:

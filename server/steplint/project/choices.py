@@ -49,7 +49,7 @@ def documented_runs(script: str, choice: str, queries: Queries) -> list[Run]:
             return []
         again = partial(launched, launch, queries.files)
         return [
-            replace(run, choice=choice, starter=script)
+            replace(run, choice=choice, start=run.start._replace(path=script))
             for run in queries.resolver.runs(choice, again(), again)
         ]
 

@@ -136,7 +136,7 @@ class Project:
         holding = shown_runs(each for path, each in self._analysed.items() if path in self._commands_hold)
         self._repeats = [run for run in holding if can_repeat(run, self._analysed, self.files)]
         repeated = {run.choice for run in self._repeats}
-        needed = {run.starter for run in shown_runs(self._analysed.values()) if run.choice not in repeated}
+        needed = {run.start.path for run in shown_runs(self._analysed.values()) if run.choice not in repeated}
         needed.update(path for path, analysis in self._analysed.items() if not is_only_launched(analysis))
         self._postponed = set(filter(self._index.used, stale)) - needed
         self._outdated = stale - self._postponed
@@ -172,7 +172,9 @@ class Project:
         return self._queries.resolver.all_settings(folder)
 
     def _analyse(self, path: str) -> Analysis:
-        stand_ins = {each: [run for run in self._repeats if run.starter == each] for each in self._postponed}
+        stand_ins = {
+            each: [run for run in self._repeats if run.start.path == each] for each in self._postponed
+        }
         analysis = Analyser(self._queries, self._index, self._chosen, stand_ins).analyse(path)
         if path not in self._analysed or self._postponed.isdisjoint([path, *self._index.users(path)]):
             self._analysed[path] = analysis

@@ -30,10 +30,10 @@ def is_only_launched(analysis: Analysis) -> bool:
 
 def can_repeat(run: Run, open_files: Container[str], files: Files) -> bool:
     """Whether its command means the same without the rest of its file. A comment's reach depends on that."""
-    launcher = files.read(run.starter)
+    launcher = files.read(run.start.path)
     if not run.choice or not isinstance(launcher, Document) or launcher.language is not Language.SHELL:
         return False
-    return run.starter not in open_files and not comments_in(launcher, files)[0]
+    return run.start.path not in open_files and not comments_in(launcher, files)[0]
 
 
 def repeated(runs: Sequence[Run], resolver: Resolver, files: Files) -> list[Run]:
@@ -42,8 +42,8 @@ def repeated(runs: Sequence[Run], resolver: Resolver, files: Files) -> list[Run]
     def repeat(run: Run) -> list[Run]:
         assert run.declaration.launch
         again = partial(launched, run.declaration.launch, files)
-        first = next(number for number in count() if identifier(run.starter, number) == run.choice)
-        return resolver.runs(run.starter, again(), again, first)
+        first = next(number for number in count() if identifier(run.start.path, number) == run.choice)
+        return resolver.runs(run.start.path, again(), again, first)
 
     return [
         new

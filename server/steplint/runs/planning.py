@@ -48,7 +48,7 @@ def replan(
         facts = replace(facts, versions={**facts.versions, "transformers": exact(transformers, SUPPOSED)})
     if arguments:
         declaration = replace(declaration, arguments=_with_values(declaration.arguments, arguments))
-    return _planned(replace(run, declaration=declaration, facts=facts))
+    return planned(replace(run, declaration=declaration, facts=facts))
 
 
 def with_flags_named(run: Run) -> Run:
@@ -63,7 +63,7 @@ def with_flags_named(run: Run) -> Run:
     return replace(run, plan=replace(run.plan, **defaults))
 
 
-def _planned(run: Run) -> Run:
+def planned(run: Run) -> Run:
     spec, plan = framework_for(run).plan(run.declaration, run.facts, run.dataset)
     return replace(run, spec=spec, plan=plan)
 

@@ -1,6 +1,7 @@
 """Turns the declarations that one file starts into runs, gathering their facts."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from zlib import crc32
@@ -10,10 +11,11 @@ from steplint.model.declaration import Declaration, Role, Site
 from steplint.model.facts import Supplied
 from steplint.model.files import Files
 from steplint.model.paths import folders_up
-from steplint.model.run import Run
+from steplint.model.run import Run, Start
 from steplint.model.settings import Settings
 from steplint.runs.facts import precedence
 from steplint.runs.facts.earlier import with_earlier_run
+from steplint.runs.facts.measured import with_measurement
 from steplint.runs.facts.releases import find_releases, unread_requirements
 from steplint.runs.facts.scope import CommentScope, joined
 from steplint.runs.facts.settings import find_settings_file, read_settings_file
@@ -83,14 +85,16 @@ class Resolver:
 
     def _runs(self, group: str, declarations: Sequence[Declaration], first: int) -> list[Run]:
         scope = CommentScope(declarations, self._files)
-        runs, choices = [], dict[int, str]()
+        runs, choices, trainers = [], dict[int, str](), Counter[int]()
         for number, declaration in enumerate(declarations, first):
-            run = self._run(identifier(group, number), declaration, scope)
+            start = Start(group, number, trainers[id(declaration.launch)])
+            trainers[id(declaration.launch)] += 1
+            run = self._run(start, declaration, scope)
             choice = choices.setdefault(id(declaration.launch), run.id) if declaration.launch else None
-            runs.append(replace(run, starter=group, choice=choice))
+            runs.append(replace(run, choice=choice))
         return runs
 
-    def _run(self, run_id: str, declaration: Declaration, scope: CommentScope) -> Run:
+    def _run(self, start: Start, declaration: Declaration, scope: CommentScope) -> Run:
         """The releases are settled first, since they decide what the arguments and the data mean."""
         framework, files = framework_of(declaration), self._files
         assert framework, "only what a framework recognises is declared"
@@ -114,9 +118,11 @@ class Resolver:
             *precedence.contradictions(sources),
             *unread_requirements(declaration, versions["transformers"], files),
         )
+        run_id = identifier(start.path, start.number)
         run = Run(
             run_id, framework.name, declaration, facts, dataset, spec, plan, framework.keys, written, findings
         )
+        run = with_measurement(replace(run, start=start), sources.flags.over(sources.comments), files)
         return with_flags_named(with_earlier_run(run, files))
 
     def _sources(

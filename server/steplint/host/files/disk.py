@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from steplint.host.digests import digest
 from steplint.host.files.documents import SavedDocuments
 from steplint.host.files.globbing import glob
 from steplint.host.files.reading import read_ends, within_limits
@@ -88,6 +89,9 @@ class Disk(Files):
 
     def cancel(self, path: str) -> None:
         self._counter.cancel(path)
+
+    def digest(self, path: str) -> str | None:
+        return digest(path)
 
     def hub_rows(self, split: HubSplit) -> Value[int]:
         return self._hub.rows(split, self.look_up_hub)

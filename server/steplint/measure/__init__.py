@@ -1,0 +1,1 @@
+"""Measuring a run: the probe, the lock file, and whether a measurement still holds."""
