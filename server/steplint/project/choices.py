@@ -10,8 +10,7 @@ from steplint.model.files import Files
 from steplint.model.launch import Launch
 from steplint.model.paths import folders_up
 from steplint.model.run import Choice, Run
-from steplint.project.queries import Queries
-from steplint.runs.link.launching import documented, launched
+from steplint.project.queries import Queries, runs_of_command
 from steplint.runs.resolver import identifier
 from steplint.text.source import Document, Language
 
@@ -47,10 +46,9 @@ def documented_runs(script: str, choice: str, queries: Queries) -> list[Run]:
         launch = _documented(document, queries.files).get(choice) if isinstance(document, Document) else None
         if launch is None:
             return []
-        again = partial(launched, launch, queries.files)
         return [
             replace(run, choice=choice, start=run.start._replace(path=script))
-            for run in queries.resolver.runs(choice, again(), again)
+            for run in runs_of_command(launch, choice, queries.resolver, queries.files)
         ]
 
     return queries.files.cached(("documented runs", script, choice), compute)
@@ -97,4 +95,6 @@ def _commands_in(document: Document, script: str, files: Files) -> list[Launch]:
     stem, text = os.path.splitext(os.path.basename(script))[0], document.source().text
     if f"{stem}.py" not in text and not ("-m " in text and stem in text):
         return []
+    from steplint.runs.link.launching import documented  # the first hint of a plain script needs no shell
+
     return [launch for launch in documented(document, files) if launch.script == script]

@@ -1,12 +1,14 @@
 """What each file comes to by itself, with the files that it names. Every answer is cached."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from steplint.frameworks import deepspeed
 from steplint.model.declaration import Declaration
 from steplint.model.files import Files, Unreadable
 from steplint.model.finding import Finding, failure
+from steplint.model.launch import Launch
 from steplint.model.run import Run
 from steplint.project.cache import QueryCache
 from steplint.runs import scan
@@ -65,6 +67,15 @@ class Queries:
         if isinstance(document, Unreadable) or scan.only_defines(document):
             return Declared()
         return declare(document, self.files, inputs)
+
+
+def runs_of_command(
+    launch: Launch, group: str, resolver: Resolver, files: Files, first: int = 0
+) -> list[Run]:
+    from steplint.runs.link.launching import launched  # the first hint of a plain script needs no shell
+
+    again = partial(launched, launch, files)
+    return resolver.runs(group, again(), again, first)
 
 
 def declared_key(path: str) -> tuple[str, str]:

@@ -6,8 +6,8 @@ from itertools import count
 
 from steplint.model.files import Files
 from steplint.model.run import Analysis, Run
+from steplint.project.queries import runs_of_command
 from steplint.runs.facts.comments import comments_in
-from steplint.runs.link.launching import launched
 from steplint.runs.resolver import Resolver, identifier
 from steplint.text.source import Document, Language
 
@@ -41,9 +41,8 @@ def repeated(runs: Sequence[Run], resolver: Resolver, files: Files) -> list[Run]
 
     def repeat(run: Run) -> list[Run]:
         assert run.declaration.launch
-        again = partial(launched, run.declaration.launch, files)
-        first = next(number for number in count() if identifier(run.start.path, number) == run.choice)
-        return resolver.runs(run.start.path, again(), again, first)
+        first = run.start.number - run.start.trainer
+        return runs_of_command(run.declaration.launch, run.start.path, resolver, files, first)
 
     return [
         new

@@ -2,10 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
-
-from pathspec import GitIgnoreSpec, Pattern
 
 from steplint.host.files.reading import read_bytes
 
@@ -16,14 +14,15 @@ MAX_PATTERN_STARS = 6
 
 class _Rule(NamedTuple):
     start: int  # where a path leaves the folder that it was written for
-    pattern: Pattern
+    matches: Callable[[str], object]
+    ignores: bool
     anchored: bool
     any_depth: bool
     only_folders: bool
 
     def names(self, path: str) -> bool:
         """pathspec also matches what lies below a folder, which would overrule the rules for those files."""
-        matches, relative = self.pattern.match_file, path[self.start :]
+        matches, relative = self.matches, path[self.start :]
         parent, _, name = relative.rpartition("/")
         if not self.anchored:
             return bool(matches(name))
@@ -46,7 +45,7 @@ class Ignored(NamedTuple):
     def has(self, path: str, is_folder: bool = False) -> bool:
         path = path.replace(os.sep, "/")
         rules = (rule for rule in self.rules if is_folder or not rule.only_folders)
-        return next((bool(rule.pattern.include) for rule in rules if rule.names(path)), False)
+        return next((rule.ignores for rule in rules if rule.names(path)), False)
 
 
 def inherited(folder: str) -> Ignored:
@@ -74,6 +73,8 @@ def _lines(path: str) -> list[str]:
 def _rule(start: int, line: str) -> _Rule | None:
     if len(re.findall(r"\*+", line)) > MAX_PATTERN_STARS:
         return None
+    from pathspec import GitIgnoreSpec  # slow to import, and no named file needs it
+
     text, only_folders = re.subn(r"/ *$", "", re.sub(r"^(!?)\*\*/(?=[^/]+/?$)", r"\1", line))
     try:
         (pattern,) = GitIgnoreSpec.from_lines([text]).patterns
@@ -82,5 +83,5 @@ def _rule(start: int, line: str) -> _Rule | None:
     return (
         None
         if pattern.include is None
-        else _Rule(start, pattern, "/" in text, "**" in text, only_folders > 0)
+        else _Rule(start, pattern.match_file, pattern.include, "/" in text, "**" in text, only_folders > 0)
     )
