@@ -169,11 +169,11 @@ def test_what_a_run_writes_is_no_run(workspace, name):
 
 
 def test_a_failure_reaches_the_files_that_the_failed_one_read(workspace, monkeypatch, caplog):
-    def fail(document, files, inputs):
+    def fail(document, files, *rest):
         if document.path.endswith(".sh"):
             files.read(workspace.path("train.py"))
             raise RuntimeError("broken")
-        return declare(document, files, inputs)
+        return declare(document, files, *rest)
 
     monkeypatch.setattr("steplint.project.queries.declare", fail)
     project, script = with_launchers(workspace, 1)

@@ -90,8 +90,8 @@ class Analyser:
         @cache
         def runs_of(user: str) -> list[Run]:
             """Unless the user is launched itself: then its launchers' runs stand for them."""
-            theirs = (run for launcher in self._users(user) for run in self._runs_using(launcher, user))
-            launched = [run.declaration for run in theirs if run.declaration.launch]
+            theirs = (run.declaration for each in self._users(user) for run in self._runs_using(each, user))
+            launched = [found for found in theirs if found.launch or _has_config(found)]
             runs = self._runs_using(user, path)
             return [run for run in runs if not _superseded(run.declaration, user, launched)]
 
@@ -143,10 +143,12 @@ class Analyser:
 def _superseded(declaration: Declaration, path: str, by: Sequence[Declaration]) -> bool:
     """Whether a run that `path` has on its own gives way to runs of the files that use it."""
     site = declaration.site(path)
-    if declaration.launch:
+    if declaration.launch and not declaration.launch.tried:
         return False
     for other in by:
         theirs = other.site(path)
+        if other.launch and other.launch.tried and _has_config(declaration):
+            continue  # a script with a default config runs without one too
         if theirs is None:
             if other.launch and other.launch.script == path:
                 return True
@@ -156,6 +158,10 @@ def _superseded(declaration: Declaration, path: str, by: Sequence[Declaration]) 
         elif other.launch or (theirs == site and (declaration.uncalled or not declaration.trainer)):
             return True
     return False
+
+
+def _has_config(declaration: Declaration) -> bool:
+    return any(site.role is Role.CONFIG for site in declaration.sites)
 
 
 def _order(run: Run, path: str) -> tuple[int, int, int]:
@@ -174,7 +180,7 @@ def _repeats(run: Run, own: Sequence[Run]) -> bool:
 
 
 def _mark_findings(document: Document) -> Iterator[Finding]:
-    if document.has_bom and (effect := _REFUSE_A_BOM.get(document.language)):
-        name = os.path.basename(document.path)
+    name = os.path.basename(document.path)
+    if document.has_bom and name != "launch.json" and (effect := _REFUSE_A_BOM.get(document.language)):
         message = f"{name} starts with a byte-order mark, which {effect}. Save it as plain UTF-8."
         yield unreadable(message, Span.start_of(document.path, document.source().cell))

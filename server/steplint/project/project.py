@@ -138,7 +138,7 @@ class Project:
         repeated = {run.choice for run in self._repeats}
         needed = {run.start.path for run in shown_runs(self._analysed.values()) if run.choice not in repeated}
         needed.update(path for path, analysis in self._analysed.items() if not is_only_launched(analysis))
-        self._postponed = set(filter(self._index.used, stale)) - needed
+        self._postponed = set(filter(self._can_wait, stale)) - needed
         self._outdated = stale - self._postponed
         return bool(self._postponed)
 
@@ -170,6 +170,10 @@ class Project:
 
     def settings(self, folder: str) -> Settings:
         return self._queries.resolver.all_settings(folder)
+
+    def _can_wait(self, path: str) -> bool:
+        """A launcher or script that has no run yet may be about to give the one to show."""
+        return bool(self._index.used(path)) or Language.of(path) in (Language.YAML, Language.JSON)
 
     def _analyse(self, path: str) -> Analysis:
         stand_ins = {

@@ -11,6 +11,7 @@ from steplint.model.finding import Finding, failure
 from steplint.model.launch import Launch
 from steplint.model.run import Run
 from steplint.project.cache import QueryCache
+from steplint.project.readers import nearby_scripts
 from steplint.runs import scan
 from steplint.runs.link.declarations import Declared, declare
 from steplint.runs.link.inputs import NOTHING, EvaluationInputs
@@ -66,7 +67,7 @@ class Queries:
         document = self.files.read(path)
         if isinstance(document, Unreadable) or scan.only_defines(document):
             return Declared()
-        return declare(document, self.files, inputs)
+        return declare(document, self.files, inputs, nearby_scripts(path, self.files))
 
 
 def runs_of_command(

@@ -65,5 +65,11 @@ def _near(script: str, root: str, files: Files) -> bool:
 
 def _scripts_in(folder: str, files: Files) -> list[Document]:
     names = (name for name in files.entries(folder) if Language.of(name) is Language.PYTHON)
-    found = (files.read(os.path.join(folder, name)) for name in islice(names, MAX_NEARBY_SCRIPTS))
-    return [script for script in found if isinstance(script, Document) and scan.may_start_run(script)]
+    paths = (os.path.join(folder, name) for name in islice(names, MAX_NEARBY_SCRIPTS))
+    found = (files.cached(("script", path), partial(_script_at, path, files)) for path in paths)
+    return list(filter(None, found))
+
+
+def _script_at(path: str, files: Files) -> Document | None:
+    document = files.read(path)
+    return document if isinstance(document, Document) and scan.may_start_run(document) else None

@@ -2,13 +2,12 @@
 
 from collections.abc import Container, Iterable, Sequence
 from functools import partial
-from itertools import count
 
 from steplint.model.files import Files
 from steplint.model.run import Analysis, Run
 from steplint.project.queries import runs_of_command
 from steplint.runs.facts.comments import comments_in
-from steplint.runs.resolver import Resolver, identifier
+from steplint.runs.resolver import Resolver
 from steplint.text.source import Document, Language
 
 
@@ -31,7 +30,11 @@ def is_only_launched(analysis: Analysis) -> bool:
 def can_repeat(run: Run, open_files: Container[str], files: Files) -> bool:
     """Whether its command means the same without the rest of its file. A comment's reach depends on that."""
     launcher = files.read(run.start.path)
-    if not run.choice or not isinstance(launcher, Document) or launcher.language is not Language.SHELL:
+    if (
+        not run.choice
+        or not isinstance(launcher, Document)
+        or launcher.language not in (Language.SHELL, Language.MAKE)
+    ):
         return False
     return run.start.path not in open_files and not comments_in(launcher, files)[0]
 

@@ -13,12 +13,14 @@ CODE = (Language.PYTHON, Language.NOTEBOOK)
 
 _LENGTH_WORDS = ("per_device_train_batch_size", "gradient_accumulation_steps", "num_train_epochs")
 _LAUNCHER_WORDS = ("python", "PYTHON", ".py", ".sh", "torchrun", "accelerate", "deepspeed")
-_COMMAND_WORDS = (*_LAUNCHER_WORDS, *MANIFESTS.command_words)
+_OWN_COMMAND_WORDS = ("uv run", "poetry run", "--per_device", "--config", "--output_dir")  # [project.scripts]
+_COMMAND_WORDS = (*_LAUNCHER_WORDS, *_OWN_COMMAND_WORDS, *MANIFESTS.command_words)
 _RECIPE_WORDS = ("batch_size", "epochs", "max_steps", "accumulation", "learning_rate", "output_dir")
 _WORDS = {
     Language.YAML: (*_RECIPE_WORDS, *MANIFESTS.recipe_keys),
-    Language.JSON: (*_LENGTH_WORDS, "max_steps", "micro_batch_size"),
+    Language.JSON: (*_LENGTH_WORDS, "max_steps", "micro_batch_size", '"configurations"'),
     Language.SHELL: _COMMAND_WORDS,
+    Language.MAKE: _COMMAND_WORDS,
 }
 
 _CLASSES = MANIFESTS.classes.values()

@@ -22,12 +22,15 @@ class Language(Enum):
     YAML = "yaml"
     JSON = "json"
     SHELL = "shell"
+    MAKE = "makefile"
     TOML = "toml"
     MARKDOWN = "markdown"
     OTHER = "other"
 
     @classmethod
     def of(cls, path: str) -> "Language":
+        if os.path.basename(path) in ("Makefile", "makefile", "GNUmakefile"):
+            return cls.MAKE
         return _LANGUAGE_BY_SUFFIX.get(os.path.splitext(path)[1].lower(), cls.OTHER)
 
 
@@ -38,6 +41,7 @@ _LANGUAGE_BY_SUFFIX = {
     ".yml": Language.YAML,
     ".json": Language.JSON,
     ".toml": Language.TOML,
+    ".mk": Language.MAKE,
     ".md": Language.MARKDOWN,
     **dict.fromkeys((".sh", ".bash", ".zsh", ".slurm", ".sbatch"), Language.SHELL),
 }

@@ -40,10 +40,19 @@ def walk(folder: str, exclude: Iterable[str] = ()) -> Iterator[str]:
             if entry.is_dir(follow_symlinks=False):
                 if name not in _SKIPPED_FOLDERS and not _is_junction(entry):
                     below.append(entry.path)
+                elif name == ".vscode":
+                    yield from _debugger_launches(entry.path, excluded)
             elif _is_wanted(entry) and not (excluded.has(entry.path) or ignored.has(entry.path)):
                 yield entry.path
         kept = (path for path in reversed(below) if not (excluded.has(path, True) or ignored.has(path, True)))
         pending.extend((path, ignored) for path in kept)
+
+
+def _debugger_launches(folder: str, excluded: Ignored) -> Iterator[str]:
+    """Git is often told to ignore this file, but it is the user's own launcher."""
+    path = os.path.join(folder, "launch.json")
+    if os.path.isfile(path) and not (excluded.has(folder, True) or excluded.has(path)):
+        yield path
 
 
 def _entries(folder: str) -> dict[str, os.DirEntry[str]]:
@@ -63,7 +72,7 @@ def _is_junction(entry: os.DirEntry[str]) -> bool:
 
 def _is_wanted(entry: os.DirEntry[str]) -> bool:
     try:
-        if "." in entry.name:
+        if "." in entry.name or Language.of(entry.name) is Language.MAKE:
             return Language.of(entry.name) is not Language.OTHER and entry.is_file()
         with open_regular(entry.path) as stream:
             return shebang_language(stream.read(SHEBANG_BYTES)) is not Language.OTHER
