@@ -94,3 +94,16 @@ def test_a_sampler_that_only_reorders_has_a_labelled_total(workspace):
     total = workspace.run("--devices", 1, "--transformers", "4.57")["total_steps"]
     assert (total["value"], total["certainty"]) == (30, "assumed")
     assert "only to reorder" in total["origin"]
+
+
+@pytest.mark.parametrize(("trl", "examples"), [("0.14", 3), ("0.17", None), ("0.24", 2500)])
+def test_a_formatting_func_that_makes_one_row_of_a_batch(workspace, trl, examples):
+    workspace.write("""
+        from datasets import Dataset
+        from trl import SFTConfig, SFTTrainer
+        data = Dataset.from_dict({"body": ["a"] * 2500})
+        def as_text(row):
+            return [f"{row['body']}"]
+        SFTTrainer(model, args=SFTConfig("out"), train_dataset=data, formatting_func=as_text).train()
+    """)
+    assert workspace.values("examples", "--trl", trl) == [examples]

@@ -46,6 +46,7 @@ class Devices(OriginKind):
     EVERY_GPU = "{0} takes every GPU of each node"
     SPLIT_MODEL = "device_map splits the model, so its GPUs share one batch"
     MAY_BE_SPLIT = "device_map may split the model, and then its GPUs share one batch: {0}"
+    MARKED_SPLIT = "the code sets the model's {0}, which may keep the Trainer from using every GPU"
     ON_CPU = "{0} trains on the CPU"
     MAY_BE_ON_CPU = "{0} may keep the run on the CPU: {1}"
     NOT_CUDA = "DataParallel needs CUDA, so one process uses one of these devices"

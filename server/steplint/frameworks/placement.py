@@ -13,6 +13,7 @@ from steplint.trainer.origins import Derived
 SPREADING_MAPS = ("auto", "balanced", "balanced_low_0")
 FIRST_DEVICE = (0, "cuda", "cuda:0")
 OFF_DEVICE = ("cpu", "disk")
+SPLIT_MARKS = ("model_parallel", "hf_device_map")  # attributes of a model that the Trainer looks at
 CPU_SWITCHES = ("use_cpu", "no_cuda")
 CPU_VARIABLE = "ACCELERATE_USE_CPU"
 CUDA_VARIABLES = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES")
@@ -76,6 +77,9 @@ def one_process(declaration: Declaration, visible: Workers) -> Workers:
     other = next((environment[name] for name in OTHER_VARIABLES if name in environment), None)
     if other and environment.keys().isdisjoint(CUDA_VARIABLES):
         return Workers(exact(1, Devices.NOT_CUDA(), other.span))
+    marks = declaration.model.attributes if declaration.model else Arguments()
+    if visible.count and (mark := next((marks.given[name] for name in SPLIT_MARKS if name in marks), None)):
+        return Workers(unknown(Devices.MARKED_SPLIT(mark.name), mark.span))
     if is_spread is None and visible.count:
         return Workers(unknown(Devices.MAY_BE_SPLIT(device_map.origin), device_map.span))
     return visible

@@ -12,7 +12,7 @@ from steplint.model.origin import OriginKind
 from steplint.model.value import Value, exact, unknown
 from steplint.model.workload import Workload
 from steplint.text.span import Span
-from steplint.trainer.values import blamed
+from steplint.trainer.values import blamed, is_none
 
 CAUSAL_LOADER = "transformers.AutoModelForCausalLM"
 OWN_STEP = ("compute_loss", "training_step", "_inner_training_loop", "create_optimizer")
@@ -29,7 +29,7 @@ def of_code(declaration: Declaration, arguments: Arguments) -> Workload:
         why = unknown(FrameworkOrigin.OWN_METHOD(min(methods)), trainer.span)
     elif sharded_at_load(declaration):
         why = not_plain("tensor parallelism")
-    if (newer := arguments.given.get("activation_checkpointing")) and not _is_none(newer.value):
+    if (newer := arguments.given.get("activation_checkpointing")) and not is_none(newer.value):
         arguments = replace(arguments, given={**arguments.given, CHECKPOINTING: newer})
     length = cut.max_length if cut else unknown(Step.NO_LENGTH(), trainer.span if trainer else None)
     return Workload(
@@ -62,7 +62,7 @@ def changing(
 
 def with_defaults(arguments: Arguments, defaults: Values) -> Arguments:
     """For the names that are left out, or are None."""
-    left_out = {name: value for name, value in defaults.items() if _is_none(arguments.get(name))}
+    left_out = {name: value for name, value in defaults.items() if is_none(arguments.get(name))}
     return replace(arguments, given={**arguments.given, **as_arguments(left_out).given})
 
 
@@ -96,8 +96,8 @@ def recipe_model(
     """`name` is the key that names the model. `bits` and `nested` are of bitsandbytes; `bits` may be None."""
     named = declaration.arguments.text(name)
     span = named.span or declaration.sites[0].anchor
-    given = dict(as_arguments({key: value for key, value in keywords.items() if not _is_none(value)}).given)
-    if not _is_none(bits):
+    given = dict(as_arguments({key: value for key, value in keywords.items() if not is_none(value)}).given)
+    if not is_none(bits):
         switches = {f"load_in_{size}bit": bits.carrying(bits.value and bits.value == size) for size in (4, 8)}
         config = as_arguments({**switches, "bnb_4bit_use_double_quant": nested})
         whole = bits.carrying(
@@ -106,7 +106,7 @@ def recipe_model(
         given["quantization_config"] = Argument("quantization_config", whole, Syntax.KEYWORD, nested=config)
     adapter = LibraryCall("peft.LoraConfig", as_arguments(lora), span) if lora is not None else None
     named = named if named.value else blamed(FrameworkOrigin.NOT_SET(name), named)
-    return Model(CAUSAL_LOADER, named, Arguments(given), span, adapter, changed=changed)
+    return Model(CAUSAL_LOADER, named, Arguments(given), span, peft=adapter, changed=changed)
 
 
 def bits_of(arguments: Arguments) -> Value[int]:
@@ -117,7 +117,3 @@ def bits_of(arguments: Arguments) -> Value[int]:
         if four.value or not four.known
         else eight.carrying(8 if eight.value else None)
     )
-
-
-def _is_none(value: Value[object]) -> bool:
-    return value.known and value.value is None

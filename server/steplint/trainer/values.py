@@ -20,3 +20,8 @@ def blamed(why: Origin, *inputs: Value[object]) -> Value[Any]:
 
 def as_bound(value: Value[T]) -> Value[T]:
     return replace(value, certainty=Certainty.AT_MOST) if value.known else value
+
+
+def is_none(value: Value[object]) -> bool:
+    """Known to be Python's None, as an argument is that is absent or left empty."""
+    return value.known and value.value is None

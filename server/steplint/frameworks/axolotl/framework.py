@@ -1,6 +1,5 @@
 """Axolotl: its own key names, a total that is rounded once, and a warmup that nobody asked for."""
 
-import math
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
@@ -8,13 +7,20 @@ from steplint.frameworks import generation
 from steplint.frameworks.axolotl.data import recipe_dataset
 from steplint.frameworks.axolotl.manifest import AXOLOTL, MANIFEST
 from steplint.frameworks.axolotl.origins import AxolotlOrigin
+from steplint.frameworks.axolotl.schedule import (
+    OWN_DEFAULT,
+    PASSES_ITS_TOTAL,
+    evaluation_of,
+    interval_of,
+    logging_of,
+    planned_total,
+    with_warmup,
+)
 from steplint.frameworks.axolotl.workload import recipe_workload
 from steplint.frameworks.framework import (
-    NOT_SET,
     Framework,
     Invocation,
     Versions,
-    with_either_warmup,
 )
 from steplint.frameworks.generation import Generation
 from steplint.frameworks.origins import Devices, FrameworkOrigin
@@ -35,26 +41,22 @@ from steplint.model.declaration import Declaration
 from steplint.model.facts import Facts
 from steplint.model.files import Files
 from steplint.model.launch import Launch, Workers
-from steplint.model.origin import DEFAULT
 from steplint.model.plan import Plan
 from steplint.model.release import Release
 from steplint.model.resume import Resume
 from steplint.model.run import Run
-from steplint.model.spec import Interval, RunSpec
+from steplint.model.spec import RunSpec
 from steplint.model.value import Value, derived, exact, unknown
 from steplint.model.workload import Workload
 from steplint.text.phrases import counted, number
 from steplint.trainer.releases import at_least
-from steplint.trainer.values import as_bound, blamed, resting_on
+from steplint.trainer.values import is_none
 
 LIBRARY, TITLE = AXOLOTL.name, "Axolotl"
-OWN_DEFAULT = FrameworkOrigin.DEFAULT(TITLE)
-PASSES_ITS_TOTAL = Release(0, 10, 0)  # and evaluates at the start, and only when asked
-HONOURS_NO_WARMUP = Release(0, 13, 0)
 TAKES_ONE_BATCH_KEY = Release(0, 19, 0)
-READS_EVAL_ON_START = Release(0, 21, 0)
 
-MICRO_BATCH, AUTO_RESUME = "micro_batch_size", "auto_resume_from_checkpoints"
+MICRO_BATCH = "micro_batch_size"
+AUTO_RESUME = "auto_resume_from_checkpoints"
 DEFAULT_OUTPUT = "model-out"
 KEYS = {BATCH: MICRO_BATCH, "num_train_epochs": "num_epochs", "lr_scheduler_type": "lr_scheduler"}
 PASSED_ON = (
@@ -63,7 +65,6 @@ PASSED_ON = (
     *("lr_scheduler_kwargs", "auto_find_batch_size", "accelerator_config", "metric_for_best_model"),
 )
 DEFAULTS = {BATCH: 1, "num_train_epochs": 1, "lr_scheduler_type": "cosine", "save_total_limit": 4}
-DEFAULT_WARMUP, MAX_DEFAULT_WARMUP = 0.03, 100
 UNREAD_METHODS = ("gdpo", "ebft")
 EXCLUSIVE = (
     (ACCUMULATION, "batch_size"),
@@ -102,7 +103,7 @@ class Axolotl(Framework):
 
     def resume(self, declaration: Declaration, files: Files) -> Resume | None:
         arguments = declaration.arguments
-        if RESUME in arguments and not _is_empty(arguments.get(RESUME)):
+        if RESUME in arguments and not is_none(arguments.get(RESUME)):
             return requested(arguments.given[RESUME], declaration, files)
         if not arguments.flag(AUTO_RESUME).value:
             return None
@@ -148,7 +149,7 @@ class Axolotl(Framework):
         """A key with no value is as good as absent."""
         own = declaration.arguments
         found = {name: own.given.get(KEYS.get(name, name)) for name in PASSED_ON}
-        kept = {name: each for name, each in found.items() if each and not _is_empty(each.value)}
+        kept = {name: each for name, each in found.items() if each and not is_none(each.value)}
         doubted = {name: why for name in PASSED_ON if not (why := own.get(KEYS.get(name, name))).known}
         return Arguments(kept, own.hidden, doubted=doubted)
 
@@ -169,7 +170,7 @@ class Axolotl(Framework):
         spec = replace(spec, max_steps=limit.carrying(limit.value or -1) if limit.known else limit)
         sampling = _generation(arguments, release)
         unread = arguments.get("rl").value in UNREAD_METHODS
-        own_total = None if sampling or unread else _own_total(spec, arguments, release)
+        own_total = None if sampling or unread else planned_total(spec, arguments, release)
         if sampling:
             spec = generation.generating(spec, sampling)
         elif unread:
@@ -178,13 +179,13 @@ class Axolotl(Framework):
             spec = replace(spec, planned_steps=own_total)
         if arguments.flag("sample_packing").value:
             spec = replace(spec, drop_last=exact(True, AxolotlOrigin.DROPS_LAST()))
-        evaluation, at_start = _evaluation(arguments, spec.epochs, release)
+        evaluation, at_start = evaluation_of(arguments, spec.epochs, release)
         return replace(
-            _with_warmup(spec, arguments, own_total, release),
+            with_warmup(spec, arguments, own_total, release),
             evaluation=evaluation,
             eval_on_start=at_start,
-            saving=_interval(arguments, "save", spec.epochs, "epoch"),
-            logging=_logging(spec, arguments, own_total),
+            saving=interval_of(arguments, "save", spec.epochs, "epoch"),
+            logging=logging_of(spec, arguments, own_total),
         )
 
     def finished(self, plan: Plan, spec: RunSpec, declaration: Declaration, facts: Facts) -> Plan:
@@ -202,7 +203,7 @@ class Axolotl(Framework):
         yield from _batch_refusals(arguments, release)
         yield from _strategy_refusals(arguments, release)
         # Only with the command in sight, since a flag could give it.
-        if run.declaration.launch and _is_empty(rate := arguments.get("learning_rate")):
+        if run.declaration.launch and is_none(rate := arguments.get("learning_rate")):
             yield violation("Axolotl has no default for learning_rate: set one.", ("learning_rate",), rate)
 
     def stream_violations(self, run: Run) -> Iterator[Violation]:
@@ -249,120 +250,12 @@ def _command_workers(launch: Launch, files: Files) -> Workers:
     return hand(flags, launch, files)
 
 
-def _is_empty(value: Value[object]) -> bool:
-    return value.known and value.value is None
-
-
 def _generation(arguments: Arguments, release: Value[Release]) -> Generation | None:
     if arguments.get("rl").value != "grpo":
         return None
     return generation.read_generation(
         arguments.section("trl"), release.carrying(release.value and AXOLOTL.cap("trl", release.value))
     )
-
-
-def _own_total(spec: RunSpec, arguments: Arguments, release: Value[Release]) -> Value[int]:
-    """What Axolotl works out from the data, before it builds the Trainer."""
-    micro, accumulation = spec.per_device_batch_size, spec.gradient_accumulation_steps
-    stated = arguments.integer("batch_size")
-    inputs = (spec.examples, spec.epochs, micro, accumulation, stated, spec.devices, release)
-    count, epochs = spec.examples.value or 0, spec.epochs.value or 0
-    batch = (stated.value or (micro.value or 0) * (accumulation.value or 0)) * (spec.devices.value or 0)
-    if min(batch, epochs, micro.value or 0) <= 0:
-        return blamed(FrameworkOrigin.NOT_POSITIVE(("the batch size", "num_epochs")), *inputs)
-    if not arguments.flag("sample_packing").value:
-        origin = AxolotlOrigin.TOTAL(count, epochs, batch)
-        return derived(math.ceil(count * epochs / batch), origin, *inputs)
-    in_epoch = max(1, (count - count % (micro.value or 1)) // batch)
-    total = math.floor(in_epoch * epochs) - math.ceil(epochs) * bool(spec.drop_last.value)
-    return derived(total, AxolotlOrigin.PACKED_TOTAL(in_epoch, epochs), *inputs)
-
-
-def _shorter(total: Value[int], spec: RunSpec, arguments: Arguments) -> Value[int]:
-    """With max_steps, Axolotl sizes the warmup by the smaller of that and its own total."""
-    limit = spec.max_steps
-    if not limit.known:
-        return limit
-    if (limit.value or -1) < 0 or arguments.get("rl").value:
-        return total
-    if spec.stream:
-        return limit
-    if total.value is None:
-        return as_bound(limit)
-    return derived(min(total.value, limit.value or 0), total.origin, total, limit)
-
-
-def _with_warmup(
-    spec: RunSpec, arguments: Arguments, total: Value[int] | None, release: Value[Release]
-) -> RunSpec:
-    steps, ratio = arguments.integer("warmup_steps"), arguments.number("warmup_ratio")
-    if steps.value or not steps.known:
-        warmup = steps
-    elif steps.value == 0 and at_least(release, HONOURS_NO_WARMUP):
-        warmup = resting_on(steps, release)
-    elif total is None:
-        if _is_empty(ratio):
-            ratio = exact(DEFAULT_WARMUP, OWN_DEFAULT)
-        return with_either_warmup(replace(spec, warmup_ratio=ratio))
-    else:
-        warmup = _share_of(_shorter(total, spec, arguments), ratio)
-    if warmup.value == 1:
-        warmup = replace(warmup, value=2, origin=AxolotlOrigin.TWO_STEPS(warmup.origin))
-    return replace(spec, warmup_steps=warmup)
-
-
-def _share_of(total: Value[int], ratio: Value[float]) -> Value[int]:
-    steps = total.value or 0
-    if ratio.value is None:
-        origin = AxolotlOrigin.DEFAULT_WARMUP(steps, MAX_DEFAULT_WARMUP)
-        return derived(min(int(DEFAULT_WARMUP * steps), MAX_DEFAULT_WARMUP), origin, total, ratio)
-    origin = AxolotlOrigin.WARMUP(ratio.value, steps)
-    return derived(max(int(ratio.value * steps), 0), origin, total, ratio, span=ratio.span)
-
-
-def _interval(arguments: Arguments, kind: str, epochs: Value[float], otherwise: str) -> Interval:
-    """`kind` is "save" or "eval"."""
-    steps, each_epoch = arguments.number(f"{kind}_steps"), arguments.number(f"{kind}s_per_epoch")
-    times = (each_epoch.value or 0) * (epochs.value or 0)
-    if times > 1 or not each_epoch.known or (each_epoch.value and not epochs.known):
-        origin = AxolotlOrigin.PER_EPOCH(each_epoch.value or 0, epochs.value or 0)
-        steps = derived(1.0 / max(times, 1), origin, each_epoch, epochs, span=each_epoch.span)
-    if steps.value or not steps.known:
-        return Interval(steps.carrying("steps" if steps.known else None), steps)
-    name = (
-        "evaluation_strategy" if kind == "eval" and "evaluation_strategy" in arguments else f"{kind}_strategy"
-    )
-    written = arguments.get(name)
-    strategy = written.carrying("no") if written.value is False else arguments.text(name)
-    if _is_empty(strategy):
-        strategy = exact(otherwise, OWN_DEFAULT)
-    return Interval(
-        strategy, exact(500, DEFAULT) if kind == "save" else unknown(FrameworkOrigin.NOT_SET("eval_steps"))
-    )
-
-
-def _evaluation(
-    arguments: Arguments, epochs: Value[float], release: Value[Release]
-) -> tuple[Interval, Value[bool]]:
-    """When it evaluates, and whether at the start too."""
-    modern = at_least(release, PASSES_ITS_TOTAL)
-    interval = _interval(arguments, "eval", epochs, "no" if modern else "epoch")
-    no_data = arguments.is_unset("val_set_size") and arguments.is_unset("test_datasets")
-    if no_data or arguments.get("eval_strategy").value in ("no", False) or interval.strategy.value == "no":
-        never = exact(
-            "no", FrameworkOrigin.NOTHING_TO_EVALUATE() if no_data else AxolotlOrigin.NO_EVALUATION()
-        )
-        return replace(interval, strategy=never), exact(False, never.origin)
-    asked = arguments.flag("eval_on_start") if at_least(release, READS_EVAL_ON_START) else NOT_SET
-    return interval, asked if asked.value is not None else derived(modern, OWN_DEFAULT, release)
-
-
-def _logging(spec: RunSpec, arguments: Arguments, total: Value[int] | None) -> Interval:
-    if total is None or not arguments.is_unset("logging_steps"):
-        return spec.logging
-    total = _shorter(total, spec, arguments)
-    every = max(min(int(0.005 * (total.value or 0)), 10), 1)
-    return replace(spec.logging, steps=derived(every, AxolotlOrigin.LOGGING(), total))
 
 
 def _batch_refusals(arguments: Arguments, release: Value[Release]) -> Iterator[Violation]:

@@ -1,14 +1,9 @@
 """LLaMA-Factory: the Trainer's arithmetic, over datasets that `dataset_info.json` names."""
 
-import os
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from steplint.configs.loading import load_config
 from steplint.configs.overrides import overridden
-from steplint.datasets import operations
-from steplint.datasets.loaders import load_files, load_from_disk
-from steplint.frameworks import rows
 from steplint.frameworks.framework import (
     Framework,
     Invocation,
@@ -16,8 +11,8 @@ from steplint.frameworks.framework import (
     without_steps,
 )
 from steplint.frameworks.global_batch import GlobalBatchEngine
+from steplint.frameworks.llama_factory.data import recipe_dataset
 from steplint.frameworks.llama_factory.manifest import LLAMA_FACTORY, MANIFEST
-from steplint.frameworks.llama_factory.origins import FactoryOrigin
 from steplint.frameworks.llama_factory.workload import recipe_workload
 from steplint.frameworks.origins import Devices, FrameworkOrigin
 from steplint.frameworks.recognition import LENGTH_KEYS, command_of, only_evaluates, recipe_operand
@@ -32,7 +27,6 @@ from steplint.model.facts import Facts
 from steplint.model.files import Files
 from steplint.model.launch import Launch, Workers
 from steplint.model.origin import DEFAULT
-from steplint.model.paths import locate
 from steplint.model.plan import Plan
 from steplint.model.resume import Resume
 from steplint.model.run import Run
@@ -40,7 +34,6 @@ from steplint.model.spec import RunSpec
 from steplint.model.value import Certainty, Value, exact, unknown
 from steplint.model.workload import Workload
 from steplint.text.phrases import number
-from steplint.text.span import Span
 from steplint.trainer import catalog
 from steplint.trainer.values import resting_on
 
@@ -51,11 +44,6 @@ OTHER_STARTS = frozenset({"FORCE_TORCHRUN", "LOCAL_RANK", "USE_KT", "USE_MCA", "
 STAGES = ("pt", "sft", "rm", "ppo", "dpo", "kto")
 MEGATRON_KEYS = ("tensor_model_parallel_size", "pipeline_model_parallel_size", "expert_model_parallel_size")
 MAX_DISCARDED_SHARE = 0.2  # of the rows, that max_samples may leave out without a finding
-INTERLEAVING = {
-    "interleave_under": "first_exhausted",
-    "interleave_over": "all_exhausted",
-    "interleave_once": "all_exhausted_without_replacement",
-}
 
 
 class LlamaFactory(Framework):
@@ -123,19 +111,7 @@ class LlamaFactory(Framework):
         return Vocabulary(options(MANIFEST.folder), "transformers.Seq2SeqTrainingArguments", strict, closed)
 
     def source(self, declaration: Declaration, versions: Versions, files: Files) -> Dataset:
-        arguments = declaration.arguments
-        if saved := _tokenised(declaration, files):
-            return saved
-        listed = arguments.get("dataset")
-        names = listed.value.split(",") if isinstance(listed.value, str) else listed.value
-        if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-            return rows.unnamed("dataset", listed)
-        # A name that is listed twice is loaded once.
-        parts = [
-            _named(name, declaration, files, listed.span) for name in dict.fromkeys(map(str.strip, names))
-        ]
-        whole = rows.without_validation(_mixed(parts, arguments, listed.span), arguments, "val_size")
-        return rows.streamed_if(whole, arguments, "streaming")
+        return recipe_dataset(declaration, files)
 
     def packing(self, declaration: Declaration) -> Value[bool]:
         arguments = declaration.arguments
@@ -255,70 +231,3 @@ def _with_commas(argument: Argument) -> Argument:
     if not parts:
         return argument
     return replace(argument, value=parts[0].carrying(",".join(str(part.value) for part in parts)))
-
-
-def _tokenised(declaration: Declaration, files: Files) -> Dataset | None:
-    path = declaration.arguments.text("tokenized_path")
-    if not path.value or not files.is_folder(locate(path.value, declaration.directory, files)):
-        return None
-    saved = load_from_disk(path.value, directory=declaration.directory, files=files, span=path.span)
-    return saved if isinstance(saved, Dataset) else saved["train"]
-
-
-def _named(name: str, declaration: Declaration, files: Files, span: Span | None) -> Dataset:
-    arguments = declaration.arguments
-    folder, cap = arguments.text("dataset_dir", "data"), arguments.integer("max_samples")
-    if folder.value is None:
-        return operations.uncounted(folder.origin, folder.span, name)
-    if folder.value == "ONLINE":
-        dataset = rows.loaded({"path": name}, declaration, files, span)
-    else:
-        path = locate(os.path.join(folder.value, "dataset_info.json"), declaration.directory, files)
-        index = load_config(path, files, "json")
-        if index.nested and name in index.nested:
-            dataset = _described(index.nested.given[name], os.path.dirname(path), declaration, files)
-        else:
-            why = FactoryOrigin.UNLISTED(name) if index.value.known else index.value.origin
-            dataset = operations.uncounted(why, span, name)
-    if cap.value is None:
-        return rows.unless_unknown(dataset, cap)
-    return operations.capped(dataset, max(cap.value, 0), f"max_samples: {cap.value}", cap.span)
-
-
-def _described(described: Argument, folder: str, declaration: Declaration, files: Files) -> Dataset:
-    entry, span = described.nested or Arguments(), described.key
-    environment = declaration.launch.environment if declaration.launch else {}
-    other_hub = "ms_hub_url" in entry and ("USE_MODELSCOPE_HUB" in environment or "hf_hub_url" not in entry)
-    file_name, split = entry.text("file_name").value, entry.text("split", "train").value
-    if "hf_hub_url" in entry and not other_hub:
-        keys = {"path": "hf_hub_url", "name": "subset", "split": "split", "data_dir": "folder"}
-        dataset = rows.loaded(
-            {key: entry.get(name).value for key, name in keys.items()}, declaration, files, span
-        )
-    elif (
-        file_name
-        and split == "train"
-        and not any(key.endswith(("_url", "cloud_file_name")) for key in entry.given)
-    ):
-        path = os.path.join(folder, file_name)
-        paths = (
-            [os.path.join(path, name) for name in files.entries(path)] if files.is_folder(path) else [path]
-        )
-        dataset = load_files(paths, directory=folder, files=files, span=span)
-    else:
-        dataset = operations.uncounted(FactoryOrigin.ELSEWHERE(described.name), span, described.name)
-    wanted = entry.integer("num_samples")
-    if wanted.value is None:
-        return rows.unless_unknown(dataset, wanted)
-    origin = FactoryOrigin.DRAWN(wanted.value, described.name)
-    return Dataset(exact(wanted.value, origin, wanted.span), f"{dataset.identity}#{wanted.value}")
-
-
-def _mixed(parts: list[Dataset], arguments: Arguments, span: Span | None) -> Dataset:
-    strategy = arguments.text("mix_strategy", "concat")
-    whole = operations.concatenate(parts, span)
-    if len(parts) == 1 or strategy.value == "concat":
-        return whole
-    if strategy.value in INTERLEAVING and arguments.is_unset("interleave_probs"):
-        return operations.interleave(parts, INTERLEAVING[strategy.value], strategy.span)
-    return operations.obscured(whole, FactoryOrigin.RANDOM_MIXTURE(), strategy.span)

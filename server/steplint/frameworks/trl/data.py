@@ -11,8 +11,12 @@ from steplint.model.declaration import Declaration
 from steplint.model.files import Files
 from steplint.model.release import Release
 from steplint.model.value import Value, derived, unknown
+from steplint.trainer.checks import Era
 from steplint.trainer.releases import at_least
+from steplint.trainer.values import resting_on
 
+FORMATS_BATCHES = Era(until=(0, 15))
+MAY_FORMAT_BATCHES = Era(until=(0, 21))
 UNPAIRS_FOR_KTO = Release(0, 11, 0)
 
 # From which release each trainer drops rows, and which.
@@ -41,6 +45,15 @@ def recipe_dataset(declaration: Declaration, files: Files) -> Dataset | None:
     entry = {key: value.value for key, value in given.items()}
     dataset = rows.unless_unknown(rows.loaded(entry, declaration, files, given["path"].span), *given.values())
     return rows.streamed_if(dataset, arguments, "dataset_streaming")
+
+
+def formatted_rows(dataset: Dataset, batched: Dataset, settings: Arguments, trl: Value[Release]) -> Dataset:
+    """`batched` is what formatting_func makes of the data where it is given batches and not rows."""
+    if FORMATS_BATCHES.has(trl.value) and settings.is_unset("dataset_text_field"):
+        return replace(batched, rows=resting_on(batched.rows, trl))
+    if MAY_FORMAT_BATCHES.has(trl.value):
+        return operations.obscured(dataset, TrlOrigin.MAY_BATCH(), batched.rows.span)
+    return replace(dataset, rows=resting_on(dataset.rows, trl))
 
 
 def trained_rows(dataset: Dataset, method: str, settings: Arguments, trl: Value[Release]) -> Dataset:

@@ -15,7 +15,7 @@ from steplint.frameworks.framework import (
 from steplint.frameworks.generation import Generation
 from steplint.frameworks.origins import FrameworkOrigin
 from steplint.frameworks.recognition import BATCH, command_of, flag_word, is_trainer_recipe
-from steplint.frameworks.trl.data import recipe_dataset, trained_rows
+from steplint.frameworks.trl.data import formatted_rows, recipe_dataset, trained_rows
 from steplint.frameworks.trl.devices import CONFIG, REFUSES_DATA_PARALLEL, command_workers, with_device_map
 from steplint.frameworks.trl.manifest import TRL
 from steplint.frameworks.trl.origins import TrlOrigin
@@ -137,7 +137,14 @@ class Trl(Framework):
         return recipe_dataset(declaration, files) or super().source(declaration, versions, files)
 
     def prepared(self, dataset: Dataset, declaration: Declaration, versions: Versions) -> Dataset:
+        if declaration.trainer and (batched := declaration.trainer.formatted):
+            dataset = self.formatted(dataset, batched, declaration, versions)
         return trained_rows(dataset, method_of(declaration), _settings(declaration), versions["trl"])
+
+    def formatted(
+        self, dataset: Dataset, batched: Dataset, declaration: Declaration, versions: Versions
+    ) -> Dataset:
+        return formatted_rows(dataset, batched, _settings(declaration), versions["trl"])
 
     def packing(self, declaration: Declaration) -> Value[bool]:
         if method_of(declaration) not in ("SFT", "GKD"):

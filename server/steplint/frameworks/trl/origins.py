@@ -13,3 +13,4 @@ class TrlOrigin(OriginKind):
     LOADS_SPREAD = 'TRL loads a model that it is given by name with device_map="auto"'
     MAY_LOAD_SPREAD = "this trainer of TRL may spread a model that it is given by name"
     EVERY_GPU = "trl takes every GPU of each node"
+    MAY_BATCH = "formatting_func gives another number of rows if TRL maps it over batches, as it may here"

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
+from steplint.datasets.operations import obscured
 from steplint.frameworks.framework import (
     STEPS_TAKE_A_SHARE,
     Versions,
@@ -13,6 +14,7 @@ from steplint.frameworks.origins import Devices, FrameworkOrigin
 from steplint.frameworks.recognition import BATCH
 from steplint.frameworks.trl.framework import Trl
 from steplint.frameworks.trl.manifest import TRL
+from steplint.frameworks.trl.origins import TrlOrigin
 from steplint.frameworks.unsloth.manifest import UNSLOTH
 from steplint.frameworks.unsloth.origins import UnslothOrigin
 from steplint.frameworks.violations import Violation, violation
@@ -106,6 +108,15 @@ class Unsloth(Trl):
         return Vocabulary(
             {**options, "embedding_learning_rate": Option("float | None", "None")}, "trl.SFTConfig"
         )
+
+    def formatted(
+        self, dataset: Dataset, batched: Dataset, declaration: Declaration, versions: Versions
+    ) -> Dataset:
+        """It gives formatting_func batches beside any TRL, unless the dataset has its text already."""
+        field = declaration.arguments.text("dataset_text_field", "text").value
+        if dataset.columns is not None and field and field not in dataset.columns:
+            return batched
+        return obscured(dataset, TrlOrigin.MAY_BATCH(), batched.rows.span)
 
     def pack_length(self, declaration: Declaration) -> Value[int]:
         length = super().pack_length(declaration)
