@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -15,12 +14,14 @@ from steplint.runs.resolver import identifier
 from steplint.text.source import Document, Language
 
 MAX_README_LEVELS = 4  # the script's folder, and those above it
+_RUN_NUMBERS_APART = 1_000  # so that a documented command's runs share no number with the script's own
 
 
 def choices_for(document: Document, runs: Sequence[Run], files: Files) -> tuple[Choice, ...]:
     """The commands in other files that start these runs, and then those that are only documented."""
     path = document.path
-    in_docs = _documented(document, files) if runs else {}
+    numbered = _documented(document, files) if runs else {}
+    in_docs = {identifier(path, first): launch for first, launch in numbered.items()}
     offered: dict[str, Choice] = {}
     for run in runs:
         launch = run.declaration.launch
@@ -43,24 +44,22 @@ def documented_runs(script: str, choice: str, queries: Queries) -> list[Run]:
 
     def compute() -> list[Run]:
         document = queries.files.read(script)
-        launch = _documented(document, queries.files).get(choice) if isinstance(document, Document) else None
-        if launch is None:
-            return []
-        return [
-            replace(run, choice=choice, start=run.start._replace(path=script))
-            for run in runs_of_command(launch, choice, queries.resolver, queries.files)
-        ]
+        commands = _documented(document, queries.files) if isinstance(document, Document) else {}
+        for first, launch in commands.items():
+            if identifier(script, first) == choice:
+                return runs_of_command(launch, script, queries.resolver, queries.files, first)
+        return []
 
     return queries.files.cached(("documented runs", script, choice), compute)
 
 
-def _documented(script: Document, files: Files) -> dict[str, Launch]:
-    """By id: the commands in its docstring, then those in READMEs from the nearest outwards."""
+def _documented(script: Document, files: Files) -> dict[int, Launch]:
+    """By its first run's number: each command in its docstring, then in READMEs from the nearest outwards."""
     if script.language is not Language.PYTHON:
         return {}
     found = _commands_in(script, script.path, files)
     found += files.cached(("readme commands", script.path), partial(_in_readmes, script.path, files))
-    return {identifier(script.path, "documented", number): launch for number, launch in enumerate(found)}
+    return {_RUN_NUMBERS_APART * number: launch for number, launch in enumerate(found, 1)}
 
 
 def _config_of(run: Run) -> str:

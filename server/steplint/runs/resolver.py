@@ -27,9 +27,9 @@ from steplint.runs.positional import with_positional_named
 MAX_READINGS = 16  # of one file, for different facts; past that, its values stay assumed or unknown
 
 
-def identifier(path: str, *parts: object) -> str:
+def identifier(path: str, number: int) -> str:
     """Stays the same as lines are added to the file."""
-    return f"{crc32(ascii((path, *parts)).encode()):08x}"
+    return f"{crc32(ascii((path, number)).encode()):08x}"
 
 
 class Resolver:
