@@ -191,6 +191,14 @@ def test_a_data_file_that_is_missing_or_broken(workspace, rows, fault):
     assert labels(workspace)[-1] == f"? steps · {fault} · [set size]"
 
 
+def test_a_run_that_resumes_shows_the_steps_left(workspace):
+    workspace.save("out/checkpoint-100/trainer_state.json", '{"global_step": 100, "max_steps": 189}')
+    workspace.save("out/checkpoint-100/model.safetensors", "")
+    resuming = "from transformers import Trainer\nTrainer(model, args).train(resume_from_checkpoint=True)\n"
+    workspace.write(script("num_train_epochs=3", "examples=500 devices=1 transformers=4.57") + resuming)
+    assert "~89 of 189 steps left" in labels(workspace) or "89 of 189 steps left" in labels(workspace)
+
+
 def test_a_scripts_own_flag(workspace):
     parser = 'import argparse\nparser = argparse.ArgumentParser()\nparser.add_argument("--bs", type=int)\n'
     workspace.write(parser + script("per_device_train_batch_size=parser.parse_args().bs"))
