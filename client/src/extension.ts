@@ -1,6 +1,7 @@
 /** Wires the parts together. The extension shows what the server says and computes nothing. */
 
 import * as vscode from "vscode";
+import { registerMeasuring } from "./measure";
 import { registerPages } from "./pages";
 import { registerPrompts } from "./prompts";
 import { RunPlanPanel } from "./runPlan";
@@ -20,6 +21,7 @@ export function activate(context: vscode.ExtensionContext): void {
     selection,
     showStatus(server),
     registerPrompts(server),
+    registerMeasuring(server),
     registerPages(server, context.extensionUri),
     new RunPlanPanel(server, context.extensionUri),
     vscode.commands.registerCommand("steplint.restart", () => server.restart()),

@@ -105,6 +105,7 @@ async function changeRun(place: Place, status: Status): Promise<void> {
   const { choices, datasets } = status;
   const actions = [
     ...factActions(place),
+    ...(vscode.workspace.isTrusted ? [action("$(play) Measure the run", "steplint.measure")] : []),
     ...(choices.length ? [action("$(terminal) Choose the launch command", "steplint.chooseLaunch")] : []),
     ...(datasets.length
       ? [action("$(cloud) Look up the dataset's size on the Hub", "steplint.lookUpDataset")]

@@ -24,6 +24,11 @@ export interface LookedUp {
   failure: string | null;
 }
 
+export interface Measuring {
+  kind: "began" | "output" | "ended" | "failed";
+  text: string;
+}
+
 export const statusRequest = new RequestType<Place, Status | null, void>("steplint/status");
 export const runPlanRequest = new RequestType<Place, { title: string; html: string } | null, void>(
   "steplint/runPlan",
@@ -32,14 +37,18 @@ export const whyRequest = new RequestType<{ text: string; place?: Place }, Page,
 export const rulePageRequest = new RequestType<{ name: string }, Page | null, void>("steplint/rulePage");
 export const changedNotification = new NotificationType<unknown>("steplint/changed");
 export const lookedUpNotification = new NotificationType<LookedUp>("steplint/lookedUp");
+export const measuringNotification = new NotificationType<Measuring>("steplint/measuring");
+export const cancelMeasuringNotification = new NotificationType<object>("steplint/cancelMeasuring");
 
-/** The client's commands that hints, hovers and actions may point to. */
-export const CLIENT_COMMANDS = [
+const PROMPTS = [
   "steplint.setFact",
   "steplint.chooseLaunch",
   "steplint.keepBatchOnDevices",
   "steplint.showRunPlan",
 ];
 
-/** The only commands that a link in a hover can run. */
-export const LINKED_COMMANDS = [...CLIENT_COMMANDS, "steplint.lookUpDataset"];
+/** The client's commands that hints and actions may point to. */
+export const CLIENT_COMMANDS = [...PROMPTS, "steplint.measure"];
+
+/** The only commands that a link in a hover can run. None of them starts the user's code. */
+export const LINKED_COMMANDS = [...PROMPTS, "steplint.lookUpDataset"];

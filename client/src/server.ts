@@ -14,7 +14,15 @@ import {
 import { findInterpreter, type Interpreter, ISOLATED } from "./interpreter";
 import { afterLookUp } from "./lookUp";
 import { DOCUMENTS } from "./places";
-import { changedNotification, CLIENT_COMMANDS, LINKED_COMMANDS, lookedUpNotification } from "./protocol";
+import {
+  changedNotification,
+  CLIENT_COMMANDS,
+  LINKED_COMMANDS,
+  lookedUpNotification,
+  measuringNotification,
+  cancelMeasuringNotification,
+  type Measuring,
+} from "./protocol";
 import type { PythonSelection } from "./selection";
 import { serverPython, serverSettings } from "./settings";
 
@@ -24,6 +32,8 @@ export class Server {
   private readonly changed = new vscode.EventEmitter<void>();
   /** Fires when the server's health or any of its answers may have changed. */
   readonly onDidChange = this.changed.event;
+  private readonly measuring = new vscode.EventEmitter<Measuring>();
+  readonly onMeasuring = this.measuring.event;
   health: Health = "starting";
   private client: LanguageClient | undefined;
   private lastRestart = Promise.resolve();
@@ -60,6 +70,10 @@ export class Server {
     await this.client.sendNotification(DidChangeConfigurationNotification.type, { settings });
   }
 
+  cancelMeasuring(): void {
+    if (this.client?.isRunning()) void this.client.sendNotification(cancelMeasuringNotification, {});
+  }
+
   /** Null when the server has no answer, or is not there to give one. */
   async request<P, R>(type: RequestType<P, R, void>, parameters: RequestParam<P>): Promise<R | null> {
     await this.lastRestart;
@@ -89,6 +103,7 @@ export class Server {
     this.client = client;
     client.onNotification(changedNotification, () => this.changed.fire());
     client.onNotification(lookedUpNotification, (outcome) => afterLookUp(outcome, this.context.globalState));
+    client.onNotification(measuringNotification, (news) => this.measuring.fire(news));
     client.onDidChangeState(({ newState }) => {
       if (this.client !== client) return;
       this.report(
@@ -125,7 +140,8 @@ export class Server {
       initializationOptions: () => ({
         settings: serverSettings(this.selection),
         clientCommands: CLIENT_COMMANDS,
-        clientNotifications: [lookedUpNotification.method],
+        clientNotifications: [lookedUpNotification.method, measuringNotification.method],
+        trusted: vscode.workspace.isTrusted,
         rulePageUri: 'command:steplint.showRule?["{name}"]',
       }),
       middleware: {

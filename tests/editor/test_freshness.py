@@ -165,7 +165,7 @@ async def test_a_count_can_be_cancelled(rich, workspace):
     await eventually(lambda: any(rich.client.progress_reports.values()))
     (token,) = rich.client.progress_reports
     rich.client.window_work_done_progress_cancel(types.WorkDoneProgressCancelParams(token))
-    await eventually(lambda: rich.labels("train.py"), ["batch 1 · ? steps · set dataset size"])
+    await eventually(lambda: rich.labels("train.py"), ["batch 1 · ? steps · measure · set size"])
     assert "cancelled" in (await rich.hover("train.py", "num_train_epochs")).contents.value
     assert rich.client.progress_reports[token][-1].kind == "end"
 

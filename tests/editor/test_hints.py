@@ -196,7 +196,7 @@ def test_a_run_that_resumes_shows_the_steps_left(workspace):
     workspace.save("out/checkpoint-100/model.safetensors", "")
     resuming = "from transformers import Trainer\nTrainer(model, args).train(resume_from_checkpoint=True)\n"
     workspace.write(script("num_train_epochs=3", "examples=500 devices=1 transformers=4.57") + resuming)
-    assert "~89 of 189 steps left" in labels(workspace) or "89 of 189 steps left" in labels(workspace)
+    assert labels(workspace)[-1] == "89 of 189 steps left"
 
 
 def test_a_scripts_own_flag(workspace):

@@ -183,11 +183,11 @@ async def test_choosing_among_launch_commands(rich, workspace):
     workspace.save("train.py", PARSING_SCRIPT).save("run.sh", "".join(commands))
     rich.report("run.sh", types.FileChangeType.Created)
     rich.open("train.py")
-    await eventually(lambda: rich.labels("train.py"), ["batch 8 · ? steps · set size · launch 1/2"])
+    await eventually(lambda: rich.labels("train.py"), ["batch 8 · ? steps · measure · launch 1 of 2"])
     status = await rich.ask("steplint/status", **rich.place("train.py"))
     refreshes = rich.hint_refreshes
     await rich.execute("steplint.useLaunch", place=rich.place("train.py"), id=status.choices[1].id)
-    assert await rich.labels("train.py") == ["batch 32 · ? steps · set size · launch 2/2"]
+    assert await rich.labels("train.py") == ["batch 32 · ? steps · measure · launch 2/2"]
     await eventually(lambda: rich.hint_refreshes > refreshes)
 
 

@@ -97,9 +97,9 @@ async def test_the_chosen_launch_outlasts_the_server_and_holds_in_the_runs_confi
     async with started(RICH, tmp_path / "cache", workspace.root) as editor:
         editor.root = workspace.root
         editor.open("train.py")
-        await eventually(lambda: editor.labels("train.py"), ["batch 32 · ? steps · set size · launch 2/2"])
+        await eventually(lambda: editor.labels("train.py"), ["batch 32 · ? steps · measure · launch 2/2"])
         await editor.execute("steplint.useLaunch", place=editor.place("train.py"), id="")
-        assert await editor.labels("train.py") == ["batch 8 · ? steps · set size · launch 1/2"]
+        assert await editor.labels("train.py") == ["batch 8 · ? steps · measure · launch 1 of 2"]
 
 
 async def test_a_mistyped_rule_in_the_settings_is_reported(tmp_path):

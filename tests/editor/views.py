@@ -5,6 +5,7 @@ import re
 from textwrap import dedent
 
 from steplint.ide.hints.layout import hints
+from steplint.ide.hints.steps import Situation
 from steplint.ide.hover.content import Hovers
 from steplint.text.span import Span
 
@@ -24,21 +25,21 @@ def block(text):
     return dedent(text).strip("\n")
 
 
-def hinted(workspace, name="train.py", chosen=None):
+def hinted(workspace, name="train.py", chosen=None, measures=False):
     """The lines that have a hint, each followed by it. What can be clicked is in brackets."""
     project = workspace.project()
     project.choose(chosen, workspace.path("train.py"))
     analysis, files = project.analyse(workspace.path(name)), project.files
     lines = []
-    for hint in hints(analysis, files):
+    for hint in hints(analysis, files, Situation(may_measure=measures)):
         assert len(hint.text) <= 43, hint.text
         label = "".join(f"[{part.text}]" if part.command else part.text for part in hint.parts)
         lines.append(f"{analysis.document.source(hint.cell).line(hint.line).strip()}  « {label}")
     return "\n".join(lines)
 
 
-def labels(workspace, name="train.py", chosen=None):
-    return [line.rpartition("« ")[2] for line in hinted(workspace, name, chosen).splitlines()]
+def labels(workspace, name="train.py", chosen=None, measures=False):
+    return [line.rpartition("« ")[2] for line in hinted(workspace, name, chosen, measures).splitlines()]
 
 
 def cursor_on(document, word):

@@ -3,6 +3,7 @@
 from enum import Enum
 from typing import NamedTuple
 
+from steplint.frameworks.registry import framework_for
 from steplint.model.run import Analysis, Run
 from steplint.model.value import Certainty
 from steplint.runs.planning import replan
@@ -15,6 +16,7 @@ class Task(Enum):
     CHOOSE_LAUNCH = "chooseLaunch"
     USE_LAUNCH = "useLaunch"
     KEEP_BATCH = "keepBatchOnDevices"
+    MEASURE = "measure"
     SHOW_PLAN = "showRunPlan"
 
 
@@ -42,6 +44,23 @@ def look_up(place: Span) -> Command:
 
 def choose_launch(place: Span) -> Command:
     return Command(Task.CHOOSE_LAUNCH, "Choose the launch command", place)
+
+
+def measure(place: Span) -> Command:
+    return Command(Task.MEASURE, "Measure the run: start the script, and stop before its first step", place)
+
+
+def needs_measuring(run: Run) -> bool:
+    """Whether something can start the run, and that would tell more of its size than the files do."""
+    declaration, found = run.declaration, run.measurement
+    if not (
+        declaration.launch or declaration.trainer or framework_for(run).command(declaration, run.start.path)
+    ):
+        return False
+    if run.spec.stream or (found and not found.outdated):
+        return False
+    total_is_hidden = run.facts.devices.known and not run.plan.total_steps.known
+    return run.facts.examples.certainty is not Certainty.EXACT or total_is_hidden
 
 
 def lacks_examples(run: Run) -> bool:

@@ -68,6 +68,8 @@ class Client:
             argument["id" if task is Task.USE_LAUNCH else "name"] = subject
         if task in self.prompts or task in _SERVER_TASKS:
             return types.Command(title, f"steplint.{task.value}", arguments=[argument])
+        if task is Task.MEASURE:
+            return types.Command(title, "steplint.runMeasurement", arguments=[argument])
         if task is Task.SET_FACT:
             return types.Command(title, "steplint.writeFact", arguments=[{**argument, "value": PLACEHOLDER}])
         return None

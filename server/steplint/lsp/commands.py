@@ -20,6 +20,7 @@ from steplint.lsp.connection import Connection, without_links
 from steplint.lsp.events import LookedUp
 from steplint.lsp.features import APPLY_EDIT, Features
 from steplint.lsp.loop import Loop
+from steplint.lsp.measuring import Measuring
 from steplint.lsp.progress import Progress
 from steplint.lsp.workspace import Workspace
 from steplint.model.dataset import HubSplit
@@ -51,7 +52,7 @@ class Commands:
         self._client, self._progress = client, progress
         self._connection, self._loop, self._workspace, self._features = connection, loop, workspace, features
 
-    def register(self) -> None:
+    def register(self, measuring: Measuring) -> None:
         feature = self._connection.feature
         feature("steplint/status")(partial(self._status))
         feature("steplint/runPlan")(partial(self._run_plan))
@@ -61,6 +62,11 @@ class Commands:
         self._command("lookUpDataset", self._look_up)
         self._command("useLaunch", self._use_launch)
         self._command("rescale", self._rescale)
+        self._command(
+            "runMeasurement",
+            lambda analysis, run, given: measuring.ask(analysis, run, given.get("loadModel") is True),
+        )
+        feature("steplint/cancelMeasuring")(lambda params: measuring.cancel())
 
         @self._connection.command(APPLY_EDIT)
         def apply_edit(edit: types.WorkspaceEdit) -> None:
@@ -137,7 +143,7 @@ class Commands:
         for split in set(run.dataset.lookups) - self._workspace.looking_up:
             self._workspace.looking_up.add(split)
             self._workspace.reword()
-            self._progress.report(split.key, f"Looking up the size of {split.name}")
+            self._progress.report(split.key, f"Looking up the size of {split.name}", cancellable=False)
             threading.Thread(target=self._ask_hub, args=(split, argument["place"]), daemon=True).start()
 
     def _ask_hub(self, split: HubSplit, place: object) -> None:

@@ -101,9 +101,9 @@ class Connection(LanguageServer):
 
         self.protocol.send_request(method, params).add_done_callback(answered)
 
-    def tell(self, message: str) -> None:
+    def tell(self, message: str, kind: types.MessageType = types.MessageType.Warning) -> None:
         text = f"steplint: {without_links(message)}"
-        self.window_show_message(types.ShowMessageParams(types.MessageType.Warning, text))
+        self.window_show_message(types.ShowMessageParams(kind, text))
 
     def report_server_error(self, error: Exception, source: object) -> None:
         """Any other error is the client's own, and it has had its answer."""

@@ -3,6 +3,7 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
+from steplint.host.measuring import Outcome
 from steplint.model.dataset import HubSplit
 from steplint.model.value import Value
 
@@ -36,4 +37,13 @@ class LookedUp(NamedTuple):
     place: object  # of the run, as the editor gave it
 
 
-Event = Signal | Received | CountProgress | DataReady | LookedUp
+class MeasuringOutput(NamedTuple):
+    text: str
+
+
+class MeasuringEnded(NamedTuple):
+    outcome: Outcome | None
+    failure: str = ""
+
+
+Event = Signal | Received | CountProgress | DataReady | LookedUp | MeasuringOutput | MeasuringEnded

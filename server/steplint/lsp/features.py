@@ -4,14 +4,17 @@ from collections.abc import Iterable, Iterator
 
 from lsprotocol import types
 
+from steplint.ide import commands
 from steplint.ide.actions.available import Action, Kind, RunActions, fix_all, fixes
 from steplint.ide.completion.items import Completion, completions
 from steplint.ide.hints.layout import Hint
 from steplint.ide.hover.content import Hovers
+from steplint.ide.places import home_of, runs_on_line
 from steplint.lsp.client import Client
 from steplint.lsp.loop import logging_failure
 from steplint.lsp.publishing import Publisher
 from steplint.lsp.workspace import Workspace
+from steplint.model.run import Analysis
 from steplint.text.escape import printable
 from steplint.text.source import Edit, Source
 from steplint.text.span import Position, Span
@@ -118,11 +121,18 @@ class Features:
         for_run = RunActions(prover, selection, self._client.prompts)
         if not only or wanted(Kind.QUICK_FIX):
             yield fixes(prover, findings, selection)
+            yield self._measuring(prover.analysis, selection)
             yield for_run.facts()
         if wanted(Kind.REWRITE) if only else not is_unasked:
             yield for_run.rewrites()
         if wanted(Kind.FIX_ALL):
             yield fix_all(prover, findings)
+
+    def _measuring(self, analysis: Analysis, selection: Span) -> Iterator[Action]:
+        for run in runs_on_line(analysis, selection.cell, selection.line)[:1]:
+            if self._workspace.may_measure(selection.path) and commands.needs_measuring(run):
+                command = commands.measure(home_of(analysis, run))
+                yield Action(command.title, Kind.QUICK_FIX, offer=command)
 
     def _can_show(self, action: Action) -> bool:
         if action.disabled:

@@ -17,14 +17,12 @@ class Progress:
         self._tokens: dict[str, str] = {}  # by key
         self._shown: dict[str, object] = {}  # by token, once the editor has made room: the last report
 
-    def report(self, key: str, title: str, percentage: int | None = None) -> None:
+    def report(self, key: str, title: str, percentage: int | None = None, cancellable: bool = True) -> None:
         token, window = self._tokens.get(key), self._connection.client_capabilities.window
         if token is None and window and window.work_done_progress:
             token = self._tokens[key] = f"steplint/{next(self._serial)}"
             title = without_links(printable(title))
-            begin = types.WorkDoneProgressBegin(
-                title, cancellable=percentage is not None, percentage=percentage
-            )
+            begin = types.WorkDoneProgressBegin(title, cancellable=cancellable, percentage=percentage)
             params = types.WorkDoneProgressCreateParams(token)
             method = types.WINDOW_WORK_DONE_PROGRESS_CREATE
             self._connection.ask(method, params, lambda _: self._begin(params.token, begin))

@@ -10,12 +10,22 @@ from lsprotocol import types
 
 from steplint.host.files.disk import Disk
 from steplint.host.process import is_alive
+from steplint.lsp import measuring
 from steplint.lsp.buffers import Buffers, file_path, file_uri
 from steplint.lsp.client import Client
 from steplint.lsp.commands import Commands
 from steplint.lsp.configuration import Configuration
 from steplint.lsp.connection import Connection
-from steplint.lsp.events import CountProgress, DataReady, Event, LookedUp, Received, Signal
+from steplint.lsp.events import (
+    CountProgress,
+    DataReady,
+    Event,
+    LookedUp,
+    MeasuringEnded,
+    MeasuringOutput,
+    Received,
+    Signal,
+)
 from steplint.lsp.features import ACTION_OPTIONS, Features
 from steplint.lsp.keystrokes import QUIET_SECONDS
 from steplint.lsp.loop import Job, Loop, logging_failure
@@ -49,6 +59,8 @@ def run(incoming: int, outgoing: BinaryIO) -> bool:
                 connection.dispatch(event.message)
             elif sessions:
                 sessions[0].handle(event)
+    for session in sessions:
+        session.close()
     return connection.shut_down
 
 
@@ -85,7 +97,8 @@ class Session:
         self._watches = bool(client.capability("workspace.did_change_watched_files.dynamic_registration"))
         self._configuration = Configuration(connection, client, workspace, self._reconfigured)
         self._watcher = Watcher(workspace, loop, self._watches)
-        workspace.folders = folders
+        workspace.folders, workspace.is_trusted = folders, client.options.get("trusted") is not False
+        self._measuring = measuring.Measuring(connection, loop, client, workspace, self._progress)
         features = Features(client, workspace, self._publisher)
         self._commands = Commands(connection, loop, client, workspace, features, self._progress)
         self._register(features)
@@ -99,7 +112,7 @@ class Session:
             self._connection.feature(method, options)(partial(handler))  # it cannot mark a bound method
 
         on(types.INITIALIZED, self._initialized)
-        on(types.SHUTDOWN, lambda _: self._loop.drop_background_work())
+        on(types.SHUTDOWN, lambda _: self.close())
         on(types.TEXT_DOCUMENT_DID_OPEN, self._opened)
         on(types.TEXT_DOCUMENT_DID_CHANGE, self._changed)
         on(types.TEXT_DOCUMENT_DID_SAVE, lambda _: self._watcher.check_soon())
@@ -118,7 +131,7 @@ class Session:
         on(types.TEXT_DOCUMENT_COMPLETION, features.completion, types.CompletionOptions(["-", "="]))
         on(types.TEXT_DOCUMENT_CODE_ACTION, features.code_actions, ACTION_OPTIONS)
         on(types.TEXT_DOCUMENT_DIAGNOSTIC, self._publisher.pull, DIAGNOSTIC_OPTIONS)
-        self._commands.register()
+        self._commands.register(self._measuring)
 
     def handle(self, event: Event) -> None:
         match event:
@@ -143,6 +156,14 @@ class Session:
                 self._workspace.changed_on_disk(key)
             case LookedUp():
                 self._commands.looked_up(event)
+            case MeasuringOutput(text):
+                self._measuring.output(text)
+            case MeasuringEnded():
+                self._measuring.ended(event)
+
+    def close(self) -> None:
+        self._loop.drop_background_work()
+        self._measuring.cancel()
 
     def _initialized(self, params: types.InitializedParams) -> None:
         self._configuration.start()
@@ -169,8 +190,10 @@ class Session:
         self._watcher.walk_soon()
 
     def _cancel(self, params: types.WorkDoneProgressCancelParams) -> None:
-        if path := self._progress.key_of(params.token):
-            self._workspace.disk.cancel(path)
+        if (key := self._progress.key_of(params.token)) == measuring.KEY:
+            self._measuring.cancel()
+        elif key:
+            self._workspace.disk.cancel(key)
 
     def _opened(self, params: types.DidOpenTextDocumentParams) -> None:
         if path := self._buffers.open_file(params.text_document):

@@ -19,7 +19,7 @@ from steplint.project.project import Project
 from steplint.rules.proof import Prover
 from steplint.rules.registry import check
 from steplint.text.escape import printable
-from steplint.text.source import Document, Edit
+from steplint.text.source import Document, Edit, Language
 
 # Lets the hints go first and a burst of changes end, and still feels immediate.
 PUBLISH_SECONDS = 0.05
@@ -41,6 +41,7 @@ class Workspace:
         self.project = Project(disk, stamp=Stamp.find)
         self.files = self.project.files
         self.folders: dict[str, str] = {}  # URIs by path
+        self.is_trusted, self.is_measuring = True, False
         self.indexed: set[str] = set()
         self.looking_up: set[HubSplit] = set()  # because the user asked
         self.stale: set[str] = set()  # what the editor shows of these may be out of date
@@ -60,11 +61,24 @@ class Workspace:
         kept = self._choices.get("chosen")
         return {script: str(choice) for script, choice in kept.items()} if isinstance(kept, dict) else {}
 
+    def root_of(self, path: str) -> str | None:
+        return max(
+            (root for root in self.folders if PurePath(path).is_relative_to(root)), key=len, default=None
+        )
+
     def folder_of(self, path: str) -> str:
         """A file's folder as the user knows it: from the workspace's root, if it lies below one."""
-        folder = PurePath(path).parent
-        root = max((root for root in self.folders if folder.is_relative_to(root)), key=len, default=None)
+        folder, root = PurePath(path).parent, self.root_of(path)
         return printable("/".join(folder.relative_to(root).parts) if root else str(folder))
+
+    def is_unsaved(self, path: str) -> bool:
+        if path not in self.buffers:
+            return False
+        saved = self._saved.read(path)
+        return not isinstance(saved, Document) or _code(saved) != _code(self.buffers.document(path, saved))
+
+    def may_measure(self, path: str) -> bool:
+        return self.is_trusted and not self.is_measuring and self._saved.is_file(path)
 
     def analysis(self, path: str) -> Analysis:
         return self.project.analyse(path)
@@ -88,11 +102,14 @@ class Workspace:
 
     def _situation(self, analysis: Analysis) -> Situation:
         lacking = [run for run in analysis.runs if not run.facts.examples.known]
-        if lacking and any(map(self.disk.is_counting, self.project.dependencies(analysis.document.path))):
-            return Situation("counting rows…")
-        return Situation(
-            "looking up size…" * any(self.looking_up & {*run.dataset.lookups} for run in lacking)
-        )
+        path, waiting = analysis.document.path, ""
+        if self.is_measuring:
+            waiting = "measuring…"
+        elif lacking and any(map(self.disk.is_counting, self.project.dependencies(path))):
+            waiting = "counting rows…"
+        elif any(self.looking_up.intersection(run.dataset.lookups) for run in lacking):
+            waiting = "looking up size…"
+        return Situation(waiting, self.may_measure(path))
 
     def findings(self, path: str) -> list[Finding]:
         results = self._results_for(path)
@@ -157,3 +174,8 @@ class Workspace:
         if self.project.postpone():
             token = CancellationToken(self._loop.keeps_a_message_waiting)
             self._loop.start(Job.CATCH_UP, map(self.outdate, self.project.catch_up(token)))
+
+
+def _code(document: Document) -> list[list[str]]:
+    """Line by line, so that line ends do not count. An editor may not send a notebook's Markdown."""
+    return [source.lines for source in document.sources if source.language is not Language.MARKDOWN]

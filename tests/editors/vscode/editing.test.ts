@@ -246,7 +246,7 @@ test("saving fixes a name for a known release, and leaves it for an assumed one"
 test("a failed look-up gives its reason, and a way to type the size", async (window) => {
   await window.open("hub.py");
   const toast = window.toast("offline");
-  await window.follow("look up size", toast);
+  await window.follow("look up", toast);
   await toast.getByRole("button", { name: "Type the size" }).click();
   await window.answer("How many examples", "7000");
   await window.sees("550 steps");

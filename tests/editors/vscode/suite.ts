@@ -6,13 +6,13 @@ import type { Window } from "./window";
 
 type Check = (window: Window) => Promise<void>;
 
-/** A failed test leaves a screenshot in build/screenshots. */
-export function suite(editor: Editor): (name: string, check: Check) => void {
+/** A failed test leaves a screenshot in build/screenshots. With a reason to `skip`, nothing is started. */
+export function suite(editor: Editor, skip?: string): (name: string, check: Check) => void {
   let window: Window;
-  before(async () => (window = await editor.start()));
+  if (!skip) before(async () => (window = await editor.start()));
   after(() => editor.stop());
   return (name, check) =>
-    void test(name, async () => {
+    void test(name, { skip }, async () => {
       try {
         await check(window);
       } catch (error) {

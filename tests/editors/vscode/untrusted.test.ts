@@ -25,6 +25,13 @@ editor.write(
   JSON.stringify({ "steplint.python": python, "steplint.serverPython": python }),
 );
 editor.write("recipe.yaml", recipe("examples=7000 devices=1"));
+editor.write(
+  "train.py",
+  `from transformers import Trainer, TrainingArguments
+open(${JSON.stringify(mark)}, "w")
+Trainer(model, TrainingArguments("out", num_train_epochs=1), train_dataset=data).train()
+`,
+);
 // As if VS Code had been started from a shell with that environment active.
 editor.environment.PATH = [path.dirname(python), ".", editor.workspace, process.env.PATH].join(
   path.delimiter,
@@ -37,5 +44,12 @@ test("an untrusted workspace gets hints, and none of its code runs", async (wind
   await window.page.locator(".statusbar-item", { hasText: "Restricted Mode" }).waitFor();
   await window.open("recipe.yaml");
   await window.sees("545 steps");
+  assert.ok(!existsSync(mark));
+});
+
+test("an untrusted workspace is not offered a measurement", async (window) => {
+  await window.open("train.py");
+  await window.sees("? steps · set");
+  assert.equal(await window.line("measure").count(), 0);
   assert.ok(!existsSync(mark));
 });

@@ -27,6 +27,7 @@ class Situation(NamedTuple):
     """What hints depend on besides the files."""
 
     waiting: str = ""  # for work in the background that will give the dataset's size
+    may_measure: bool = False
 
 
 class Wordings(NamedTuple):
@@ -40,15 +41,27 @@ class StepsHint:
     def __init__(self, run: Run, home: Span, situation: Situation) -> None:
         self._run, self._plan, self._home, self._situation = run, run.plan, home, situation
         self._steps, self._epochs = figure(run.plan.total_steps, "step"), figure(run.plan.epochs, "epoch")
+        self._measure: list[Part] = []
+        if situation.may_measure and commands.needs_measuring(run):
+            self._measure = [Part("measure again" if run.measurement else "measure", commands.measure(home))]
 
     def wordings(self) -> Wordings:
         if not is_answer(self._run, self._plan.total_steps):
             return self._missing()
         if figures.resumes(self._run):
             left = figure(self._plan.steps_remaining)
-            wordings = plain(f"{left} of {self._steps} left", f"{left} steps left")
-            return Wordings(wordings, wordings)
-        return self._capped() if is_capped(self._run) else self._by_epochs()
+            alone = shared = plain(f"{left} of {self._steps} left", f"{left} steps left")
+        else:
+            alone, shared = self._capped() if is_capped(self._run) else self._by_epochs()
+        if not self._run.facts.examples.known:
+            return Wordings(alone, shared)
+        return Wordings(self._offering(alone), self._offering(shared))
+
+    def _offering(self, wordings: list[Wording]) -> list[Wording]:
+        """With the offer to measure, wherever there is room for it."""
+        waiting = self._situation.waiting if commands.needs_measuring(self._run) else ""
+        endings = [Part(waiting)] if waiting else self._measure
+        return [separated(wording, ending) for ending in endings for wording in wordings] + wordings
 
     def _by_epochs(self) -> Wordings:
         run, total, steps, epochs = self._run, self._plan.total_steps, self._steps, self._epochs
@@ -88,7 +101,7 @@ class StepsHint:
             return Wordings(wordings, wordings + bare)
         if devices_in_doubt(run) and run.facts.examples.known:
             return Wordings([separated(head, self._set("set GPUs", "devices")) for head in heads], bare)
-        return Wordings(bare, bare)
+        return Wordings(self._offering(bare), self._offering(bare))
 
     def _asking(self, *heads: str) -> list[Wording]:
         """Each of `heads`, followed by the way to the dataset's size."""
@@ -102,11 +115,12 @@ class StepsHint:
                 *(separated(head, fault, typed[-1]) for head in heads),
                 separated("? steps", self._set(fault, "examples")),
             ]
+        # The quickest way comes first, and is the one that stays where there is room for only one.
+        ways = [[*self._measure, link] for link in typed]
         if commands.can_look_up(self._run):
-            typed = [
-                Part(text, commands.look_up(self._home)) for text in ("look up dataset size", "look up size")
-            ]
-        return [separated(head, link) for head in heads for link in typed]
+            texts = ("look up dataset size", "look up size")
+            ways = [[Part(text, commands.look_up(self._home)), *self._measure] for text in texts]
+        return [separated(head, *links[:count]) for count in (2, 1) for head in heads for links in ways]
 
     def _set(self, text: str, fact: str) -> Part:
         return Part(text, commands.set_fact(fact, self._home))
