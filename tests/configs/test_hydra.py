@@ -104,7 +104,7 @@ def test_a_config_that_includes_itself_ends(workspace):
 def test_a_reference_that_cannot_be_resolved_says_why(workspace, text, cause):
     value = load(workspace, text, "omegaconf").nested.get("a")
     assert not value.known
-    assert cause in value.origin
+    assert cause in str(value.origin)
 
 
 def test_a_recipe_with_references_is_resolved_on_its_own(workspace):

@@ -8,6 +8,7 @@ from dataclasses import replace
 from steplint.configs.loading import config_roots, config_tree
 from steplint.launch.origins import LaunchOrigin
 from steplint.model.arguments import Argument, Arguments, Syntax
+from steplint.model.launch import is_launch_json as is_launch_json
 from steplint.model.value import Value, unknown
 from steplint.shell.origins import ShellOrigin
 from steplint.shell.pieces import (
@@ -26,11 +27,6 @@ from steplint.text.source import Source
 
 _PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}|'")
 _SWEEP_COMMAND = ("${env}", "${interpreter}", "${program}", "${args}")
-
-
-def is_launch_json(path: str) -> bool:
-    folder, name = os.path.split(path)
-    return name == "launch.json" and os.path.basename(folder) == ".vscode"
 
 
 def debugger_script(source: Source) -> Script:

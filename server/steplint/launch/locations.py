@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 
 from steplint.model.files import Files
+from steplint.model.launch import HOLE
 from steplint.model.paths import starting_points
-from steplint.shell.pieces import HOLE
 
 MAX_PARTS = 8  # of a path that is looked for by how it ends
 

@@ -1,5 +1,6 @@
 """Commands that start a run, and the workers that they start."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -9,6 +10,8 @@ from steplint.model.value import Value
 from steplint.text.span import Span
 
 Parallel = Literal["ddp", "dp"]
+
+HOLE = "\ufffc"  # in a command's text, a stretch that is unknown
 
 
 @dataclass(frozen=True)
@@ -59,3 +62,8 @@ class Launch:
     rewritten: Mapping[str, Span] = field(default_factory=dict)  # by path, what may write it beforehand
     sweep: Arguments | None = None  # the parameters of the W&B sweep that starts it
     tried: bool = False  # no file has this command: it tries a config through a script that takes one
+
+
+def is_launch_json(path: str) -> bool:
+    folder, name = os.path.split(path)
+    return name == "launch.json" and os.path.basename(folder) == ".vscode"

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple
 
+from steplint.model.launch import HOLE as HOLE
 from steplint.model.origin import Origin, OriginKind
 from steplint.model.value import Value, exact, unknown
 from steplint.shell.origins import ShellOrigin
@@ -16,8 +17,6 @@ from steplint.text.span import Span
 
 MAX_CANDIDATES = 8
 MAX_CHOICE = 400  # pieces in all the options of a choice, nested ones included
-
-HOLE = "\ufffc"  # the text of an unknown piece
 
 
 class Place(NamedTuple):

@@ -15,23 +15,28 @@ _DIRECTIVE = re.compile(r"^#SBATCH[ \t]+([^#\r\n]*)", re.MULTILINE)
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 _COUNT = re.compile(r"(?:gpu:)?(?:[\w.-]+:)?(\d{1,6})")
 _SHORT = {"N": "nodes", "n": "ntasks", "G": "gpus", "w": "nodelist", "F": "nodefile", "D": "chdir"}
-_SHORT_SWITCHES = "EHIKOQVXZhklsuvW"
 # The options of sbatch(1) and srun(1). Any other may be a newer one or an abbreviation, and voids the counts.
-_SWITCH = re.compile(
-    r"bcast|compress|contiguous|disable-status|exact|exclusive|get-user-env|hold|ignore-pbs|immediate|label"
-    r"|kill-on-bad-exit|nice|no-(allocate|kill|requeue)|over(commit|lap|subscribe)|parsable|preserve-env|pty"
-    r"|propagate|quiet|quit-on-interrupt|reboot|requeue|resv-ports|send-libs|spread-job|test-only|unbuffered"
-    r"|use-min-nodes|verbose|wait|x11|(no-)?container-(mount-home|writable|remap-root|entrypoint|readonly)"
-)
-_WITH_VALUE = re.compile(
-    r"(accel|cpu|gpu|mem)[-_]bind|account|(acctg|cpu|gpu)-freq|array|batch|bbf?|begin|chdir|clusters?|comment"
-    r"|(cluster-)?constraint|container(-[a-z]+)?|(core|thread)-spec|(cpus|cores|sockets|threads|mem)-per-\w+"
-    r"|deadline|delay-boot|dependency|distribution|(task-)?(epi|pro)log|error|exclude|export(-file)?|[gu]id"
-    r"|extra-node-info|gpus(-per-(node|socket|task))?|gres(-flags)?|hint|input|job-name|jobid|licenses|mem|mpi"
-    r"|kill-on-invalid-dep|mail-(type|user)|mcs-label|mincpus|network|node(s|list|file)|open-mode|output|qos"
-    r"|ntasks(-per-(core|gpu|node|socket))?|partition|power|prefer|priority|profile|reservation|signal|tmp"
-    r"|switches|time(-min)?|wait-all-nodes|wckey|wrap|[A-Za-z]"
-)
+_SWITCHES = """
+    bcast compress container-entrypoint container-mount-home container-readonly container-remap-root
+    container-writable contiguous disable-status exact exclusive get-user-env hold ignore-pbs immediate
+    kill-on-bad-exit label nice no-allocate no-container-mount-home no-container-remap-root no-kill
+    no-requeue overcommit overlap oversubscribe parsable preserve-env propagate pty quiet quit-on-interrupt
+    reboot requeue resv-ports send-libs spread-job test-only unbuffered use-min-nodes verbose wait x11 E H I
+    K O Q V W X Z h k l s u v
+"""
+_WITH_VALUE = """
+    accel-bind account acctg-freq array batch bb bbf begin chdir cluster cluster-constraint clusters comment
+    constraint container container-env container-image container-mounts container-name container-workdir
+    core-spec cores-per-socket cpu-bind cpu-freq cpu_bind cpus-per-gpu cpus-per-task deadline delay-boot
+    dependency distribution epilog error exclude export export-file extra-node-info gid gpu-bind gpu-freq
+    gpus gpus-per-node gpus-per-socket gpus-per-task gres gres-flags hint input job-name jobid
+    kill-on-invalid-dep licenses mail-type mail-user mcs-label mem mem-bind mem-per-cpu mem-per-gpu mincpus
+    mpi network nodefile nodelist nodes ntasks ntasks-per-core ntasks-per-gpu ntasks-per-node
+    ntasks-per-socket open-mode output partition power prefer priority profile prolog qos reservation signal
+    sockets-per-node switches task-epilog task-prolog thread-spec threads-per-core time time-min tmp uid
+    wait-all-nodes wckey wrap A B C J L M S T a b c d e i m o p q r t x
+"""
+_TAKES_VALUE = dict.fromkeys(_SWITCHES.split(), False) | dict.fromkeys(_WITH_VALUE.split(), True)
 _OTHER_TASKS = {"ntasks-per-core", "ntasks-per-gpu", "ntasks-per-socket"}
 _UNKNOWN = ""  # in place of an option's name
 
@@ -45,10 +50,9 @@ def read_options(words: Sequence[Field]) -> tuple[Options, Sequence[Field]]:
         name = found[1] or _SHORT.get(found[2], found[2]) if found else _UNKNOWN
         name = "ntasks-per-node" if name == "tasks-per-node" else name
         value = word.cut(found.end()).string if found else ()
-        takes_value = _WITH_VALUE.fullmatch(name) and not (len(name) == 1 and name in _SHORT_SWITCHES)
-        if takes_value and not value and at < len(words):
+        if _TAKES_VALUE.get(name) and not value and at < len(words):
             value, at = words[at].string, at + 1
-        options[name if _WITH_VALUE.fullmatch(name) or _SWITCH.fullmatch(name) else _UNKNOWN] = value
+        options[name if name in _TAKES_VALUE else _UNKNOWN] = value
     return options, words[at:]
 
 

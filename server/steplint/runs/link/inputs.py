@@ -1,11 +1,18 @@
-"""Facts that a run's code asks for, and that are settled only after a first reading of it."""
+"""What reading a file gives, and the facts that its code asks for and gets in a second reading."""
 
 from typing import NamedTuple
 
+from steplint.model.declaration import Declaration
+from steplint.model.finding import Finding
 from steplint.model.launch import Workers
 from steplint.model.run import Run
 from steplint.model.value import Certainty, Value
 from steplint.text.span import Span
+
+
+class Declared(NamedTuple):
+    declarations: tuple[Declaration, ...] = ()
+    findings: tuple[Finding, ...] = ()
 
 
 class EvaluationInputs(NamedTuple):

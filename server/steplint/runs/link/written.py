@@ -22,7 +22,7 @@ class WithWrittenFiles:
     def is_file(self, path: str) -> bool:
         return path in self._written or self._files.is_file(path)
 
-    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def cached(self, key: Hashable, compute: Callable[[], T], version: object = None) -> T:
         return compute()  # what rests on a written file is not the project's
 
     def __getattr__(self, name: str) -> Any:
