@@ -31,7 +31,7 @@ def test_a_half_typed_json_argument_is_unknown(workspace, line):
 
 
 def test_deep_json_names_the_limit(workspace):
-    assert "nested more than" in load(workspace, "[" * 5000, "json", "run.json").value.origin
+    assert "nested more than" in str(load(workspace, "[" * 5000, "json", "run.json").value.origin)
 
 
 def test_toml_values_have_their_lines(workspace):
@@ -42,7 +42,7 @@ def test_toml_values_have_their_lines(workspace):
 
 
 def test_malformed_toml_is_unknown_with_the_reason(workspace):
-    assert "not valid TOML" in load(workspace, "a = ", "toml", "run.toml").value.origin
+    assert "not valid TOML" in str(load(workspace, "a = ", "toml", "run.toml").value.origin)
 
 
 def test_a_no_break_space_is_a_fault_that_loses_no_value(workspace):

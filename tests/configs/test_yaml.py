@@ -155,7 +155,7 @@ def test_a_limit_is_named(workspace, text, cause):
 
 
 def test_a_huge_number_is_unknown(workspace):
-    assert "more than 100 digits" in load(workspace, "a: " + "9" * 5000).nested.get("a").origin
+    assert "more than 100 digits" in str(load(workspace, "a: " + "9" * 5000).nested.get("a").origin)
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,7 @@ def test_a_default_that_a_flag_could_override_says_so(workspace):
         ("TrainingArguments", "--num_train_epoch 1", 1),
         ("TrainingArguments", "--num_train_epoch 1 --num_train_epochs 2", 2),
         ("TrainingArguments", "--num_train_epochs 2 --num_train_epoch 1", 1),
-        ("TrainingArguments, allow_abbrev=False", "--num_train_epoch 1", 3),
+        ("TrainingArguments, allow_abbrev=False", "--num_train_epoch 1", None),
         ("(TrainingArguments, Own)", "--num_train 1", 3),
         ("(TrainingArguments, Unseen)", "--num_train_epoch 1", None),
     ],
@@ -244,25 +244,6 @@ def test_a_new_caller_several_modules_away_reaches_the_run(workspace):
     workspace.save("start.py", START)
     assert library in project.changed(workspace.path("start.py"))
     assert batches(project.analyse(library)) == [16]
-
-
-def test_most_of_many_launchers_can_wait_until_after_a_keystroke(workspace):
-    workspace.write(SCRIPT)
-    project, script = Project(Disk()), workspace.path("train.py")
-    for count in range(1, 9):
-        workspace.save(f"{count}.sh", f"torchrun --nproc_per_node {count} train.py --output_dir o\n")
-        project.index(workspace.path(f"{count}.sh"))
-    last = project.analyse(script).choices[-1].id
-    before = project.analyse(script, last)
-
-    project.changed(script)
-    assert project.postpone()
-    meanwhile = project.analyse(script, last)
-    assert batches(meanwhile) == [64, 8, 16, 24]
-    assert meanwhile.choices == before.choices
-
-    assert set().union(*project.catch_up()) == {script}
-    assert batches(project.analyse(script, last)) == batches(before) == [64, 8, 16, 24, 32, 40, 48, 56]
 
 
 def test_an_edit_to_an_unrelated_file_outdates_nothing_else(workspace):

@@ -66,6 +66,13 @@ def test_a_makefiles_words_are_those_of_make_or_unknown(workspace, text, words):
         assert made.stdout.decode().split()[1:] == words
 
 
+def test_a_makefiles_run_stands_at_its_recipe(workspace):
+    text = f"RUN = torchrun --nproc_per_node 2\nSIZE ?= 3\n\nfit:\n\t$(RUN) train.py {SIZE} $(SIZE)\n"
+    run = workspace.write(PROJECT).save("Makefile", text).run("Makefile")
+    assert (run["line"], run["effective_batch_size"]["value"]) == (5, 6)
+    assert "unless $SIZE is set" in run["per_device_batch_size"]["origin"]
+
+
 def test_launch_json(workspace):
     common = {"type": "debugpy", "env": {"CUDA_VISIBLE_DEVICES": "0,1"}}
     configurations = [
@@ -87,7 +94,10 @@ def test_launch_json(workspace):
 @pytest.mark.parametrize(
     "command",
     [
+        "fit",
+        "uv run --no-sync fit",
         "torchrun --no-python fit",
+        "uv run --directory src -m train",
         'docker run -v "$PWD":/app -w /app image python /app/train.py',
     ],
 )

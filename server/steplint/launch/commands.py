@@ -148,9 +148,12 @@ class _Reader:
         result = list(fields)
         for at, field in enumerate(fields):
             start = len("--deepspeed=") if field.text.startswith("--deepspeed=") else 0
-            path = field.cut(start)
             is_named = start or (at and fields[at - 1].text == "--deepspeed")
-            if is_named and path.text.startswith((HOLE, "/", "~")) and path.text.endswith(".json"):
+            if (
+                is_named
+                and (path := field.cut(start)).text.startswith((HOLE, "/", "~"))
+                and path.text.endswith(".json")
+            ):
                 found = find_file(path.text, directory, self.folder, self.files)
                 if found and found != os.path.normpath(path.text):
                     result[at] = Field(

@@ -8,7 +8,6 @@ from dataclasses import replace
 from steplint.configs.loading import config_roots, config_tree
 from steplint.launch.origins import LaunchOrigin
 from steplint.model.arguments import Argument, Arguments, Syntax
-from steplint.model.launch import is_launch_json as is_launch_json
 from steplint.model.value import Value, unknown
 from steplint.shell.origins import ShellOrigin
 from steplint.shell.pieces import (

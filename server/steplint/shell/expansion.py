@@ -76,9 +76,13 @@ class Expander(ABC):
     def fields(self, words: Iterable[RawWord]) -> list[Field]:
         fields: list[Field] = []
         for word in words:
-            place = self.place_of(word)
-            fields += self._fields(word, place)
+            if _PLAIN.fullmatch(self.script.text, word.start, word.end):
+                string = self.script.string(word.start, word.end)
+                fields.append(Field(string, string[0].shown.through(string[-1].shown)))
+            else:
+                fields += self._fields(word, self.place_of(word))
             if len(fields) > MAX_PIECES:
+                place = self.place_of(word)
                 return [*fields[:MAX_PIECES], Field(too_long(place), place, loose=True)]
         return fields
 
@@ -151,8 +155,6 @@ class Expander(ABC):
 
     def _fields(self, word: RawWord, place: Place) -> list[Field]:
         written = self.script.text[word.start : word.end]
-        if _PLAIN.fullmatch(written):
-            return [Field(self.script.string(word.start, word.end), place)]
         if (why := self.state.volatile.get(EVERY)) and re.search(r"[$`{]", written):
             return [Field(why, place, loose=True)]
         fields = []

@@ -36,7 +36,7 @@ class Place(NamedTuple):
         return self.source is other.source and self.start <= other.start and other.end <= self.end
 
     def through(self, last: "Place") -> "Place":
-        follows = self.source is last.source and self.start <= last.end
+        follows = last is not self and self.source is last.source and self.start <= last.end
         return self._replace(end=last.end) if follows else self
 
 

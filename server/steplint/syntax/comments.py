@@ -20,6 +20,7 @@ _TOKENS = {
     Language.PYTHON: _PYTHON,
     Language.YAML: _LINE_BASED,
     Language.SHELL: _LINE_BASED,
+    Language.MAKE: _LINE_BASED,
     Language.TOML: _LINE_BASED,
 }
 

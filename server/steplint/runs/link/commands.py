@@ -28,7 +28,7 @@ def declare_launcher(document: Document, files: Files, inputs: EvaluationInputs)
     source = document.source()
     if document.language is Language.SHELL:
         return _declare_commands(Script.of(source), files, inputs)
-    if document.language.value == "makefile":
+    if document.language is Language.MAKE:
         return _declare_commands(makefile_script(source), files, inputs)
     if is_launch_json(document.path):
         return _declare_commands(debugger_script(source), files, inputs)

@@ -24,6 +24,7 @@ _REDIRECTION = re.compile(r"([0-9]?)(<<<|<<-?|&>>?|>[>&|]?|<[&>]?)(?!\()")
 _TEST_OPERATOR = re.compile(r"&&|\|\||[()<>|&]")
 _CONNECTIVE = re.compile(r"&&|\|\|")
 _TIME = re.compile(r"[ \t]*(?:time[ \t]+(?:-p[ \t]+)?(?![-\\]))?")
+_PLAIN_WORD = re.compile(r"[\w./=:,+-]+(?=[ \t\r\n])")
 _PIPE = re.compile(r"\|&?(?!\|)")
 
 
@@ -253,7 +254,9 @@ class _Parser(WordReader):
         outputs: list[RawWord] = []
         while self.match(_SPACE):
             declares = not words or self.text[words[0].start : words[0].end] in DECLARATIONS
-            if self._redirection(given, outputs):
+            if not declares and (plain := self.match(_PLAIN_WORD)):  # most words, so it spares much time
+                words.append(RawWord(*plain.span(), (Text(*plain.span(), False),)))
+            elif self._redirection(given, outputs):
                 pass
             elif declares and (name := self.match(_ASSIGNED)):
                 assignments.append(self._assignment(name[0]))
