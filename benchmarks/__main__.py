@@ -131,9 +131,9 @@ def checks(_: argparse.Namespace) -> Iterator[Row]:
     root = workloads.notebooks(WORK / "notebooks", 1_200)
     ours, theirs = _command_ms(check, root), _command_ms(ruff, root)
     yield Row("`check`, 1,200 notebooks", ours / 1000, "s", "`ruff check --no-cache`", theirs / 1000)
-    root = workloads.launched_project(WORK / "launchers", 2_000)[0]
+    root = workloads.sweep_project(WORK / "sweep", 2_000)
     ours, theirs = _command_ms(check, root), _command_ms([*check, "scripts/run_0000.sh"], root)
-    yield Row("`check`, 2,000 launchers of 1,000 lines", ours / 1000, "s", "one of them", theirs / 1000)
+    yield Row("`check`, 2,000 launchers", ours / 1000, "s", "one of them", theirs / 1000)
 
 
 def tree(options: argparse.Namespace) -> Iterator[Row]:

@@ -17,6 +17,12 @@ ACCUMULATION = 4  # as in the script; the launchers have 2 on 2 GPUs
 _HELPERS = SCRIPT[SCRIPT.index("def seed_everything") : SCRIPT.index("# MORE")]
 _HELPER_NAMES = "|".join(re.findall(r"^(?:def|class) (\w+)", _HELPERS, re.MULTILINE))
 _ROW = json.dumps({"text": "My parcel never came, and nobody answers. " * 12, "topic": "delivery"}) + "\n"
+_THIN_SCRIPT = """\
+from transformers import HfArgumentParser, Trainer, TrainingArguments
+
+args, others = HfArgumentParser(TrainingArguments).parse_args_into_dataclasses(return_remaining_strings=True)
+Trainer(model=build_model(others), args=args, train_dataset=load_data(others), eval_dataset=held_out).train()
+"""
 
 
 def edited(text: str, number: int) -> str:
@@ -73,8 +79,12 @@ def launched_project(folder: Path, launchers: int) -> tuple[Path, str]:
     script = script.replace("# MODEL FIELDS\n", _fields("model", 32)).replace(
         "# DATA FIELDS\n", _fields("data", 32)
     )
-    texts = {f"scripts/run_{number:04}.sh": edited(_LAUNCHER, number + 1) for number in range(launchers)}
-    return _with_files(folder, {**texts, "train.py": edited(script, 1)}), script
+    return _with_files(folder, {**_launchers(launchers), "train.py": edited(script, 1)}), script
+
+
+def sweep_project(folder: Path, launchers: int) -> Path:
+    """A short script that a great many shell scripts start."""
+    return _with_files(folder, {**_launchers(launchers), "train.py": _THIN_SCRIPT})
 
 
 def modular_project(folder: Path) -> tuple[Path, str]:
@@ -123,6 +133,10 @@ def _with_files(folder: Path, texts: dict[str, str]) -> Path:
         if not path.exists() or path.read_text(encoding="utf-8") != text:
             path.write_text(text, encoding="utf-8")
     return folder
+
+
+def _launchers(count: int) -> dict[str, str]:
+    return {f"scripts/run_{number:04}.sh": edited(_LAUNCHER, number + 1) for number in range(count)}
 
 
 def _fields(prefix: str, count: int) -> str:
