@@ -1,5 +1,6 @@
 """Every rule's page is current, and its two examples do what the page says."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,8 @@ def test_every_module_of_a_group_is_a_registered_rule():
 def test_the_faulty_example_is_found_and_the_mended_one_is_clean(workspace, name):
     faulty, mended = examples(name)
     file = FILE_NAMES[faulty.language]
+    for path, text in re.findall(r"With `(.+?)` holding\s+`(.+?)`", RULES[name].explanation):
+        workspace.save(path, text)
 
     assert name in [
         each["rule"] for each in workspace.save(file, faulty.text).findings(file, "--select", "all")

@@ -5,6 +5,7 @@ from steplint.rules.registry import RULES
 GROUP_TITLES = {
     "crashes": "Crashes",
     "waste": "Runs that do other than they say",
+    "resuming": "Resuming",
     "reading": "Files, comments and settings",
 }
 

@@ -24,7 +24,11 @@ _GROUPS = {
         uneven-batches no-training-steps overridden-epochs miscounted-steps warmup-outlasts-run ignored-warmup
         evaluation-never-runs best-model-never-saved worst-checkpoint-chosen ignored-assignment
         ignored-resume overridden-scheduler replaced-batch-size framework-adjustment
-        implicit-data-parallel logits-kept-in-memory deprecated-argument unused-interval""",
+        implicit-data-parallel logits-kept-in-memory deprecated-argument unused-interval
+        discarded-data""",
+    "resuming": """
+        missing-checkpoint finished-checkpoint overridden-by-checkpoint shifted-resume
+        model-only-checkpoint""",
     "reading": "unreadable-file invalid-comment invalid-setting contradicting-comment internal-error",
 }
 _OPT_IN = ("unused-interval",)

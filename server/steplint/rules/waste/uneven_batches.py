@@ -70,7 +70,8 @@ def check(context: RuleContext) -> Findings:
     assumed = " (on one device, assumed)" if "devices" in plan.remainder.assumes else ""
     effects = listed([*_last_batch(rest, unit), *_leftover(plan, rest, unit)])
     message = (
-        f"{counted(examples, noun)} do not divide into steps of {number(per_step)}{assumed}. "
+        f"{counted(examples, noun)} {'does' if examples == 1 else 'do'} not divide "
+        f"into steps of {number(per_step)}{assumed}. "
         f"In {context.library()} {effects}.{_shortfall(plan, rest, unit)}"
     )
     is_material = rest.untrained_examples > MATERIAL_SHARE * rest.planned_examples
