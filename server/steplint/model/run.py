@@ -10,6 +10,7 @@ from steplint.model.declaration import Declaration
 from steplint.model.facts import Facts, Supplied
 from steplint.model.finding import Finding
 from steplint.model.measurement import Measured
+from steplint.model.memory import MemoryFiles
 from steplint.model.plan import Plan
 from steplint.model.settings import Settings
 from steplint.model.spec import RunSpec
@@ -39,6 +40,7 @@ class Run:
     findings: tuple[Finding, ...] = ()  # comments that its own files contradict
     start: Start = Start("", 0, 0)  # noqa: RUF009
     measurement: Measured | None = None
+    memory_files: MemoryFiles | None = None
     choice: str | None = None  # the id of its launch, which the command's other runs share
     untraced: bool = False  # a config that the project's code may read in some way of its own
 

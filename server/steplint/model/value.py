@@ -19,6 +19,7 @@ class Certainty(IntEnum):
     ASSUMED = 1
     AT_MOST = 2
     UNKNOWN = 3
+    ESTIMATE = 4  # of memory and disk alone, from which nothing else is derived
 
     def __str__(self) -> str:
         return self.name.lower()

@@ -21,6 +21,7 @@ from steplint.runs.facts.scope import CommentScope, joined
 from steplint.runs.facts.settings import find_settings_file, read_settings_file
 from steplint.runs.facts.startable import with_startable
 from steplint.runs.link.inputs import NOTHING, EvaluationInputs, to_tell
+from steplint.runs.memory import with_memory_files
 from steplint.runs.planning import with_flags_named
 from steplint.runs.positional import with_positional_named
 
@@ -123,6 +124,7 @@ class Resolver:
             run_id, framework.name, declaration, facts, dataset, spec, plan, framework.keys, written, findings
         )
         run = with_measurement(replace(run, start=start), sources.flags.over(sources.comments), files)
+        run = with_memory_files(run, files)
         return with_flags_named(with_earlier_run(run, files))
 
     def _sources(

@@ -16,6 +16,13 @@ def counted(value: float, noun: str, plural: str = "") -> str:
     return f"{number(value)} {noun if value == 1 else plural}"
 
 
+def size(value: float) -> str:
+    """Bytes, to two figures or more: 640 MiB, 1.4 GiB, 11 GiB."""
+    power = 4 if value >= 2**40 else 3 if value >= 1000 * 2**20 else 2
+    amount = value / 1024**power
+    return f"{amount:,.{0 if amount >= 9.95 else 1}f} {'MGT'[power - 2]}iB"
+
+
 def listed(items: Iterable[str], conjunction: str = "and") -> str:
     *rest, last = [*items] or [""]
     return f"{', '.join(rest)} {conjunction} {last}" if rest else last
