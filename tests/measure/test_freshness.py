@@ -149,3 +149,9 @@ def test_a_notebook_may_grow_after_its_training(workspace, measure):
     assert shown(workspace, "a.ipynb") == ("exact", 9)
     workspace.write(cells.replace("24", "25"))
     assert shown(workspace, "a.ipynb")[0] == "assumed"
+
+
+def test_a_command_that_changes_only_settings_serves_the_script_too(project, measure):
+    assert measure("--", "torchrun", "--nproc_per_node", "2", "train.py", "--epochs", "4").status == 0
+    assert shown(project, "train.py") == ("exact", 20)
+    assert shown(project, "--", "python", "train.py", "--skip", "3")[1] is None

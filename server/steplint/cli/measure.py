@@ -19,11 +19,14 @@ from steplint.model.run import Run
 from steplint.model.settings import Settings
 from steplint.project.project import Project
 from steplint.runs.facts.measured import misreadings
+from steplint.runs.link.typed import command_document
 from steplint.text.phrases import counted, number
+from steplint.text.source import Document
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("path", metavar="PATH", help="the script, notebook, launcher or recipe to run")
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="a script, notebook, launcher or recipe")
+    parser.set_defaults(launch=[])
     parser.add_argument(
         "--python", metavar="PATH", type=_interpreter, help="the interpreter (default: the project's)"
     )
@@ -45,12 +48,13 @@ def _interpreter(text: str) -> str:
 def run(options: argparse.Namespace) -> int:
     flags = Settings(supplied_by(options), python=options.python)
     try:
-        outcome = _measure(options, flags)
+        document = _start(options)
+        outcome = _measure(document, options, flags)
     except MeasureError as error:
         print_error(str(error))
         return FAILURE
     start = outcome.run.start
-    runs = Project(Disk(), flags).started_by(start.path)
+    runs = _project(document, flags).started_by(start.path)
     now = runs[start.number] if start.number < len(runs) else outcome.run
     anchor = now.declaration.sites[0].anchor
     if options.format == "json":
@@ -68,13 +72,29 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _measure(options: argparse.Namespace, flags: Settings) -> Outcome:
-    disk, path = Disk(), os.path.abspath(options.path)
-    if isinstance(document := disk.read(path), Unreadable):
-        raise MeasureError(f"{shown_path(path)} cannot be read: {document.cause}")
-    project, folder = Project(disk, flags), os.path.dirname(path)
-    if not (runs := project.started_by(path)):
-        raise MeasureError(f"No training run was found in {shown_path(path)}, so it was not run.")
+def _start(options: argparse.Namespace) -> Document:
+    is_command = not all(map(os.path.exists, options.launch))
+    paths = [*options.paths, *([] if is_command else options.launch)]
+    if len(paths) + is_command != 1:
+        raise MeasureError("Name one file, or give one command after --.")
+    if is_command:
+        return command_document(options.launch, os.getcwd())
+    if isinstance(document := Disk().read(os.path.abspath(paths[0])), Unreadable):
+        raise MeasureError(f"{shown_path(document.path)} cannot be read: {document.cause}")
+    return document
+
+
+def _project(start: Document, flags: Settings) -> Project:
+    disk = Disk()
+    if not disk.is_file(start.path):
+        disk.open(start)
+    return Project(disk, flags)
+
+
+def _measure(document: Document, options: argparse.Namespace, flags: Settings) -> Outcome:
+    project, folder, disk = _project(document, flags), os.path.dirname(document.path), Disk()
+    if not (runs := project.started_by(document.path)):
+        raise MeasureError(f"No training run was found in {shown_path(document.path)}, so it was not run.")
     if not (python := interpreter_for(document, flags.python, project.settings(folder).python, disk)):
         raise MeasureError("No Python was found. Name the project's with --python.")
     cancelled = Event()

@@ -2,7 +2,6 @@
 
 import ast
 import hashlib
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -23,6 +22,8 @@ PLACEMENT = re.compile(
     r"\w*VISIBLE_DEVICES|NPROC_PER_NODE|NNODES|NODE_RANK|(LOCAL_)?(RANK|WORLD_SIZE)|FORCE_TORCHRUN"
     r"|(MASTER|NCCL|SLURM|ACCELERATE|WANDB)_\w+"
 )
+
+_BARE: object = {"<program>": None, "<operands>": [], "<flags>": {}, "<variables>": []}
 
 _Signatures = tuple[tuple[str, tuple[str, ...]], ...]
 
@@ -47,9 +48,11 @@ def digests(
     ]
 
     def without(names: frozenset[str]) -> dict[str, str]:
+        kept = {name: _without_keys(config, names) for name, config in configs.items()}
         return {
             **{name: _of_tree(tree, signatures, names) for name, tree in trees.items()},
-            **{name: _digest(ascii(_without_keys(config, names))) for name, config in configs.items()},
+            # A command that adds nothing to its script is that script, run alone.
+            **{name: _digest(ascii(config)) for name, config in kept.items() if config != _BARE},
         }
 
     settings = dataflow.only_settings(flows, dataflow.SETTINGS | frozenset(own_keys))
@@ -128,7 +131,7 @@ def _command(launch: Launch) -> object:
         name, equals, value = (word.value.value or "").partition("=")
         words.append({name.rpartition(".")[2]: (name, value)} if equals else name)
     return {
-        "<program>": os.path.basename(launch.program),
+        "<program>": None if launch.script else launch.program,
         "<operands>": words,
         "<flags>": {name: flag.value.value for name, flag in launch.flags.given.items()},
         "<variables>": sorted(

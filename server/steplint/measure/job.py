@@ -47,9 +47,6 @@ def interpreter_for(document: Document, named: str | None, selected: str | None,
 def job_for(run: Run, earlier: Sequence[Run] | None, root: str, files: Files) -> Job:
     """`earlier` are the runs before it in its file. Without them, the first Trainer that trains is taken."""
     start, launch = run.start.path, run.declaration.launch
-    document = files.read(start)
-    if not isinstance(document, Document):
-        raise MeasureError(f"{os.path.basename(start)} cannot be read: {document.cause}.")
     cells: list[tuple[str, str]] = []
     variables: dict[str, str] = {}
     if launch:
@@ -58,6 +55,8 @@ def job_for(run: Run, earlier: Sequence[Run] | None, root: str, files: Files) ->
             launch.directory,
             _variables(launch),
         )
+    elif not isinstance(document := files.read(start), Document):
+        raise MeasureError(f"{os.path.basename(start)} cannot be read: {document.cause}.")
     elif document.language is Language.NOTEBOOK:
         cells = [(cell_name(start, source.cell), code) for source, code in code_cells(document)]
         words, directory = ("-m", "steplint_probe", start), os.path.dirname(start)

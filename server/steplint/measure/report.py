@@ -33,7 +33,9 @@ def measurement_of(report: Report, run: Run, data: Mapping[str, str], lock: str,
         draws=report["draws"],
         batches=report["batches"],
         length=report["length"] or {},
-        target_length=report["target_length"] or {},
+        target_length=report["target_length"]
+        if report["target_length"] not in (None, report["length"])
+        else {},
         arguments=report["arguments"],
         parameters=model["parameters"],
         trainable_parameters=model["trainable_parameters"],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from typing import Any
 
@@ -9,7 +10,15 @@ from .patching import after_import, stub, wrap
 from .request import REQUEST, note
 
 _HUB_OPTIONS = ("cache_dir", "local_files_only", "revision", "subfolder", "token")
-_NAMES_IN_A_SHAPE = ("model_type", "hidden_act", "feed_forward_proj", "dtype", "torch_dtype")
+_NOT_A_SHAPE = re.compile("^_|token|summary|eps|initializer|use_cache|theta")
+_NAMES_IN_A_SHAPE = (
+    "model_type",
+    "hidden_act",
+    "activation_function",
+    "feed_forward_proj",
+    "dtype",
+    "torch_dtype",
+)
 
 
 @after_import("transformers.modeling_utils")
@@ -73,7 +82,7 @@ def describe(model: Any) -> dict[str, Any]:
     shape = {
         key: value
         for key, value in entries.items()
-        if (isinstance(value, (int, float)) and "token" not in key) or key in _NAMES_IN_A_SHAPE
+        if (isinstance(value, (int, float)) and not _NOT_A_SHAPE.search(key)) or key in _NAMES_IN_A_SHAPE
     }
     return {
         "parameters": sum(each.numel() for each in model.parameters()),
