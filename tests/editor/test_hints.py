@@ -1,5 +1,7 @@
 """Each line that has a hint, followed by it. Brackets mark what can be clicked."""
 
+from textwrap import indent
+
 import pytest
 
 from tests.editor.samples import FORUM, PARSING_SCRIPT, TRAINING, script
@@ -197,6 +199,18 @@ def test_a_run_that_resumes_shows_the_steps_left(workspace):
     resuming = "from transformers import Trainer\nTrainer(model, args).train(resume_from_checkpoint=True)\n"
     workspace.write(script("num_train_epochs=3", "examples=500 devices=1 transformers=4.57") + resuming)
     assert labels(workspace)[-1] == "89 of 189 steps left"
+
+
+@pytest.mark.parametrize(
+    ("line", "call"), [("import job", "job.train()"), ("from job import train as go", "go()")]
+)
+def test_a_script_that_only_calls_another_module(workspace, line, call):
+    imports, body = FORUM.split("\n\n")
+    workspace.save(
+        "job.py", f"{imports}, Trainer\ndef train():\n{indent(body, '    ')}    Trainer(m, args).train()\n"
+    )
+    workspace.write(f"{line}\n\nif __name__ == '__main__':\n    {call}\n    print('done')\n")
+    assert hinted(workspace) == f"{call}  « batch 64 · 545 steps"
 
 
 def test_a_scripts_own_flag(workspace):

@@ -1,6 +1,8 @@
 """Where a run and its arguments show in one file, and which run a cursor means."""
 
+import re
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from steplint.model.arguments import Argument, Syntax
 from steplint.model.run import Analysis, Choice, Run
@@ -12,6 +14,9 @@ SCHEDULE = ("learning_rate", "lr_scheduler_type", "lr_scheduler_kwargs")
 WARMUP = ("warmup_steps", "warmup_ratio")
 EVALUATION = ("eval_steps", "evals_per_epoch", "eval_strategy", "evaluation_strategy")
 SAVING = ("save_steps", "saves_per_epoch", "save_strategy")
+
+_IMPORT = r"(?m)^[ \t]*(?:from|import) [^(\n]*(?:\([^)]{0,2000})?"
+_CALL = r"(?m)^[ \t]*(?:\w+ = )?(\w+)[\w.]*\("
 
 
 def spans_of(run: Run, argument: Argument | None, path: str) -> Iterator[Span]:
@@ -63,6 +68,22 @@ def choice_of(analysis: Analysis, run: Run) -> Choice | None:
 def lends_constants(analysis: Analysis) -> bool:
     """Whether this is a module with no run of its own, whose values runs elsewhere use."""
     return bool(analysis.related) and not analysis.runs and analysis.document.language is Language.PYTHON
+
+
+def call_of(analysis: Analysis, run: Run) -> Span | None:
+    """In a script that starts a run of another module: the last call into that module, else the last call.
+
+    It goes by the text, as it only decides where the hint stands.
+    """
+    source, launch = analysis.document.source(), run.declaration.launch
+    if source.path not in (run.start.path, launch and launch.script):
+        return None
+    modules = {PurePath(site.anchor.path).stem for site in run.declaration.sites}
+    imports = [set(re.findall(r"\w+", line)) for line in re.findall(_IMPORT, source.text)]
+    names = set[str]().union(*(words for words in imports if words & modules))
+    calls = list(re.finditer(_CALL, source.text))
+    call = max(reversed(calls), key=lambda call: call[1] in names, default=None)
+    return source.span(*call.span(1)) if call else None
 
 
 def runs_on_line(analysis: Analysis, cell: int | None, line: int) -> list[Run]:

@@ -18,7 +18,7 @@ from steplint.ide.hints.wording import (
     separated,
     text_of,
 )
-from steplint.ide.places import anchor_of, choice_of, home_of, lends_constants
+from steplint.ide.places import anchor_of, call_of, choice_of, home_of, lends_constants
 from steplint.model.files import Files
 from steplint.model.run import Analysis, Run
 from steplint.text.phrases import counted
@@ -85,9 +85,11 @@ def _deepspeed(analysis: Analysis, files: Files) -> list[HintCandidate]:
 
 
 def _constants(analysis: Analysis, situation: Situation) -> list[HintCandidate]:
-    """The runs have no first line here, so nothing is said of what the module does not give."""
+    """What the module does not give is said only where it starts the run."""
     start = Span.start_of(analysis.document.path)
     candidates = _shared_site(analysis, start, list(analysis.related), situation)
+    if call := call_of(analysis, analysis.related[0]):
+        return [each._replace(place=call) if each.place == start else each for each in candidates]
     placed = [candidate for candidate in candidates if candidate.place != start]
     marks = [candidate for candidate in candidates if candidate.topic is Topic.CHOICE]
     return placed + [mark._replace(place=candidate.place) for mark in marks for candidate in placed]
