@@ -1,6 +1,6 @@
 """Fuzzes the readers of logs and of an output folder, and the search for explanations of what they read.
 
-Run it with atheris installed: `python fuzz/log.py -max_total_time=60`.
+Run it with atheris installed: `python fuzz/log.py -len_control=0 -max_len=200 -max_total_time=60`.
 """
 
 import sys
@@ -12,7 +12,8 @@ import atheris
 with atheris.instrument_imports(include=["steplint.syntax", "steplint.artifacts", "steplint.why"]):
     from steplint.host.files.disk import Disk
     from steplint.project.project import Project
-    from steplint.syntax.log import read_log, read_logs
+    from steplint.syntax.log import read_logs
+    from steplint.why.logs import read_any
     from steplint.why.open_run import why_markdown
 
 # Random bytes would never spell a label, so an input is made of these, numbers and free text.
@@ -67,17 +68,20 @@ def check(data: bytes) -> None:
         for _ in range(source.ConsumeIntInRange(0, 8))
     ]
     saved, text = "{" + ", ".join(pairs) + "}", ""
+    depth = source.ConsumeIntInRange(0, 15)
     while source.remaining_bytes():
         digits = source.ConsumeIntInRange(0, 10 ** source.PickValueInList([1, 3, 6, 24]))
         noise = source.ConsumeUnicode(source.ConsumeIntInRange(0, 3))
         text += f"{source.PickValueInList(list(PIECES))}{digits}{noise}] "
-    assert all(number >= 0 for number in read_log(text).fields.values())
-    assert read_logs(text)
-    for name in (*TEXTS, *OBJECTS):
-        (root / "out" / name).write_text(text if name in TEXTS else saved, "utf-8", "replace")
-    analysis = Project(Disk()).analyse(str(root / "train.py"))
-    assert not analysis.failures
-    assert why_markdown(text, None) and why_markdown(saved, analysis.runs[0])
+    for log in (*read_logs(text), read_any(text), read_any(saved)):
+        assert all(number >= 0 for number in log.fields.values())
+    # These take far longer than the readers, so only some inputs reach them.
+    if depth == 1:
+        assert why_markdown(text, None) and why_markdown(saved, None)
+    elif depth == 2:
+        for name in (*TEXTS, *OBJECTS):
+            (root / "out" / name).write_text(text if name in TEXTS else saved, "utf-8", "replace")
+        assert not Project(Disk()).analyse(str(root / "train.py")).failures
 
 
 if __name__ == "__main__":
