@@ -150,3 +150,14 @@ def test_an_unpinned_install_makes_the_lock_file_an_assumption(workspace):
     assert release(notebook(workspace, "%pip install -U transformers[torch]"), "a.ipynb") == "4.46.3 assumed"
     assert release(notebook(workspace, "%pip install trl"), "a.ipynb") == "4.46.3 assumed"
     assert release(notebook(workspace, "%pip install transformers==4.40.0"), "a.ipynb") == "4.40.0 exact"
+
+
+def test_requirements_that_cannot_be_read_are_named(workspace):
+    workspace.write(script()).save("requirements.txt", "transformers==4.40.0\r\n".encode("utf-16"))
+    (message,) = [each["message"] for each in workspace.findings() if each["rule"] == "unreadable-file"]
+    assert "requirements.txt cannot be read" in message and "UTF" in message
+
+
+def test_old_code_keeps_its_warning(workspace):
+    findings = workspace.write(script("evaluation_strategy='no'")).findings()
+    assert [each["severity"] for each in findings if "evaluation_strategy" in each["message"]] == ["warning"]
