@@ -20,6 +20,7 @@ NOT_RECORDED = (
     "conflicting-launcher-options",
     "deepspeed-mismatch",
     "half-precision-weights",
+    "out-of-memory",
     "quantised-without-adapters",
     "ragged-stream",
     "reentrant-checkpointing",

@@ -29,7 +29,7 @@ def test_every_module_of_a_group_is_a_registered_rule():
 def test_the_faulty_example_is_found_and_the_mended_one_is_clean(workspace, name):
     faulty, mended = examples(name)
     file = FILE_NAMES[faulty.language]
-    for path, text in re.findall(r"With `(.+?)` holding\s+`(.+?)`", RULES[name].explanation):
+    for path, text in re.findall(r"With `(.+?)` holding\s+`([^`]+)`", RULES[name].explanation):
         workspace.save(path, text)
 
     assert name in [

@@ -70,6 +70,8 @@ def test_after_fix_an_old_script_does_on_the_new_release_what_it_did_on_its_own(
     assert (fixed["observed"]["steps"], fixed["observed"]["warmup"]) == (16, 4)
 
 
-@pytest.mark.parametrize("name", NOT_RECORDED)
+@pytest.mark.parametrize(
+    "name", sorted(set(NOT_RECORDED) - {"out-of-memory"})
+)  # which has recordings of its own
 def test_a_page_says_when_its_rule_was_not_recorded(name):
     assert "was read in" in " ".join(RULES[name].explanation.split())

@@ -19,7 +19,7 @@ from steplint.rules.proof import Prover, UnprovenError
 from steplint.text.escape import printable
 from steplint.text.source import Document, Edit
 
-MAX_RUNS_ANALYSED_AGAIN = 60  # to list fixes; applying them has no limit
+MAX_RUNS_ANALYSED_AGAIN = 30  # to list fixes; applying them has no limit
 
 
 class Change(NamedTuple):

@@ -4,14 +4,18 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 
+from steplint.memory.origins import MemoryOrigin
 from steplint.model.facts import Facts
 from steplint.model.finding import Finding
 from steplint.model.plan import FIELDS, Plan
 from steplint.model.run import Run
-from steplint.model.value import Certainty, Value
+from steplint.model.value import Certainty, Value, unknown
+from steplint.runs.memory import memory_of
 from steplint.text.span import Span
 
 SCHEMA = 1
+
+_MEMORY_FIELDS = ("parameters", "trainable_parameters", "peak_memory", "checkpoint_size")
 
 Json = dict[str, object]
 
@@ -33,7 +37,10 @@ def print_report(runs: Iterable[Json], findings: Iterable[Finding] = (), **more:
 
 
 def run_json(run: Run, anchor: Span) -> Json:
-    return plan_json(run.plan, run.facts, run.framework, anchor, run.id)
+    memory = memory_of(run)
+    values = (memory.parameters, memory.trainable_parameters, memory.peak, memory.checkpoint_size)
+    sizes = dict(zip(_MEMORY_FIELDS, map(_value, values), strict=True))
+    return plan_json(run.plan, run.facts, run.framework, anchor, run.id) | sizes
 
 
 def plan_json(
@@ -54,6 +61,7 @@ def plan_json(
         "parallel": facts.parallel,
         **{name: _value(getattr(plan, name)) for name in FIELDS},
         "checkpoints_kept": _value(plan.checkpoints_kept),
+        **dict.fromkeys(_MEMORY_FIELDS, _value(unknown(MemoryOrigin.NO_MODEL()))),
         **{name: _value(value) for name, value in extras.items() if value},
     }
 

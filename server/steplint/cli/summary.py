@@ -1,6 +1,7 @@
 """One run, as `explain` shows it in a terminal."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from steplint.cli.findings import place
@@ -8,28 +9,37 @@ from steplint.cli.terminal import BLUE, BOLD, DIM, styled, width, wrapped
 from steplint.cli.timeline import timeline_lines
 from steplint.ide.figures import figure, is_answer, mark
 from steplint.model.facts import Facts
+from steplint.model.memory import Memory
 from steplint.model.plan import Plan
 from steplint.model.run import Run
 from steplint.model.value import Certainty, Value
-from steplint.text.phrases import listed, number
+from steplint.runs.memory import memory_of, savings
+from steplint.text.phrases import listed, number, size
 from steplint.text.span import Span
 
 LABEL_WIDTH = 20
 
-_LEGEND = {"~": "~ rests on an assumption", "≤": "≤ is an upper bound", "?": "? is not known"}
+_LEGEND = {
+    "~": "~ rests on an assumption",
+    "≤": "≤ is an upper bound",
+    "≈": "≈ is an estimate",
+    "?": "? is not known",
+}
 
 
 class Row(NamedTuple):
     label: str
     value: Value[object]
+    in_bytes: bool = False
 
 
 def run_lines(run: Run, anchor: Span) -> list[str]:
     others = [place(site.anchor, column=False) for site in run.declaration.sites if site.anchor != anchor]
     detail = f"{run.framework}, with {listed(others)}" if others else run.framework
     lines = [f"{styled(place(anchor, column=False), BOLD)}  {styled(detail, DIM)}"]
-    lines += plan_lines(run.plan, run.facts, anchor)
-    lines += _dimmed(_advice(run))
+    memory = memory_of(run)
+    lines += plan_lines(run.plan, run.facts, anchor, list(_memory(memory)))
+    lines += _dimmed([*_advice(run), *_memory_advice(run, memory)])
     if timeline := timeline_lines(run, min(width(), 100) - 4):
         lines += ["", *(f"  {line}" for line in timeline)]
     return lines
@@ -58,13 +68,17 @@ def _answer(run: Run, value: Value[float], noun: str = "") -> str:
     return figure(value if is_answer(run, value) else value.carrying(None), noun)
 
 
-def plan_lines(plan: Plan, facts: Facts, anchor: Span | None = None) -> list[str]:
-    results, inputs = list(_results(plan)), list(_inputs(plan, facts))
-    figures = [_figure(row.value) for row in results + inputs]
+def plan_lines(plan: Plan, facts: Facts, anchor: Span | None = None, memory: Sequence[Row] = ()) -> list[str]:
+    results, sections = (
+        list(_results(plan)),
+        {"Memory and disk": memory, "Inputs": list(_inputs(plan, facts))},
+    )
+    figures = [_figure(row.value, row.in_bytes) for row in chain(results, *sections.values())]
     figure_width = max(map(len, figures))
     lines = [line for row in results for line in _row_lines(row, figure_width, str(row.value.origin))]
-    lines += ["", f"  {styled('Inputs', BOLD)}"]
-    lines += [line for row in inputs for line in _row_lines(row, figure_width, _origin(row.value, anchor))]
+    for title, rows in sections.items():
+        lines += ["", f"  {styled(title, BOLD)}"] if rows else []
+        lines += [line for row in rows for line in _row_lines(row, figure_width, _origin(row.value, anchor))]
     if legend := [meaning for sign, meaning in _LEGEND.items() if any(sign in figure for figure in figures)]:
         lines += ["", *_dimmed(["; ".join(legend) + "."])]
     return lines
@@ -84,6 +98,7 @@ def _results(plan: Plan) -> Iterator[Row]:
         ("Tokens per step", plan.tokens_per_step, None),
         ("Steps per epoch", plan.steps_per_epoch, None),
         ("Steps really run", plan.steps_run, plan.total_steps.value),
+        ("Steps left", plan.steps_remaining, plan.steps_run.value),
         ("Ends at epoch", plan.final_epoch, plan.epochs.value),
         ("Smallest step", plan.smallest_step, full_step),
         ("Largest step", plan.largest_step, full_step),
@@ -110,17 +125,47 @@ def _inputs(plan: Plan, facts: Facts) -> Iterator[Row]:
         yield Row(library, release)
 
 
+def _memory(memory: Memory) -> Iterator[Row]:
+    """Nothing where not even the model is known."""
+    if memory.parameters.known or memory.parts:
+        yield Row("Peak per device", memory.peak, in_bytes=True)
+    yield from (Row(f"  {label}", part, in_bytes=True) for label, part in memory.parts)
+    rows = (
+        Row("Tokens per example", memory.length),
+        Row("Parameters", memory.parameters),
+        Row("Trainable", memory.trainable_parameters),
+        Row("One checkpoint", memory.checkpoint_size, in_bytes=True),
+        Row("All checkpoints", memory.disk, in_bytes=True),
+    )
+    yield from (row for row in rows if memory.parameters.known and row.value.known)
+
+
+def _memory_advice(run: Run, memory: Memory) -> Iterator[str]:
+    if memory.look_up:
+        yield "--look-up asks the Hugging Face Hub for the model's config, which gives the memory."
+    if memory.peak.known:
+        yield from (f"Memory: {caveat}." for caveat in memory.caveats)
+        yield from (
+            f"The peak would fall most with {each.origin}: to ≈{size(each.peak)}."
+            for each in savings(run)[:1]
+        )
+
+
 def _row_lines(row: Row, figure_width: int, origin: str) -> list[str]:
     indent = 2 + LABEL_WIDTH + figure_width + 3
     first, *rest = wrapped(origin, indent)
     label = row.label.ljust(LABEL_WIDTH)
-    figure = styled(_figure(row.value).rjust(figure_width - (len(label) - LABEL_WIDTH) + 1), BLUE)
+    figure = styled(
+        _figure(row.value, row.in_bytes).rjust(figure_width - (len(label) - LABEL_WIDTH) + 1), BLUE
+    )
     return [f"  {label}{figure}  {styled(first, DIM)}", *(" " * indent + styled(line, DIM) for line in rest)]
 
 
-def _figure(value: Value[object]) -> str:
+def _figure(value: Value[object], in_bytes: bool = False) -> str:
     if value.value is None:
         return "?"
+    if in_bytes and isinstance(value.value, int):
+        return f"≈{size(value.value)}"
     text = number(value.value) if isinstance(value.value, int | float) else str(value.value)
     return mark(value) + text
 

@@ -55,7 +55,11 @@ def add_path_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.set_defaults(launch=[])
     parser.epilog = "A launch command may follow --, as in: -- torchrun --nproc_per_node 4 train.py"
-    parser.add_argument("--look-up", action="store_true", help="ask the Hugging Face Hub for datasets' sizes")
+    parser.add_argument(
+        "--look-up",
+        action="store_true",
+        help="ask the Hugging Face Hub for datasets' sizes and models' configs",
+    )
 
 
 def survey(options: argparse.Namespace, flags: Settings) -> Survey:

@@ -19,7 +19,7 @@ _GROUPS = {
         missing-best-metric incomplete-scheduler incomplete-early-stopping stream-without-max-steps
         empty-data-loader half-precision-weights quantised-without-adapters reentrant-checkpointing
         indivisible-generations framework-refusal deepspeed-mismatch conflicting-launcher-options
-        outdated-override removed-attribute ragged-stream removed-columns""",
+        outdated-override removed-attribute ragged-stream removed-columns out-of-memory""",
     "waste": """
         uneven-batches no-training-steps overridden-epochs miscounted-steps warmup-outlasts-run ignored-warmup
         evaluation-never-runs best-model-never-saved worst-checkpoint-chosen ignored-assignment

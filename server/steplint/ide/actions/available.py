@@ -16,6 +16,7 @@ from steplint.ide.vocabulary import terms, trainer_name
 from steplint.model.finding import Finding, Fix
 from steplint.model.run import Run
 from steplint.rules.proof import Prover, UnprovenError
+from steplint.rules.support.splits import fit_fix
 from steplint.rules.suppression import ignore_edit
 from steplint.text.phrases import counted, number
 from steplint.text.source import Edit
@@ -105,6 +106,8 @@ class RunActions:
             at_start = on_line(anchor_of(run, path), self._cell, self._line)
             if at_start or not set(BATCH).isdisjoint(names):
                 yield from self._rescalings(run, home)
+                if fit := fit_fix(run, self._files):
+                    yield _proven(fit.title, Kind.REWRITE, partial(self._prover.prove, fit, run))
             if at_start and run.argument("num_train_epochs") is None and run.argument("max_steps") is None:
                 names.append("num_train_epochs")
             accepted = terms(run, self._analysis.settings, self._files) if names else {}

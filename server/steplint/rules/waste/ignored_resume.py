@@ -3,6 +3,8 @@
 The Trainer does not read that argument; it is only there for scripts to pass on. So the run starts from its
 first step again, and may overwrite the checkpoints that it was meant to continue from.
 
+With `out/checkpoint-500/trainer_state.json` holding `{"global_step": 500}`:
+
 ## Example
 
 ```python

@@ -36,7 +36,6 @@ args = TrainingArguments("out", per_device_train_batch_size=4, gradient_accumula
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import lru_cache
 from math import log
 
@@ -44,14 +43,13 @@ from steplint.model.finding import Fix, Severity
 from steplint.model.plan import Leftover, Plan, Remainder
 from steplint.model.value import Certainty
 from steplint.rules.support.context import Findings, RuleContext, graded
+from steplint.rules.support.splits import ACCUMULATION, BATCH, split_fix
 from steplint.text.phrases import counted, listed, number
 
 MATERIAL_SHARE = 0.01  # of the planned examples, never trained on
 FARTHEST = 1.5  # how many times larger or smaller an offered effective batch may be
 MAX_SEARCHED_BATCH = 8192  # examples in a step, on one device
 MAX_FIXES = 3
-
-BATCH, ACCUMULATION = "per_device_train_batch_size", "gradient_accumulation_steps"
 
 
 def check(context: RuleContext) -> Findings:
@@ -122,23 +120,17 @@ def _shortfall(plan: Plan, rest: Remainder, unit: str) -> str:
 
 
 def _even_pairs(context: RuleContext) -> Iterator[Fix]:
-    plan, names = context.plan, (context.own_name(BATCH), context.own_name(ACCUMULATION))
+    plan = context.plan
     batch, accumulation = plan.per_device_batch_size.value or 1, plan.gradient_accumulation_steps.value or 1
     size = plan.effective_batch_size.value or 1
     per_example = round(size / ((plan.prompts_per_step or plan.effective_batch_size).value or size))
     rows, devices = (plan.examples.value or 0) * max(per_example, 1), max(size // (batch * accumulation), 1)
     for pair in _nearby(rows, devices, batch, accumulation):
-        values = dict(zip(names, pair, strict=True))
-        if (
-            pair[1] == accumulation == 1
-            and names[1] not in context.arguments
-            and not context.vocabulary.options
-        ):
-            del values[names[1]]
         effective = pair[0] * pair[1] * devices
         title = f"Use batch {pair[0]} × accumulation {pair[1]}: effective batch {number(effective)}"
-        for fix in context.fix(values, title=f"{title} divides evenly"):
-            yield replace(fix, numbers={"effective_batch_size": effective})
+        numbers = {"effective_batch_size": effective}
+        if fix := split_fix(context.run, f"{title} divides evenly", *pair, numbers, context.files):
+            yield fix
 
 
 @lru_cache(maxsize=256)
