@@ -1,5 +1,7 @@
 """Cells in order, IPython's syntax, and saved output."""
 
+import json
+
 import pytest
 
 RUN = """# %%
@@ -101,6 +103,24 @@ def test_a_printed_split_is_followed_through_later_steps(run_after):
     ]
     assert found["value"] == 80
     assert "saved output" in found["origin"]
+
+
+@pytest.mark.parametrize(("held", "examples"), [(0.1, 90), (0.5, None)])
+def test_printed_splits_count_only_in_the_shares_that_the_code_asks_for(run_after, held, examples):
+    output = f"DatasetDict({{\n    train: {SHOWN.format(90)}\n    test: {SHOWN.format(10)}\n}})"
+    code = f"HELD = {held}\n# %%\nparts = load_dataset('a/b', split='train').train_test_split(HELD)\nparts"
+    later = f"data = parts['train']\ndata\n# %% output\n{SHOWN.format(90)}"
+    assert run_after(f"{HUB}{code}\n# %% output\n{output}\n# %%\n{later}")["examples"]["value"] == examples
+
+
+@pytest.mark.parametrize(("counts", "examples"), [((1, 2, 3), 70), ((4, 2, 3), None), ((1, 4, 3), 70)])
+def test_a_printed_size_does_not_outlive_a_later_run_of_its_constant(workspace, run_after, counts, examples):
+    code = "data = load_dataset('a/b', split='train').filter(lambda row: row['n'] < LIMIT)\ndata"
+    run_after(f"{HUB}LIMIT = 5\n# %%\n{code}\n# %% output\n{SHOWN.format(70)}")
+    notebook = json.loads(workspace.text("a.ipynb"))
+    for cell, count in zip(notebook["cells"], counts, strict=True):
+        cell["execution_count"] = count
+    assert workspace.save("a.ipynb", json.dumps(notebook)).run("a.ipynb")["examples"]["value"] == examples
 
 
 @pytest.mark.parametrize(("bs", "examples"), [(4, 70), (8, None)])

@@ -7,14 +7,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from steplint.frameworks.manifests import MANIFESTS
 from steplint.model.declaration import Declaration
 from steplint.model.files import Files
 from steplint.model.finding import Finding
 from steplint.model.launch import Launch, Workers
 from steplint.model.manifest import Manifests
 from steplint.model.value import Value
-from steplint.python.analysis.effects import names_called_by, names_called_in
+from steplint.python.analysis.effects import names_called_by
 from steplint.python.interpreter.classes import Instance
 from steplint.python.interpreter.functions import Function
 from steplint.python.interpreter.reachability import leads_to_run, names_a_run
@@ -30,10 +29,6 @@ from steplint.syntax.python.parser import too_large
 from steplint.text.source import Document, Language
 from steplint.text.span import Span
 
-# An alias or subclass of an arguments class, or a statement at the margin that is a call or a loop.
-_STARTS_SOMETHING = (
-    r"(?m)(?:Arguments|Config|Trainer)(?: +as |\):)|= *[\w.]*(?:Arguments|Config)$|^(?:[\w.]+\(|for |with )"
-)
 _MAY_LAUNCH = r"(?m)^[ \t]*[!%].*(?:python|run|launch|deepspeed|train|swift|trl|sh\b|file)"
 _WALKERS = Walkers(run_block, run_magic, skim, leads_to_run)
 
@@ -52,7 +47,7 @@ def evaluate_python(
     workers: Workers | None = None,
     lengths: Mapping[Span, Value[int]] | None = None,
     *,
-    manifests: Manifests = MANIFESTS,
+    manifests: Manifests,
 ) -> Evaluation:
     """`workers`, or else the launch's, are what `WORLD_SIZE` and `torch.cuda.device_count()` tell.
 
@@ -60,12 +55,6 @@ def evaluate_python(
     """
     if excess := too_large(document):
         return Evaluation((), (), (limit_reached(f"This file {excess}", _start_of(document)),))
-    if (
-        document.language is Language.PYTHON
-        and not launch
-        and _only_defines(document.source().text, manifests)
-    ):
-        return Evaluation((), (), ())
 
     def evaluate(may_exit_early: bool) -> Evaluation:
         interpreter = Interpreter(
@@ -83,13 +72,6 @@ def evaluate_python(
         return evaluate(may_exit_early=_trains_once(document))
     except MoreRunsAhead:
         return evaluate(may_exit_early=False)
-
-
-def _only_defines(text: str, manifests: Manifests) -> bool:
-    """A module that names an arguments class only in annotations, and that starts nothing itself."""
-    if "per_device_train_batch_size" in text or "__main__" in text or re.search(_STARTS_SOMETHING, text):
-        return False
-    return not any(map(manifests.may_start_run, names_called_in(text)))
 
 
 def _trains_once(document: Document) -> bool:

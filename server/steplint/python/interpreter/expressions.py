@@ -37,7 +37,7 @@ from steplint.python.values.base import (
 )
 from steplint.python.values.mappings import DictValue, entries_of, entry_for
 from steplint.python.values.sequences import SequenceValue, UnknownSlice, in_order, lazily
-from steplint.syntax.python.nodes import Broken, parse_statements, spelled
+from steplint.syntax.python.nodes import Broken, parse_statements, spelled, unfinished
 from steplint.text.span import Span
 
 _NEVER_MISSING = ("get", "items", "keys", "values")
@@ -263,9 +263,19 @@ def _call(node: ast.Call, frame: Frame) -> AbstractValue:
     if special and (found := special(node, frame)):
         return found
     call = call_of(node, frame)
+    if len(call.positional) > 1 and type(callee) is ExternalName:
+        _note_begun_keywords(callee, call)
     frame.interpreter.place = (frame.unit, node)
     frame.interpreter.budget.steps += 1
     return callee.call(call)
+
+
+def _note_begun_keywords(callee: ExternalName, call: Call) -> None:
+    """Before the first `=` of a run's arguments, a half-typed keyword is a valid name that is not defined."""
+    if (kind := call.interpreter.models.run_class(callee.name)) and not kind.trains:
+        for entry in call.positional[1:]:
+            if isinstance(why := entry.value, Unknown) and why.why.kind is PythonOrigin.UNDEFINED:
+                call.keywords[unfinished(str(why.why.details[0]))] = entry
 
 
 def call_of(node: ast.Call, frame: Frame) -> Call:

@@ -11,12 +11,11 @@ from steplint.python.interpreter.scopes import Frame, Scope
 from steplint.python.interpreter.skimming import give_up
 from steplint.python.interpreter.statements import run_block
 from steplint.python.notebook import magics
-from steplint.python.notebook.outputs import learn_sizes, note_banner, peek, shown_by
+from steplint.python.notebook.outputs import Shown, learn_sizes, note_banner, peek, shown_by
 from steplint.python.notebook.slicing import run_unless_idle
 from steplint.python.origins import PythonOrigin
 from steplint.python.values.base import (
     NONE,
-    AbstractValue,
     Unknown,
 )
 from steplint.python.values.state import Interpreter
@@ -90,7 +89,7 @@ def _run_written(source: Source, first_line: int, path: str, interpreter: Interp
 def _run_source(source: Source, first_line: int, scope: Scope, interpreter: Interpreter) -> list[Finding]:
     units = parse_python(source, first_line)
     problems: list[Finding] = []
-    shown: list[tuple[ast.expr, AbstractValue, Frame]] = []
+    shown: list[Shown] = []
     for unit in units:
         if unit.gave_up:
             message = "The code from here has too many syntax errors or unclosed brackets to mend"
@@ -100,7 +99,7 @@ def _run_source(source: Source, first_line: int, scope: Scope, interpreter: Inte
             problems += run_guarded(statement, frame)
             if source.output:
                 nodes = shown_by(statement, unit is units[-1] and statement is unit.body[-1])
-                shown += [(node, peek(node, frame) or NONE, frame) for node in nodes]
+                shown += [Shown(node, peek(node, frame) or NONE, unit.span(node)) for node in nodes]
     if source.output:
         learn_sizes(shown, source, interpreter)
         note_banner(source, interpreter)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import ast
+import math
 import re
+from typing import NamedTuple
 
 from steplint.model.dataset import Dataset
-from steplint.model.value import exact
+from steplint.model.value import Certainty, exact
 from steplint.python.interpreter.expressions import evaluate
 from steplint.python.interpreter.scopes import Frame
 from steplint.python.origins import PythonOrigin
@@ -17,7 +19,7 @@ from steplint.python.values.base import (
 from steplint.python.values.datasets import DatasetValue
 from steplint.python.values.mappings import DictValue
 from steplint.python.values.state import Interpreter
-from steplint.syntax.log import read_log
+from steplint.syntax.log import read_log, read_logs
 from steplint.text.source import Source
 from steplint.text.span import Span
 
@@ -26,6 +28,12 @@ MAX_OUTPUT_LENGTH = 100_000  # characters that are searched for a size
 _PRINTED = r"(?:(\w{1,80}): )?\bDataset\(\{\s*features: \[[^\]]*\],\s*num_rows: (\d{1,15})\s*\}\)"
 # Where `datasets` says which dataset it loads: a folder of its cache, or a warning's address.
 _LOADED = r"(?:huggingface[/\\]datasets|(?:huggingface|hf)\.co/datasets)[/\\](\S{1,300})"
+
+
+class Shown(NamedTuple):
+    node: ast.expr
+    value: AbstractValue
+    span: Span
 
 
 def shown_by(statement: ast.stmt, is_last: bool) -> list[ast.expr]:
@@ -40,27 +48,50 @@ def shown_by(statement: ast.stmt, is_last: bool) -> list[ast.expr]:
     return list(value.elts) if isinstance(value, ast.Tuple) else [value]
 
 
-def learn_sizes(
-    shown: list[tuple[ast.expr, AbstractValue, Frame]], source: Source, interpreter: Interpreter
-) -> None:
+def learn_sizes(shown: list[Shown], source: Source, interpreter: Interpreter) -> None:
     """Pairs what a cell shows with what its output has, and learns nothing unless they match one to one."""
     output = source.output[:MAX_OUTPUT_LENGTH]
-    if len(shown) == 1 and _is_length(shown[0][0]) and re.fullmatch(r"\s*\d{1,15}\s*", output):
-        node, value, frame = shown[0]
-        _learn(value, int(output), frame.unit.span(node), interpreter)
-        return
+    sizes = [
+        (value, rows, span)
+        for value, rows, span in _paired(shown, output, interpreter)
+        if isinstance(value, DatasetValue) and not _is_of_other_data(value.dataset(interpreter), interpreter)
+    ]
+    interpreter.observed.stale_output |= _contradict([(value.data, rows) for value, rows, _ in sizes])
+    for value, rows, span in () if interpreter.observed.stale_output else sizes:
+        value.learn(exact(rows, PythonOrigin.PRINTED(), span))
+
+
+def _paired(
+    shown: list[Shown], output: str, interpreter: Interpreter
+) -> list[tuple[AbstractValue, int, Span]]:
+    if len(shown) == 1 and _is_length(shown[0].node) and re.fullmatch(r"\s*\d{1,15}\s*", output):
+        return [(shown[0].value, int(output), shown[0].span)]
     printed = re.findall(_PRINTED, output) if "num_rows" in output else []
-    holders = [each for each in shown if not _is_length(each[0]) and _holds_rows(each[1])]
-    if not printed or not holders:
-        return
-    if all(isinstance(value, DatasetValue) for _, value, _ in holders):
+    holders = [each for each in shown if not _is_length(each.node) and _holds_rows(each.value)]
+    if all(isinstance(each.value, DatasetValue) for each in holders):
         if len(holders) == len(printed) and not any(split for split, _ in printed):
-            for (node, value, frame), (_, rows) in zip(holders, printed, strict=True):
-                _learn(value, int(rows), frame.unit.span(node), interpreter)
+            return [
+                (each.value, int(rows), each.span) for each, (_, rows) in zip(holders, printed, strict=True)
+            ]
     elif len(holders) == 1 and all(split for split, _ in printed) and len(dict(printed)) == len(printed):
-        node, splits, frame = holders[0]
-        for split, rows in printed:
-            _learn(splits.item(Const(split), interpreter), int(rows), frame.unit.span(node), interpreter)
+        _, splits, span = holders[0]
+        return [(splits.item(Const(split), interpreter), int(rows), span) for split, rows in printed]
+    return []
+
+
+def _contradict(sizes: list[tuple[Dataset, int]]) -> bool:
+    """Whether the code cannot have printed these: one is not what it selects, or they are not its shares."""
+    shares = [(data.share, rows) for data, rows in sizes if data.share]
+    if len(shares) == 2 and math.isclose(shares[0][0] + shares[1][0], 1):
+        (share, rows), (_, others) = shares
+        if abs(share * (rows + others) - rows) > 1:
+            return True
+    return any(
+        data.rows.value is not None
+        and data.rows.certainty is not Certainty.ASSUMED
+        and (rows > data.rows.value if data.rows.certainty else rows != data.rows.value)
+        for data, rows in sizes
+    )
 
 
 def peek(node: ast.expr, frame: Frame) -> AbstractValue | None:
@@ -83,11 +114,6 @@ def _holds_rows(value: AbstractValue) -> bool:
     )
 
 
-def _learn(value: AbstractValue, rows: int, span: Span, interpreter: Interpreter) -> None:
-    if isinstance(value, DatasetValue) and not _is_of_other_data(value.dataset(interpreter), interpreter):
-        value.learn(exact(rows, PythonOrigin.PRINTED(), span))
-
-
 def _is_of_other_data(data: Dataset | None, interpreter: Interpreter) -> bool:
     """Whether the cell that loads it from the Hub has output from loading something else."""
     if not data or not data.lookups or not (span := data.rows.span):
@@ -104,17 +130,22 @@ def _letters(text: str) -> str:
 
 
 def note_banner(source: Source, interpreter: Interpreter) -> None:
-    """For a cell in which exactly one run trains."""
+    """Pairs the runs that train in a cell with the logs in its output, if they match one to one."""
     calls = [
         (record, span, dataset)
         for record in interpreter.observed.records
         for span, dataset in record.trainings()
         if span[:2] == (source.path, source.cell)
     ]
-    if len({call[:2] for call in calls}) == 1 and not any(
+    spans = [span for _, span in dict.fromkeys(call[:2] for call in calls)]
+    stale = interpreter.observed.stale_output or any(
         _is_of_other_data(call[2], interpreter) for call in calls
-    ):
-        fields = read_log(source.output).fields
-        interpreter.observed.logs[source.cell or 0] = {
-            name: exact(value, PythonOrigin.BANNER(), calls[0][1]) for name, value in fields.items()
-        }
+    )
+    if not spans or stale or spans != sorted(set(spans)):
+        return
+    logs = read_logs(source.output) if spans[1:] else [read_log(source.output)]
+    for span, log in zip(spans, logs, strict=True) if len(logs) == len(spans) else ():
+        values = {name: exact(value, PythonOrigin.BANNER(), span) for name, value in log.fields.items()}
+        interpreter.observed.logs[span] = values
+        if len(spans) == 1:
+            interpreter.observed.logs[source.cell or 0] = values

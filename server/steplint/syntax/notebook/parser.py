@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from steplint.model.files import Unreadable
+from steplint.syntax.notebook.staleness import outdated_outputs
 from steplint.text.source import Document, Language, Source
 
 MAX_CELLS = 5_000
@@ -44,6 +46,9 @@ def parse_notebook(path: str, text: str) -> Document | Unreadable:
     metadata = {key: value for key, value in _mapping(notebook.get("metadata")).items() if key != "widgets"}
     code = _kernel_language(metadata)
     sources = [_source(path, index, _mapping(cell), code) for index, cell in enumerate(cells or [{}])]
+    counts = [_mapping(cell).get("execution_count") for cell in cells or [{}]]
+    for index in outdated_outputs(sources, [count if type(count) is int else None for count in counts]):
+        sources[index] = replace(sources[index], output="")
     return Document(path, Language.NOTEBOOK, tuple(sources), metadata=metadata)
 
 

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from typing import TypeVar
 
 from steplint.syntax.python.lines import STRING, pattern
-from steplint.syntax.python.nodes import UNFINISHED, Broken, parse_statements
+from steplint.syntax.python.nodes import Broken, parse_statements, unfinished
 
 Node = TypeVar("Node", bound=ast.AST)
 
@@ -14,6 +14,9 @@ MAX_PIECES = 1_000  # arguments or entries of one broken call or dict
 
 _TOKEN = rf"{STRING}|#[^\n]*|\w+(?= *=(?!=))|\w+|[=!<>:]=|(?://|\*\*|[-+*/%|&])?=|[][(){{}},:;]"
 _NAME_EQUALS = r"([^\W\d]\w*) *=(?!=)"
+_NAME_WITHOUT_EQUALS = (
+    r"""["']?(?!(?:lambda|not|await)\b)([^\W\d]\w*)["']?(?: *:| +(?!(?:if|for|in|is|not|and|or)\b)[\w"'])"""
+)
 _BLANK = r"(?:\s|\\\n|#[^\n]*)*"
 
 
@@ -141,13 +144,13 @@ class Fragments:
             elif self.text.startswith("*", start):
                 starred = ast.Starred(self.expression(start + 1, end, depth), ast.Load())
                 call.args.append(self.placed(starred, start, end))
+            elif named := pattern(_NAME_WITHOUT_EQUALS).match(self.text, start, end):
+                call.keywords.append(self._keyword(named[1], self.placed(Broken(), start, end), start, end))
             elif not call.keywords:
                 call.args.append(self.expression(start, end, depth))
-            elif named := pattern(r"([^\W\d]\w*)[ :]+[^\s#]").match(self.text, start, end):
-                call.keywords.append(self._keyword(named[1], self.placed(Broken(), end, end), start, end))
-            elif named := pattern(r"[^\W\d]\w*").match(self.text, start, end):
-                begun = self._keyword(named[0] + UNFINISHED, self.placed(Broken(), start, end), start, end)
-                call.keywords.append(begun)
+            elif named := pattern(r"""["']?([^\W\d]\w*)""").match(self.text, start, end):
+                broken = self.placed(Broken(), start, end)
+                call.keywords.append(self._keyword(unfinished(named[1]), broken, start, end))
         return call
 
     def _dict(self, pieces: list[tuple[int, int]], depth: int) -> ast.Dict:
@@ -161,4 +164,8 @@ class Fragments:
                 spread = self.text.startswith("**", start)
                 result.keys.append(None)
                 result.values.append(self.expression(start + 2 if spread else end, end, depth))
+            elif named := pattern(r""".(\w+)(["']?)""").match(self.text, start, end):
+                key = ast.Constant(named[1] if named[2] else unfinished(named[1]))
+                result.keys.append(self.placed(key, start, named.end()))
+                result.values.append(self.placed(Broken(), start, end))
         return result

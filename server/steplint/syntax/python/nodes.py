@@ -22,6 +22,11 @@ class Magic(ast.expr):
         self.text = text
 
 
+def unfinished(word: str) -> str:
+    """The keyword for a word that may be the start of a name, or a name and its number without the `=`."""
+    return word.rstrip("0123456789") + UNFINISHED
+
+
 def spelled(node: ast.AST | None, depth: int = 6) -> str:
     """An expression by its names, as in `load().sizes[…]`. Other text may be a secret."""
     match node if depth else None:
