@@ -45,7 +45,7 @@ class PythonOrigin(OriginKind):
     GENERATOR = "{0}() is a generator, which steplint does not follow"
     ITERATOR = "it depends on when an iterator is used, and how far"
     LOOP = "it changes in a loop that steplint cannot follow to its end"
-    IDLE_LOOP = "it comes of a loop that seems to feed no run"
+    IDLE_LOOP = "it comes of code that seems to feed no run"
     PATTERN = "it is bound by a pattern that steplint does not follow"
     UNREACHED = "this code only runs if it has another value than it has here"
     FOLLOWS_UNREACHED = "it follows from a setting that must be different for this code to run"

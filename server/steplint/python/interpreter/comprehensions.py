@@ -31,6 +31,10 @@ class Comprehension:
         self.node, self.evaluate, self.assign = node, evaluate, assign
         self.source = evaluate(node.generators[0].iter, outer).iterated(outer.interpreter)
         self.span = outer.unit.span(node)
+        self.outer = outer
+
+    def _open_scope(self) -> None:
+        node, outer = self.node, self.outer
         self.frame = outer.inner(Scope(outer.interpreter, outer.scope))
         if ":=" in outer.unit.lines(node):
             names = [inner.target.id for inner in ast.walk(node) if isinstance(inner, ast.NamedExpr)]
@@ -39,6 +43,7 @@ class Comprehension:
             }
 
     def result(self) -> AbstractValue:
+        self._open_scope()
         node, interpreter = self.node, self.frame.interpreter
         interpreter.place = (self.frame.unit, node)
         if isinstance(node, ast.DictComp):

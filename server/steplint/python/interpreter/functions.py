@@ -280,7 +280,8 @@ class Partial(AbstractValue):
             keywords |= given.entries if isinstance(given, DictValue) else {}
             members += given.held() if isinstance(given, SequenceValue) else ()
         each = [Binding(Union(tuple(members), None))] * len(function.parameters) if members else []
-        bound = Partial(function, [*self.positional, *each], keywords)
+        is_bound = self.positional or each or keywords
+        bound = Partial(function, [*self.positional, *each], keywords) if is_bound else function
         invalidate([bound], call.unknown(PythonOrigin.CHANGED(function.name)))
 
     def invalidate(self, why: Unknown) -> Iterable[AbstractValue]:

@@ -43,7 +43,11 @@ class Code(AbstractValue):
 
     def __init__(self, node: ast.AST, frame: Frame) -> None:
         self.interpreter, self.scope = frame.interpreter, frame.scope
-        self.effects = effects_of(node, frame.unit)
+        self.node, self.unit = node, frame.unit
+
+    @property
+    def effects(self) -> Effects:
+        return effects_of(self.node, self.unit)
 
     def called_back(self, call: Call) -> None:
         invalidate([self], call.unknown(PythonOrigin.ITERATOR()))
@@ -64,6 +68,8 @@ def give_up(node: ast.AST, frame: Frame, why: Unknown) -> Unknown:
 
 def skim(holder: Function | Partial | Code, why: Unknown, interpreter: Interpreter) -> Values:
     """Makes unknown the slots that running it could set, and returns what else it could change."""
+    if holder in interpreter.heap.escaped.slots and holder not in interpreter.heap.due:
+        return []
     walk = _Skim(holder, why, interpreter)
     if isinstance(holder, Code):
         walk.waiting.append(_Body(holder.effects, holder.scope, {}, None))
@@ -90,15 +96,20 @@ class _Skim:
         self.reached: Values = []
         self.waiting: list[_Body] = []
         self.seen: set[object] = set()
+        self.circular: set[str] = set()
+        self.found: dict[Route, Values | None] = {}  # in the present body; None while it is being found
 
     def run(self, body: _Body) -> None:
         effects, scope = body.effects, body.scope
-        self.scope = scope
+        self.scope, self.found, self.circular = scope, {}, set()
         self.interpreter.budget.steps += 1 + len(effects.calls) // 4
         for route in effects.read:
-            self.find([route], body)  # it may run a property
+            if any(isinstance(one, Instance | Module) or one.held() for one in self._at(route[:1], body)):
+                self._at(route, body)  # it may run a property
         for receivers, method, arguments in effects.calls:
-            given = [(slot, self.find(routes, body)) for slot, routes in arguments]
+            given = [
+                (slot, values) for slot, routes in arguments if routes and (values := self.find(routes, body))
+            ]
             found = self._parents(body, method) if receivers == [("super", RESULT)] else None
             for receiver in found or self.find(receivers, body) or [self.why]:
                 self.call(receiver, given) if found or not method else self.call_method(
@@ -123,25 +134,31 @@ class _Skim:
         selves = next(iter(body.own.values()), None) or [self.why]
         return [Partial(found, [Binding(one)], {}) for one in selves] if found else []
 
-    def find(self, routes: Iterable[Route], body: _Body, depth: int = 0) -> Values:
-        found: Values = []
-        for name, *steps in routes:
-            values = list(body.own[name]) if name in body.own else [self._variable(name, body.scope)]
-            if (aliases := body.effects.aliases.get(name)) and (key := (id(body), name)) not in self.seen:
-                self.seen.add(key)
-                values += self.find(aliases, body, depth + 1) if depth < 4 else self._give_away(aliases, body)
-                self.seen.remove(key)
-            for step in steps:
-                values = [
-                    part for value in values for one in options_of(value) for part in self.parts(one, step)
-                ]
-            found += (one for value in values for one in options_of(value))
-        return list(dict.fromkeys(found))
+    def find(self, routes: Iterable[Route], body: _Body) -> Values:
+        return [value for route in routes for value in self._at(route, body)]
 
-    def _give_away(self, routes: list[Route], body: _Body) -> Values:
-        self.reached += [self._variable(name, body.scope) for name, *_ in routes if name not in body.own]
-        self.reached += [value for values in body.own.values() for value in values]
-        return []
+    def _at(self, route: Route, body: _Body) -> Values:
+        """Without scalars and unknowns, through which nothing can be changed."""
+        if (known := self.found.get(route)) is not None:
+            return known
+        name, values = route[0], []
+        if route[1:]:
+            values = [part for value in self._at(route[:-1], body) for part in self.parts(value, route[-1])]
+        elif route not in self.found:
+            self.found[route] = None
+            values = list(body.own[name]) if name in body.own else [self._variable(name, body.scope)]
+            values += self.find(body.effects.aliases.get(name, ()), body)
+            self.reached += values if name in self.circular else ()
+        else:
+            self.circular.add(name)  # as in `node = node.next`, which may go on to any depth
+            return []
+        options = (one for value in values for one in options_of(value))
+        found = self.found[route] = (
+            [one for one in dict.fromkeys(options) if not isinstance(one, Const | Unknown)]
+            if values
+            else values
+        )
+        return found
 
     def _variable(self, name: str, scope: Scope) -> AbstractValue:
         (scope.owner(name) or scope.module).watch(self.holder, name)

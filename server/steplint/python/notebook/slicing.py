@@ -1,6 +1,6 @@
-"""Which of a notebook's loops feed no run, judged by names alone.
+"""Which of a notebook's loops and calls feed no run, judged by names alone.
 
-This only directs effort. A loop that is wrongly taken for idle leaves what it changes unknown, never wrong.
+This only directs effort. One that is wrongly taken for idle leaves what it changes unknown, never wrong.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from steplint.python.analysis.effects import effects_of, names_called_by
 from steplint.python.analysis.summaries import summary
+from steplint.python.interpreter.classes import Class, Instance
 from steplint.python.interpreter.functions import Function
 from steplint.python.interpreter.scopes import Frame
 from steplint.python.interpreter.skimming import give_up
@@ -24,34 +25,49 @@ from steplint.python.values.state import Interpreter
 from steplint.syntax.python.parser import Unit, parse_python
 from steplint.text.source import Language
 
+# A command, or a word by which code may write files or set the environment.
+_ACTS_OUTSIDE = (
+    r"(?m)^[ \t]*[!%]|\b(?:open|environ|chdir|argv|write_text|to_csv|to_json|to_parquet|save_to_disk)\b"
+)
+
 
 class _Names(NamedTuple):
     written: frozenset[str]
     mentioned: frozenset[str]
-    loops: bool
     called: set[str]
-    has_command: bool
+    acts_outside: bool
 
 
 def run_unless_idle(statement: ast.stmt, frame: Frame) -> None:
     """Follows a top-level statement, unless it is idle."""
-    if "for" in frame.unit.lines(statement) and _is_idle(_names_of(statement, frame.unit), frame):
+    if _may_be_slow(statement, frame) and _is_idle(_names_of(statement, frame.unit), frame):
         give_up(statement, frame, Unknown(PythonOrigin.IDLE_LOOP(), frame.unit.span(statement)))
     else:
         frame.interpreter.walkers.run_block([statement], frame)
 
 
+def _may_be_slow(statement: ast.stmt, frame: Frame) -> bool:
+    if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        return False
+    defined, called = frame.interpreter.observed.defined, names_called_by(statement, frame.unit)
+    text = frame.unit.lines(statement)
+    return "import " not in text and (
+        "for " in text
+        or any(name in defined or isinstance(frame.scope.slots.get(name), Class) for name in called)
+    )
+
+
 def _starts(names: _Names, interpreter: Interpreter) -> bool:
-    """Whether it makes a run's objects, trains, or holds a command."""
+    """Whether it makes a run's objects, trains, or acts outside its variables."""
     return (
-        names.has_command
+        names.acts_outside
         or "train" in names.called
         or any(map(interpreter.models.sounds_like_a_run, names.called))
     )
 
 
 def _is_idle(names: _Names, frame: Frame) -> bool:
-    """A loop or comprehension that changes nothing that a run reads, and walks none of its containers."""
+    """It changes nothing that a run reads, and walks none of its containers."""
     if (
         not names.loops
         or _starts(names, frame.interpreter)
@@ -60,7 +76,7 @@ def _is_idle(names: _Names, frame: Frame) -> bool:
         return False
     read = (frame.scope.find(name) for name in names.mentioned & wanted)
     return wanted.isdisjoint(names.written) and not any(
-        isinstance(value, SequenceValue | DictValue | Function) for value in read
+        isinstance(value, SequenceValue | DictValue | Function | Class | Instance) for value in read
     )
 
 
@@ -90,8 +106,10 @@ def _names_of(statement: ast.stmt, unit: Unit) -> _Names:
         names_called_by(statement, unit),
     )
     mentioned = frozenset(re.findall(r"\w+", text))
-    has_command = bool(re.search(r"(?m)^\s*[!%]", text))
+    acts_outside = bool(re.search(_ACTS_OUTSIDE, text))
+    written = effects.assigned | effects.mutated
     if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-        return _Names(frozenset((statement.name, *effects.declared)), mentioned, False, called, has_command)
-    written = frozenset(effects.assigned | effects.mutated)
-    return _Names(written, mentioned, "for" in mentioned and "import" not in mentioned, called, has_command)
+        own = {node.arg for node in ast.walk(statement) if isinstance(node, ast.arg)} | effects.aliases.keys()
+        own -= effects.declared
+        mentioned, written = mentioned - own, {statement.name, *effects.declared, *effects.mutated - own}
+    return _Names(frozenset(written), mentioned, called, acts_outside)

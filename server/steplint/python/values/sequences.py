@@ -377,11 +377,11 @@ def deferred(
     mark = heap.mark()
     made = produce()
     why = call.unknown(PythonOrigin.ITERATOR())
-    for store, key, old in heap.history(mark):
-        if store is not heap.escaped and key != "used":
-            store.set(key, weakened(old, store.slots.get(key, ABSENT), why, interpreter))
-            for source in sources:
-                source.called_back(call)
+    writes = [write for write in heap.history(mark) if write[0] is not heap.escaped and write[1] != "used"]
+    for store, key, old in writes:
+        store.set(key, weakened(old, store.slots.get(key, ABSENT), why, interpreter))
+    for source in sources if writes else ():
+        source.called_back(call)
     return made
 
 
