@@ -9,10 +9,12 @@ import pytest
 
 from steplint.frameworks.manifests import MANIFESTS
 from steplint.host.files.disk import Disk
+from steplint.project.cache import QueryCache
 from steplint.python import program
+from steplint.python.interpreter.imports import Modules
 from steplint.syntax.python.parser import parse_python
 from steplint.text.source import Document, Language, Source
-from tests.python.programs import Writer
+from tests.python.programs import TrickyWriter, Writer
 
 SCRIPT = dedent('''\
     """Trains."""
@@ -74,8 +76,9 @@ EDITS = {
 class Typist:
     def __init__(self, folder):
         self.folder, self.disk, self.copies = folder, Disk(), 0
+        self.files = QueryCache(self.disk)
 
-    def read(self, name, cells):
+    def read(self, name, cells, files):
         path = str(self.folder / name)
         sources = tuple(Source(path, text, Language.PYTHON, cell) for cell, text in cells.items())
         document = Document(path, Language.PYTHON if None in cells else Language.NOTEBOOK, sources)
@@ -85,14 +88,14 @@ class Typist:
             for unit in parse_python(source)
             for node in unit.body
         ]
-        return repr((program.evaluate_python(document, self.disk, manifests=MANIFESTS), trees)).replace(
-            name, ""
-        )
+        return repr((program.evaluate_python(document, files, manifests=MANIFESTS), trees)).replace(name, "")
 
     def type(self, text):
         """Checks the answer for this text against that for a file that was never read."""
         self.copies += 1
-        assert self.read("edited.py", {None: text}) == self.read(f"fresh{self.copies}.py", {None: text}), text
+        assert self.read("edited.py", {None: text}, self.files) == self.read(
+            f"fresh{self.copies}.py", {None: text}, Disk()
+        ), text
 
 
 @pytest.fixture
@@ -106,6 +109,45 @@ def test_an_edit_and_its_undoing(typist, old, new):
     assert SCRIPT.count(old) == 1
     for text in (SCRIPT, SCRIPT.replace(old, new), SCRIPT):
         typist.type(text)
+
+
+def test_what_is_above_the_edit_is_not_run_again_until_a_file_that_it_read_changes(
+    typist, workspace, monkeypatch
+):
+    loads, run = [], Modules._run
+    monkeypatch.setattr(
+        Modules, "_run", lambda self, *rest: loads.append(self.interpreter.files) or run(self, *rest)
+    )
+    for size in range(1, 6):
+        typist.type(SCRIPT.replace("size=8", f"size={size}"))
+    assert loads.count(typist.files) == 2
+    typist.disk.open(Document.of_text(workspace.path("sizes.py"), "ROWS = 7\n"))
+    typist.files.invalidate(workspace.path("sizes.py"))
+    typist.type(SCRIPT)
+    assert loads.count(typist.files) == 3
+
+
+def test_what_the_code_below_did_to_the_objects_above_is_undone(typist):
+    above = """
+import argparse, transformers
+parser, sizes = argparse.ArgumentParser(), [1]
+trainer = transformers.Trainer(args=transformers.TrainingArguments("o"), train_dataset=sizes)
+"""
+    below = """
+parser.add_argument("--n{0}", default={0})
+sizes.append(1)
+trainer.args.max_steps = len(vars(parser.parse_args()))
+trainer.train()
+"""
+    for number in range(4):
+        typist.type(above + below.format(number))
+
+
+def test_typing_at_the_end_of_generated_programs(typist):
+    for seed in range(12):
+        start, _, end = TrickyWriter(seed).program().partition("pending, view =")
+        for extra in ("", "bump()\n", "table.clear()\n", "box.grow()\n", ""):
+            typist.type(f"{start}{extra}pending, view ={end}")
 
 
 def test_twin_statements_keep_their_own_numbers(typist):

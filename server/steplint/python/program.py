@@ -21,8 +21,9 @@ from steplint.python.interpreter.skimming import skim
 from steplint.python.interpreter.statements import run_block
 from steplint.python.libraries.huggingface.declarations import declarations_of
 from steplint.python.libraries.registry import models
-from steplint.python.notebook.cells import limit_reached, run_document
+from steplint.python.notebook.cells import limit_reached
 from steplint.python.notebook.magics import Command, run_magic
+from steplint.python.resuming import evaluated
 from steplint.python.values.base import Binding, Call
 from steplint.python.values.state import MAX_PER_FILE, MAX_STEPS, Interpreter, MoreRunsAhead, Walkers
 from steplint.syntax.python.parser import too_large
@@ -57,16 +58,19 @@ def evaluate_python(
         return Evaluation((), (), (limit_reached(f"This file {excess}", _start_of(document)),))
 
     def evaluate(may_exit_early: bool) -> Evaluation:
-        interpreter = Interpreter(
-            document, files, models(manifests), _WALKERS, launch, workers, lengths or {}
-        )
-        interpreter.budget.may_exit_early = may_exit_early
-        try:
-            problems = run_document(interpreter)
+        def start() -> Interpreter:
+            interpreter = Interpreter(
+                document, files, models(manifests), _WALKERS, launch, workers, lengths or {}
+            )
+            interpreter.budget.may_exit_early = may_exit_early
+            return interpreter
+
+        with evaluated(document, files, (launch, workers, lengths, may_exit_early), start) as (
+            interpreter,
+            problems,
+        ):
             _call_the_uncalled(interpreter)
             return _results(interpreter, problems)
-        finally:
-            interpreter.dispose()
 
     try:
         return evaluate(may_exit_early=_trains_once(document))

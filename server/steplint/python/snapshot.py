@@ -1,7 +1,6 @@
 """Puts a graph of objects back as it was, whatever their classes, so that no model has to provide for it."""
 
 import gc
-from collections import defaultdict, deque
 from functools import partial
 from types import CellType, FunctionType, MethodType
 from typing import Any
@@ -16,7 +15,7 @@ class Snapshot:
         self._dicts: list[tuple[Any, Any]] = []  # and sets
         self._lists: list[tuple[Any, Any]] = []
         self._attributes: list[tuple[object, str, object]] = []
-        seen, waiting = set[int](), deque([root])
+        seen, waiting = set[int](), [root]
         while waiting:
             value = waiting.pop()
             if id(value) not in seen and not isinstance(value, unchanging):
@@ -26,10 +25,10 @@ class Snapshot:
     def _note(self, value: Any) -> list[Any]:
         """Returns what it refers to."""
         kind = type(value)
-        if kind in (dict, defaultdict, set):
+        if isinstance(value, dict | set):
             self._dicts.append((value, value.copy()))
-            return [*value, *(() if kind is set else value.values())]
-        if kind is list:
+            return [*value, *(value.values() if isinstance(value, dict) else ())]
+        if isinstance(value, list):
             self._lists.append((value, value.copy()))
             return list(value)
         if kind is FunctionType:

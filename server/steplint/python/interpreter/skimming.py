@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from steplint.model.arguments import Syntax
 from steplint.python.analysis.effects import ANY, RESULT, Effects, Route, effects_of
 from steplint.python.interpreter.classes import Class, Instance
-from steplint.python.interpreter.external import ExternalName, ExternalResult
+from steplint.python.interpreter.external import ExternalName, ExternalPart, ExternalResult
 from steplint.python.interpreter.functions import Function, Partial
 from steplint.python.interpreter.imports import Module
 from steplint.python.interpreter.scopes import Frame, Namespace, Scope
@@ -188,10 +188,10 @@ class _Skim:
     def _external_part(self, value: ExternalName | ExternalResult, step: Any) -> AbstractValue:
         if isinstance(step, str):
             return value.attribute(step, self.interpreter)
+        suffix = "()" if step is RESULT else "[]"
         if isinstance(value, ExternalResult):
-            self.reached += value.holds
-        name = value.name if isinstance(value, ExternalName) else value.path
-        return ExternalName(name + ("()" if step is RESULT else "[]"))
+            return ExternalPart(value, value.path + suffix)
+        return ExternalName(value.name + suffix)
 
     def _inherited(self, value: Instance | Class, step: Any) -> Iterator[AbstractValue]:
         of = value.of if isinstance(value, Instance) else value

@@ -19,7 +19,7 @@ from steplint.python.values.base import (
     Unknown,
 )
 from steplint.python.values.state import Interpreter
-from steplint.syntax.python.parser import parse_python
+from steplint.syntax.python.parser import Unit, parse_python
 from steplint.text.source import Language, Source
 from steplint.text.span import Span
 
@@ -36,7 +36,7 @@ def run_document(interpreter: Interpreter) -> list[Finding]:
     problems: list[Finding] = []
     for source in interpreter.document.sources:
         if source.language is Language.PYTHON and source.cell is None:
-            problems += _run_source(source, 0, scope, interpreter)
+            problems += run_units(parse_python(source), scope, interpreter)
         elif source.language is Language.PYTHON:
             problems += _run_cell(source, scope, interpreter)
         elif source.language is Language.SHELL:
@@ -87,26 +87,35 @@ def _run_written(source: Source, first_line: int, path: str, interpreter: Interp
 
 
 def _run_source(source: Source, first_line: int, scope: Scope, interpreter: Interpreter) -> list[Finding]:
-    units = parse_python(source, first_line)
-    problems: list[Finding] = []
     shown: list[Shown] = []
-    for unit in units:
-        if unit.gave_up:
-            message = "The code from here has too many syntax errors or unclosed brackets to mend"
-            problems.append(limit_reached(message, unit.span(unit.gave_up)))
-        for statement in unit.body:
-            frame = Frame(interpreter, scope, unit)
-            problems += run_guarded(statement, frame)
-            if source.output:
-                nodes = shown_by(statement, unit is units[-1] and statement is unit.body[-1])
-                shown += [Shown(node, peek(node, frame) or NONE, unit.span(node)) for node in nodes]
+    problems = run_units(
+        parse_python(source, first_line), scope, interpreter, shown if source.output else None
+    )
     if source.output:
         learn_sizes(shown, source, interpreter)
         note_banner(source, interpreter)
     return problems
 
 
-def run_guarded(statement: ast.stmt, frame: Frame) -> list[Finding]:
+def run_units(
+    units: list[Unit], scope: Scope, interpreter: Interpreter, shown: list[Shown] | None = None
+) -> list[Finding]:
+    """Adds to `shown` what the code would put in a cell's output."""
+    problems: list[Finding] = []
+    for unit in units:
+        if unit.gave_up:
+            message = "The code from here has too many syntax errors or unclosed brackets to mend"
+            problems.append(limit_reached(message, unit.span(unit.gave_up)))
+        for statement in unit.body:
+            frame = Frame(interpreter, scope, unit)
+            problems += _run_guarded(statement, frame)
+            if shown is not None:
+                nodes = shown_by(statement, unit is units[-1] and statement is unit.body[-1])
+                shown += [Shown(node, peek(node, frame) or NONE, unit.span(node)) for node in nodes]
+    return problems
+
+
+def _run_guarded(statement: ast.stmt, frame: Frame) -> list[Finding]:
     """A statement that is nested too deeply costs only what it could change."""
     interpreter = frame.interpreter
     interpreter.files.raise_if_cancelled()

@@ -81,7 +81,7 @@ def _paired(
 
 def _contradict(sizes: list[tuple[Dataset, int]]) -> bool:
     """Whether the code cannot have printed these: one is not what it selects, or they are not its shares."""
-    shares = [(data.share, rows) for data, rows in sizes if data.share]
+    shares = [(share, rows) for data, rows in sizes if (share := getattr(data, "share", None))]
     if len(shares) == 2 and math.isclose(shares[0][0] + shares[1][0], 1):
         (share, rows), (_, others) = shares
         if abs(share * (rows + others) - rows) > 1:

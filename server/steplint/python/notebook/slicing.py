@@ -68,11 +68,7 @@ def _starts(names: _Names, interpreter: Interpreter) -> bool:
 
 def _is_idle(names: _Names, frame: Frame) -> bool:
     """It changes nothing that a run reads, and walks none of its containers."""
-    if (
-        not names.loops
-        or _starts(names, frame.interpreter)
-        or not (wanted := frame.interpreter.shared(_wanted))
-    ):
+    if _starts(names, frame.interpreter) or not (wanted := frame.interpreter.shared(_wanted)):
         return False
     read = (frame.scope.find(name) for name in names.mentioned & wanted)
     return wanted.isdisjoint(names.written) and not any(

@@ -37,6 +37,11 @@ class Unit:
         self._shift = line - tree.first_line
         self._ascii = is_ascii
 
+    @property
+    def identity(self) -> object:
+        """Equal in two versions of a source if it has the same text in the same place."""
+        return self.body, self._shift
+
     def span(self, node: Any) -> Span:
         """Kept on the node until its line moves."""
         span: Span | None = getattr(node, "span", None)
