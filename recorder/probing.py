@@ -18,6 +18,9 @@ T = TypeVar("T")
 Case = dict[str, Any]
 Observer = Callable[[Case], object]
 
+# What is recorded of a checkpoint's trainer_state.json.
+STATE = ("global_step", "max_steps", "epoch", "train_batch_size", "save_steps", "eval_steps", "logging_steps")
+
 
 def serve(observe: Observer) -> None:
     """Observes every case on as many workers as its `processes` says, one by default."""

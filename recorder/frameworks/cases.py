@@ -93,6 +93,11 @@ def llama_factory(version: Version) -> list[Case]:
         {"streaming": True, "max_steps": 2, "max_samples": 5},
         {"do_eval": True},
     ]
+    restarts: list[tuple[Case, int]] = [({}, 4), ({}, 12), ({"overwrite_output_dir": True}, 4)]
+    cases += [
+        _case("instruction", [30], {"save_steps": 4, **more}, entries=[{}], stopped_at=step)
+        for more, step in restarts
+    ]
     return cases + [_case("instruction", [30, 11], edge, entries=[{}, {}]) for edge in edges]
 
 
@@ -110,8 +115,22 @@ def swift(version: Version) -> list[Case]:
     edges: list[Case] = [
         {"split_dataset_ratio": 0.2, "save_strategy": "no"},
         {"max_epochs": 1},
+        {"max_epochs": 2, "save_steps": 3, "split_dataset_ratio": 0.1},
+        {"max_epochs": 2, "save_strategy": "epoch", "split_dataset_ratio": 0.1},
+        {"max_epochs": 3, "save_steps": 2, "split_dataset_ratio": 0.1},
+        {"max_epochs": 3, "save_strategy": "epoch", "split_dataset_ratio": 0.1},
+        {"max_epochs": 4, "save_steps": 2},
+        {"max_epochs": 1, "max_steps": 7},
         {"warmup_ratio": 0.2, "warmup_steps": 2},
     ]
+    resumed = {
+        ACCUMULATION: 1,
+        BATCH: 4,
+        "save_steps": 4,
+        "add_version": False,
+        "resume_from_checkpoint": "out/checkpoint-4",
+    }
+    cases.append(_case("chat", [35], resumed, entries=[""], stopped_at=4))
     return cases + [_case("chat", [35], edge, entries=[""]) for edge in edges]
 
 
@@ -126,6 +145,8 @@ def axolotl(version: Version) -> list[Case]:
             arguments |= draw.choice(({"evals_per_epoch": 2}, {"evals_per_epoch": 1}, {"eval_steps": 5}))
         entries = [_some(draw, shards=(None, 2)) for _ in rows]
         cases.append(_case("instruction", rows, arguments, 1 + (index >= 9), entries=entries))
+    resumed = {"micro_batch_size": 4, ACCUMULATION: 1, "save_steps": 4, "auto_resume_from_checkpoints": True}
+    cases.append(_case("instruction", [35], resumed, entries=[{}], stopped_at=4))
     edges: list[Case] = [
         {},
         {"batch_size": 8},

@@ -1,10 +1,13 @@
 """Runs each case's files as its framework's command would, and watches the Trainer inside."""
 
+import json
 import os
+import re
 import runpy
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -12,15 +15,17 @@ import torch._dynamo  # noqa: F401 (or every forked worker would import it for i
 import transformers
 import yaml
 
-from recorder.frameworks.projects import Case
+from recorder.frameworks.projects import Case, state_file
 from recorder.frameworks.tiny_model import save_tiny_model
-from recorder.probing import gather, serve
+from recorder.probing import STATE, gather, serve
 
 # These give the model each pair as two rows of `input_ids`.
 PAIRWISE_TRAINERS = ("DPO", "Reward", "Pairwise")
 
 
 class Watcher(transformers.TrainerCallback):
+    stop_at: int | None = None  # the step of the checkpoint at which to end the run
+
     def __init__(self, trainer: transformers.Trainer) -> None:
         self.trainer = trainer
         self.steps: list[int] = []
@@ -50,8 +55,10 @@ class Watcher(transformers.TrainerCallback):
     def on_evaluate(self, *given: Any, **others: Any) -> None:
         self.evaluations += 1
 
-    def on_save(self, *given: Any, **others: Any) -> None:
+    def on_save(self, args: Any, state: Any, *given: Any, **others: Any) -> None:
         self.checkpoints += 1
+        if state.global_step == self.stop_at:
+            raise Finished({})
 
     def on_train_end(self, args: Any, state: Any, control: Any, **others: Any) -> None:
         sizes = [sum(shares) for shares in zip(*gather(self.steps), strict=True)]
@@ -67,6 +74,7 @@ class Watcher(transformers.TrainerCallback):
             "largest_step": max(sizes, default=0),
             "examples_seen": sum(sizes),
             "warmup_steps": args.get_warmup_steps(state.max_steps),
+            "steps_remaining": len(sizes),
             "evaluations": self.evaluations,
             "checkpoints": self.checkpoints,
         }
@@ -130,7 +138,22 @@ RUNNERS: dict[str, tuple[str, Callable[[Case], None]]] = {
 
 
 def observe(case: Case) -> Case:
+    """A case with `stopped_at` is started twice, and its first start ends at that checkpoint."""
     os.chdir(case["folder"])
+    if "stopped_at" not in case:
+        return _start(case)
+    recipe = Path("train.yaml")
+    text = recipe.read_text(encoding="utf-8")
+    recipe.write_text(re.sub(r"resume_from_checkpoint: .*\n", "", text), encoding="utf-8")
+    Watcher.stop_at = case["stopped_at"]
+    _start(case)
+    Watcher.stop_at = None
+    recipe.write_text(text, encoding="utf-8")
+    state = json.loads(Path(state_file(case)).read_text(encoding="utf-8"))
+    return {"state": {name: state[name] for name in STATE}, **_start(case)}
+
+
+def _start(case: Case) -> Case:
     sys.argv = ["train"]
     try:
         RUNNERS[case["framework"]][1](case)

@@ -58,6 +58,10 @@ def files(case: Case) -> dict[str, str]:
     return {**data, **_WRITERS[case["framework"]](case, list(data))}
 
 
+def state_file(case: Case) -> str:
+    return f"out/checkpoint-{case['stopped_at']}/trainer_state.json"
+
+
 def _trl(case: Case, data: list[str]) -> dict[str, str]:
     if case.get("command"):
         mixture = [

@@ -10,10 +10,8 @@ from typing import Any
 import torch
 from transformers import TrainerCallback
 
-from recorder.probing import Case, gather, serve
+from recorder.probing import STATE, Case, gather, serve
 from recorder.trainer.probe import ACCEPTED, OUTPUT, build
-
-STATE = ("global_step", "max_steps", "epoch", "train_batch_size", "save_steps", "eval_steps", "logging_steps")
 
 
 class StopAt(TrainerCallback):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from recorder.probing import STATE
 from recorder.recordings import read_folder
 from steplint.model.origin import WRITTEN
 from steplint.model.resume import SavedState
@@ -14,13 +15,12 @@ ROWS = [
     row for row in read_folder("resume") if "state" in row["observed"] and "raises" not in row["observed"]
 ]
 RELEASES = sorted({row["transformers"] for row in ROWS})
-KEYS = ("global_step", "max_steps", "epoch", "train_batch_size", "save_steps", "eval_steps", "logging_steps")
 
 
 def compared(row):
     """Each field that is planned, with what was observed of it."""
     observed = row["observed"]
-    saved = SavedState(*map(observed["state"].get, KEYS))
+    saved = SavedState(*map(observed["state"].get, STATE))
     plan = plan_run(resuming(spec_of(row), exact(saved, WRITTEN)))
     real = {
         **{name: observed[name] for name in ("total_steps", "steps_run", "final_epoch")},

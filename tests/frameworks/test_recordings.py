@@ -1,5 +1,7 @@
 """The files that the real frameworks ran give what those runs showed."""
 
+import json
+
 import pytest
 
 from recorder import recordings
@@ -22,6 +24,8 @@ def facts_of(row):
 def written(workspace, row):
     for name, text in projects.files(row).items():
         workspace.save(name, text)
+    if "stopped_at" in row:
+        workspace.save(projects.state_file(row), json.dumps(row["observed"]["state"]))
     if command := row.get("command"):
         workspace.save("train.sh", f"trl {command} --config train.yaml\n")
     if row["framework"] == "ms-swift":
@@ -32,7 +36,9 @@ def written(workspace, row):
 @pytest.mark.parametrize("row", [row for row in ROWS if not row["observed"]["raises"]], ids=name_of)
 def test_a_recorded_run(workspace, row):
     run = written(workspace, row).run(*facts_of(row))
-    observed = {name: value for name, value in row["observed"].items() if name != "raises"}
+    observed = {name: value for name, value in row["observed"].items() if name not in ("raises", "state")}
+    if "stopped_at" in row:  # the probe sees this start's steps alone
+        observed = {name: observed[name] for name in observed if not name.endswith(("_step", "_seen"))}
     assert run["framework"] == row["framework"]
     if is_packed(row):
         assert run["examples"]["certainty"] == run["total_steps"]["certainty"] == "unknown"
