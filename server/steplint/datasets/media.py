@@ -55,7 +55,7 @@ def media(
         raise Unresolved(DataOrigin.EMPTY_FOLDER(os.path.basename(folder)))
     described = [path for path in paths if os.path.basename(path) in _METADATA]
     if described and options.get("drop_metadata") is not True:
-        # Newer releases make a row of each line. Older ones make a row of each file, and raise if it has none.
+        # Newer releases make a row of each line; older ones of each file, and raise if it has no line.
         listed = table(described, FORMATS[extension(described[0])], {}, files, span).rows
         if listed.value is not None and listed.value > rows:
             raise Unresolved(DataOrigin.METADATA_DIFFERS(listed.value, rows))

@@ -8,7 +8,7 @@ from steplint.model.files import Unreadable
 from steplint.text.source import Document
 
 MAX_CACHED_FILES = 2_000
-MAX_CACHED_CHARACTERS = 8 * MEGABYTE
+MAX_CACHED_CHARACTERS = 4 * MEGABYTE
 # A file can change again within one tick of its file system's clock, which is 2 s on FAT.
 _SETTLED_NANOSECONDS = 2_000_000_000
 
