@@ -10,7 +10,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["steplint.syntax", "steplint.artifacts", "steplint.why"]):
-    from steplint.host.files.disk import Disk
+    from steplint.host.disk import Disk
     from steplint.project.project import Project
     from steplint.syntax.log import read_logs
     from steplint.why.logs import read_any

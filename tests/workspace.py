@@ -8,7 +8,7 @@ from textwrap import dedent
 from typing import NamedTuple
 
 from steplint.cli.main import run_command
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.host.files.walk import walk
 from steplint.project.project import Project
 

@@ -8,7 +8,7 @@ import json
 import pytest
 
 from steplint.artifacts.checkpoints import checkpoints_in, read_checkpoint
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 
 SETTINGS = {"per_device_train_batch_size": 4, "gradient_accumulation_steps": 3, "num_train_epochs": 2}
 STATE = {"global_step": 15, "epoch": 0.357, "max_steps": 84, "num_train_epochs": 2, "train_batch_size": 4}

@@ -1,7 +1,7 @@
 import pytest
 
 from steplint.configs.hydra import compose
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.model.launch import Word
 from steplint.model.value import exact, unknown
 from steplint.text.span import Span

@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from steplint.configs.loading import config_roots, load_config
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.syntax.config.yaml_parser import parse_yaml
 from steplint.text.source import Document
 

@@ -15,7 +15,7 @@ import pytest
 from recorder import recordings
 from recorder.sizes.folders import numbered, write_files
 from steplint.host.counting import blocks, counter, formats, json_rows, json_stream
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.model.files import DataFile
 from steplint.text.source import Document
 

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.host.hub import sizes as hub
 from steplint.host.hub import viewer
 from steplint.model.dataset import HubModel, HubSplit

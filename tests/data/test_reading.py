@@ -6,8 +6,8 @@ import os
 import pytest
 import yaml
 
+from steplint.host.disk import Disk
 from steplint.host.files import documents, reading
-from steplint.host.files.disk import Disk
 from steplint.model.files import Unreadable
 from steplint.model.paths import project_folders
 from steplint.text.source import Document, Language

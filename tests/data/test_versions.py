@@ -5,7 +5,7 @@ import pytest
 from steplint.environment.installed import find_environment, find_interpreter, package_folder
 from steplint.environment.versions import installed_by, project_version, script_version
 from steplint.frameworks.manifests import MANIFESTS
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.model.origin import WRITTEN
 from steplint.model.value import exact
 from steplint.text.source import Document

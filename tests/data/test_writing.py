@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.host.files.writing import rewrite
 from steplint.text.source import Edit
 

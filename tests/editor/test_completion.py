@@ -2,7 +2,7 @@
 
 import pytest
 
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.ide.completion.items import completions
 from steplint.project.project import Project
 from steplint.text.span import Span

@@ -5,7 +5,7 @@ import sys
 import pytest
 from lsprotocol import types
 
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.lsp.buffers import Buffers
 from steplint.lsp.events import DataReady, Signal
 from steplint.lsp.loop import Job, Loop

@@ -8,7 +8,7 @@ from textwrap import dedent
 import pytest
 
 from steplint.frameworks.manifests import MANIFESTS
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.project.cache import QueryCache
 from steplint.python import program
 from steplint.python.interpreter.imports import Modules

@@ -6,7 +6,7 @@ from contextlib import suppress
 from types import SimpleNamespace
 
 from steplint.frameworks.manifests import MANIFESTS
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.python.program import evaluate_python
 from steplint.text.source import Document
 from tests.python.programs import TrickyWriter, Writer

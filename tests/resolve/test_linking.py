@@ -1,6 +1,6 @@
 import pytest
 
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.project.project import Project
 from steplint.text.source import Document
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from steplint.host import parallel
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.host.files.walk import walk
 from steplint.model.cancellation import CancellationToken
 from steplint.project.project import Project

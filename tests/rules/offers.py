@@ -1,6 +1,6 @@
 """The edits that an editor offers, and making them."""
 
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.host.files.walk import walk
 from steplint.host.files.writing import rewrite
 from steplint.ide.actions.available import RunActions, fix_all, fixes

@@ -5,7 +5,7 @@ from textwrap import dedent
 from scripts.generate_catalog import merge
 from steplint.environment.signatures import reference
 from steplint.frameworks.manifests import MANIFESTS
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.model.release import Release
 from steplint.trainer import catalog
 from steplint.trainer.catalog import Lifetime, lifetime, parameters

@@ -7,7 +7,7 @@ from typing import get_args
 
 import pytest
 
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.launch.commands import find_launches
 from steplint.shell.builtins import MODELLED, PURE, UNMODELLED
 from steplint.shell.interpreter import CONTROL, HANDLERS

@@ -1,6 +1,6 @@
 import pytest
 
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.launch.commands import documented_launches, find_launches
 from steplint.shell.pieces import Script
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.launch.commands import find_launches
 from steplint.launch.makefile import makefile_script
 from steplint.runs.link.declarations import declare

@@ -11,7 +11,7 @@ from steplint.cli.facts import add_fact_flags, supplied_by
 from steplint.cli.report import print_report, run_json, shown_path
 from steplint.cli.summary import run_lines
 from steplint.cli.terminal import FAILURE, print_error
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.host.measuring import Measurer, Outcome
 from steplint.measure.job import MeasureError, interpreter_for
 from steplint.model.files import Unreadable

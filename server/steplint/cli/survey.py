@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from steplint.cli.report import shown_path
 from steplint.cli.terminal import Progress, print_error
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.host.files.walk import walk
 from steplint.host.parallel import forked_map
 from steplint.model.files import Files, Unreadable

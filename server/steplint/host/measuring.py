@@ -9,7 +9,7 @@ from threading import Event
 from typing import Any, NamedTuple
 
 from steplint.host.digests import remember
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.host.files.writing import write_whole
 from steplint.host.subprocesses import run_until
 from steplint.measure.digests import PLACEMENT

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, get_args
 
 from lsprotocol import types
 
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.host.process import is_alive
 from steplint.lsp import measuring
 from steplint.lsp.buffers import Buffers, file_path, file_uri

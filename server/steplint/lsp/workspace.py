@@ -4,7 +4,7 @@ from collections.abc import Collection
 from pathlib import PurePath
 
 from steplint.host.cache import Store
-from steplint.host.files.disk import Disk
+from steplint.host.disk import Disk
 from steplint.host.files.documents import Stamp
 from steplint.ide.hints.layout import Hint, hints
 from steplint.ide.hints.steps import Situation
