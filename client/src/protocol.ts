@@ -1,4 +1,4 @@
-/** What steplint adds to the Language Server Protocol. See docs/protocol.md. */
+/** What steplint adds to the Language Server Protocol. See docs/contributing/protocol.md. */
 
 import { NotificationType, RequestType } from "vscode-languageclient/node";
 

@@ -1,4 +1,4 @@
-"""steplint's own requests and commands, as docs/protocol.md describes them."""
+"""steplint's own requests and commands, as docs/contributing/protocol.md describes them."""
 
 import threading
 from collections.abc import Callable, Sequence
