@@ -84,8 +84,8 @@ SHOWN = "Dataset({{\n    features: ['text'],\n    num_rows: {}\n}})"
 @pytest.mark.parametrize(
     ("code", "output", "examples", "certainty"),
     [
-        ("data = load_dataset('a/b', split='train')\ndata", SHOWN.format(70), 70, "exact"),
-        ("data = load_dataset('a/b', split='train')\nprint(len(data))", "70", 70, "exact"),
+        ("data = load_dataset('a/b', split='train')\ndata", SHOWN.format(70), 70, "assumed"),
+        ("data = load_dataset('a/b', split='train')\nprint(len(data))", "70", 70, "assumed"),
         ("data = load_dataset('a/b', split='train[:50]')\ndata", SHOWN.format(70), 50, "at_most"),
         ("data = load_dataset('a/b', split='train')\ndata[0]", SHOWN.format(70), None, "unknown"),
     ],

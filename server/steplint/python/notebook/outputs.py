@@ -8,7 +8,7 @@ import re
 from typing import NamedTuple
 
 from steplint.model.dataset import Dataset
-from steplint.model.value import Certainty, exact
+from steplint.model.value import Certainty, assumed, exact
 from steplint.python.interpreter.expressions import evaluate
 from steplint.python.interpreter.scopes import Frame
 from steplint.python.origins import PythonOrigin
@@ -56,9 +56,9 @@ def learn_sizes(shown: list[Shown], source: Source, interpreter: Interpreter) ->
         for value, rows, span in _paired(shown, output, interpreter)
         if isinstance(value, DatasetValue) and not _is_of_other_data(value.dataset(interpreter), interpreter)
     ]
-    interpreter.observed.stale_output |= _contradict([(value.data, rows) for value, rows, _ in sizes])
+    interpreter.observed.stale_output |= _contradict([(value, rows) for value, rows, _ in sizes])
     for value, rows, span in () if interpreter.observed.stale_output else sizes:
-        value.learn(exact(rows, PythonOrigin.PRINTED(), span))
+        value.learn(assumed(rows, "examples", PythonOrigin.PRINTED(), span))  # the code may be newer
 
 
 def _paired(
@@ -79,18 +79,18 @@ def _paired(
     return []
 
 
-def _contradict(sizes: list[tuple[Dataset, int]]) -> bool:
+def _contradict(sizes: list[tuple[DatasetValue, int]]) -> bool:
     """Whether the code cannot have printed these: one is not what it selects, or they are not its shares."""
-    shares = [(share, rows) for data, rows in sizes if (share := getattr(data, "share", None))]
+    shares = [(value.share, rows) for value, rows in sizes if value.share]
     if len(shares) == 2 and math.isclose(shares[0][0] + shares[1][0], 1):
         (share, rows), (_, others) = shares
         if abs(share * (rows + others) - rows) > 1:
             return True
     return any(
-        data.rows.value is not None
-        and data.rows.certainty is not Certainty.ASSUMED
-        and (rows > data.rows.value if data.rows.certainty else rows != data.rows.value)
-        for data, rows in sizes
+        (known := value.data.rows).value is not None
+        and known.certainty is not Certainty.ASSUMED
+        and (rows > known.value if known.certainty else rows != known.value)
+        for value, rows in sizes
     )
 
 

@@ -20,6 +20,7 @@ class DatasetValue(AbstractValue):
 
     maker = ""  # its class, as in `datasets.Dataset`
     lineage: object = None  # shared by those that surely have as many rows, where that is tracked
+    share: float | None = None  # of the whole, if it is a part that a split has just made
 
     def __init__(self, data: Dataset) -> None:
         self.data = data

@@ -120,8 +120,11 @@ class Table(DatasetValue):
             )
             parts = operations.train_test_split(self.data, test, train, call.span)
         except Unclear as unclear:
-            parts = dict.fromkeys(("train", "test"), unclear.obscuring(self.data))
-        return Splits(call.interpreter, {name: Table(swayed(part, call)) for name, part in parts.items()})
+            parts, test, train = dict.fromkeys(("train", "test"), unclear.obscuring(self.data)), None, None
+        tables = {name: Table(swayed(part, call)) for name, part in parts.items()}
+        if isinstance(test, float) and train is None:
+            tables["train"].share, tables["test"].share = 1 - test, test
+        return Splits(call.interpreter, dict(tables))
 
 
 class Unopened(Table):
