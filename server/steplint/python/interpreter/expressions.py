@@ -263,7 +263,7 @@ def _call(node: ast.Call, frame: Frame) -> AbstractValue:
     if special and (found := special(node, frame)):
         return found
     call = call_of(node, frame)
-    if len(call.positional) > 1 and type(callee) is ExternalName:
+    if call.positional and type(callee) is ExternalName:
         _note_begun_keywords(callee, call)
     frame.interpreter.place = (frame.unit, node)
     frame.interpreter.budget.steps += 1
@@ -273,7 +273,7 @@ def _call(node: ast.Call, frame: Frame) -> AbstractValue:
 def _note_begun_keywords(callee: ExternalName, call: Call) -> None:
     """Before the first `=` of a run's arguments, a half-typed keyword is a valid name that is not defined."""
     if (kind := call.interpreter.models.run_class(callee.name)) and not kind.trains:
-        for entry in call.positional[1:]:
+        for entry in call.positional:
             if isinstance(why := entry.value, Unknown) and why.why.kind is PythonOrigin.UNDEFINED:
                 call.keywords[unfinished(str(why.why.details[0]))] = entry
 
