@@ -44,6 +44,7 @@ class Plan:
     largest_step: Value[int]
     examples_seen: Value[int]
     warmup_steps: Value[int]
+    steps_remaining: Value[int]
     evaluations: Value[int]
     checkpoints: Value[int]
     batches_per_epoch: Value[int]
