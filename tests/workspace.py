@@ -58,7 +58,7 @@ class Workspace:
         return Outcome(status, out.getvalue(), err.getvalue())
 
     def report(self, command, *words):
-        outcome = self.cli(command, *words, "--format", "json")
+        outcome = self.cli(command, "--format", "json", *words)
         assert outcome.status != 2, outcome.err
         return json.loads(outcome.out)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from steplint.model.origin import WRITTEN
 from steplint.model.release import Release
 from steplint.model.value import Certainty, Value, assumed, unknown
 from steplint.trainer.behaviour import ERAS
@@ -106,9 +107,7 @@ def test_what_is_said_without_a_dataset_size_holds_for_any():
 def test_a_bound_holds_for_every_smaller_dataset():
     chance = random.Random(5)
     for case in random_cases(5, 300):
-        plan = plan_run(
-            replace(spec_of(case), examples=Value(case["examples"], Certainty.AT_MOST, "a filter"))
-        )
+        plan = plan_run(replace(spec_of(case), examples=Value(case["examples"], Certainty.AT_MOST, WRITTEN)))
         for examples in {case["examples"] - 1, *(chance.randint(1, case["examples"]) for _ in range(4))}:
             if can_play(smaller := {**case, "examples": examples}):
                 assert_holds(plan, smaller)
@@ -120,7 +119,7 @@ def test_a_bound_holds_for_every_shorter_run():
         field, name = (
             ("max_steps", "max_steps") if arguments["max_steps"] > 0 else ("epochs", "num_train_epochs")
         )
-        plan = plan_run(replace(spec, **{field: Value(arguments[name], Certainty.AT_MOST, "a cap")}))
+        plan = plan_run(replace(spec, **{field: Value(arguments[name], Certainty.AT_MOST, WRITTEN)}))
         for shorter in (arguments[name] - 1, arguments[name] // 2):
             if shorter > 0:
                 assert_holds(plan, {**case, "arguments": {**arguments, name: shorter}})

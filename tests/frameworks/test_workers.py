@@ -91,7 +91,8 @@ from datasets import Dataset
 from transformers import Trainer, TrainingArguments
 
 class Mine(Trainer):
-    def {method}(self, *given): ...
+    def {method}(self, *given):
+        return our_own(*given)
 
 Mine(args=TrainingArguments("out"), train_dataset=Dataset.from_dict({{"x": [1] * 80}})).train()
 """

@@ -154,4 +154,4 @@ def test_a_notebook_may_grow_after_its_training(workspace, measure):
 def test_a_command_that_changes_only_settings_serves_the_script_too(project, measure):
     assert measure("--", "torchrun", "--nproc_per_node", "2", "train.py", "--epochs", "4").status == 0
     assert shown(project, "train.py") == ("exact", 20)
-    assert shown(project, "--", "python", "train.py", "--skip", "3")[1] is None
+    assert shown(project, "--", "python", "train.py", "--skip", "3")[0] == "assumed"
