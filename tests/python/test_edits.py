@@ -12,6 +12,7 @@ from steplint.host.disk import Disk
 from steplint.project.cache import QueryCache
 from steplint.python import program
 from steplint.python.interpreter.imports import Modules
+from steplint.python.snapshot import Snapshot
 from steplint.syntax.python.parser import parse_python
 from steplint.text.source import Document, Language, Source
 from tests.python.programs import TrickyWriter, Writer
@@ -94,7 +95,7 @@ class Typist:
         """Checks the answer for this text against that for a file that was never read."""
         self.copies += 1
         assert self.read("edited.py", {None: text}, self.files) == self.read(
-            f"fresh{self.copies}.py", {None: text}, Disk()
+            f"fresh{self.copies}.py", {None: text}, self.disk
         ), text
 
 
@@ -141,6 +142,28 @@ trainer.train()
 """
     for number in range(4):
         typist.type(above + below.format(number))
+
+
+def test_code_above_the_edit_that_looks_at_the_whole_text_is_run_again(typist):
+    above = """
+import datasets, transformers
+tokenizer = transformers.AutoTokenizer.from_pretrained("gpt2")
+options = {"truncation": True, "max" + "_length": 64}
+
+def encode(row):
+    return tokenizer(row["text"], **options)
+
+data = datasets.load_dataset("imdb", split="train").map(encode)
+
+transformers.Trainer(args=transformers.TrainingArguments("o"), train_dataset=data).train()
+"""
+    for word in ("max_lengt", "max_len", "max_length", "max_len"):
+        typist.type(above.replace('"o"', f'"{word}"'))
+
+
+def test_a_snapshot_knows_what_it_cannot_put_back():
+    numbers = iter([1, 2])
+    assert Snapshot({"held": [lambda: numbers]}, ()).missed == [numbers]
 
 
 def test_typing_at_the_end_of_generated_programs(typist):
