@@ -1,6 +1,5 @@
 """Library releases, each installed into its own cache folder beside one shared torch."""
 
-import fcntl
 import json
 import os
 import subprocess
@@ -140,6 +139,8 @@ def run_probe(
 @contextmanager
 def _locked(name: str) -> Iterator[None]:
     """Lets several recorders share the cache."""
+    import fcntl  # Windows has none, and the tests import this module there too
+
     CACHE.mkdir(parents=True, exist_ok=True)
     with open(CACHE / f"{name}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
