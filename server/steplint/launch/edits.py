@@ -1,7 +1,7 @@
 """Where a command's number of workers is written, and how to rewrite it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import count, islice, product
 
 from steplint.launch.workers import VISIBLE, visible_devices
@@ -17,7 +17,8 @@ MAX_LISTED_GPUS = 64
 Edits = tuple[Edit, ...]
 
 _PER_NODE = {"torchrun": "nproc_per_node", "accelerate": "num_processes", "deepspeed": "num_gpus"}
-_NODES = {"torchrun": "nnodes", "deepspeed": "num_nodes"}  # accelerate counts over all machines
+_NODES = {"torchrun": "nnodes", "deepspeed": "num_nodes", "accelerate": "num_machines"}
+HANDED_ON = ("num_processes", "nproc_per_node")  # by a framework's command, to accelerate or torchrun
 
 
 def device_count_edits(launch: Launch, devices: int, files: Files) -> Iterator[Edits]:
@@ -32,6 +33,16 @@ def device_count_edits(launch: Launch, devices: int, files: Files) -> Iterator[E
     for node_edits, each in editor.spread(processes):
         if each <= MAX_LISTED_GPUS or launch.launcher == "accelerate":
             yield from ((*node_edits, *edits) for edits in editor.on_one_node(each))
+
+
+def visible_in_code_edits(environment: Mapping[str, Value[str]], devices: int, files: Files) -> Edits:
+    """For `os.environ["CUDA_VISIBLE_DEVICES"] = "0,1"`. Empty where the code has no such literal."""
+    listed = environment.get(VISIBLE[0])
+    if not (listed and listed.value and listed.span) or devices > MAX_LISTED_GPUS:
+        return ()
+    written = _text(listed.span, files)
+    new = written.replace(listed.value, _resized(listed.value, devices))
+    return (Edit(listed.span, new),) if written[1:-1] == listed.value else ()
 
 
 def device_setting(launch: Launch) -> str:
@@ -57,14 +68,16 @@ class _Editor:
         written = self.options.given.get(name) or (None if name else self._variable("NNODES"))
         text = str(written.value.value) if written else "1"
         nodes = int(text) if re.fullmatch(r"[1-9]\d{0,5}", text) else 0
-        if nodes and not processes % nodes:
-            yield (), processes // nodes
+        if nodes and not processes % nodes:  # accelerate counts over all machines
+            yield (), processes if name == "num_machines" else processes // nodes
         elif nodes and written:
             yield from ((edits, processes) for edits in self._rewrites(written, "1"))
 
     def on_one_node(self, processes: int) -> Iterator[Edits]:
         launcher, name = self.launch.launcher, _PER_NODE.get(self.launch.launcher, "")
         written = self.options.given.get(name) if name else self._variable("NPROC_PER_NODE")
+        if not launcher:
+            written = next(filter(None, map(self.launch.flags.given.get, HANDED_ON)), written)
         if launcher == "deepspeed" and (included := self.options.given.get("include")):
             hosts = [part.partition(":") for part in str(included.value.value).split("@")]
             if included.value.known and not processes % len(hosts):
@@ -73,7 +86,8 @@ class _Editor:
             return
         takes_all = not written or written.value.value in ("gpu", "auto", -1)
         visible = visible_devices(self.launch.environment)
-        if takes_all and (not name or (visible and (launcher != "torchrun" or written))):
+        is_counted = written and not written.literal and visible  # perhaps from the list of GPUs
+        if is_counted or (takes_all and (not name or (visible and (launcher != "torchrun" or written)))):
             yield from self._visible(processes)
         if not name and not written:
             return
@@ -81,13 +95,15 @@ class _Editor:
         if name and (not written or written.syntax is not Syntax.FLAG):
             counts += self._inserted(self.launch.program_span, f"--{name} {processes} ")
         machines = self.options.integer("num_machines", 1).value or 1
-        for edits, more in product(counts, self._enough_gpus(processes // machines, visible)):
+        each = processes if processes % machines else processes // machines
+        for edits, more in product(counts, self._enough_gpus(each, visible)):
             yield (*edits, *more)
 
     def _enough_gpus(self, processes: int, visible: Value[int] | None) -> list[Edits]:
         listed = self.options.given.get("gpu_ids")
         if listed and listed.value.known and listed.value.value not in ("all", None):
-            return list(self._rewrites(listed, _resized(str(listed.value.value), processes)))
+            resized = self._rewrites(listed, _resized(str(listed.value.value), processes))
+            return [*resized, *[()] * (processes == 1)]  # a MULTI_GPU config may not list just one
         is_short = (
             visible and (visible.value or processes) < processes and self.launch.launcher != "deepspeed"
         )
@@ -111,10 +127,10 @@ class _Editor:
         if old == new:
             yield ()
             return
-        if literal and (written := self._text(literal)).strip("\"'") == old:
+        if literal and (written := _text(literal, self.files)).strip("\"'") == old:
             yield (Edit(literal, written.replace(old, new)),)
         if text and text != literal and self.launch.span.covers(text):
-            written = self._text(text)
+            written = _text(text, self.files)
             yield (Edit(text, f'"{new}"' if written[:1] == written[-1:] == '"' else new),)
 
     def _inserted(self, before: Span | None, text: str) -> list[Edits]:
@@ -122,12 +138,13 @@ class _Editor:
         is_data = Language.of(self.launch.span.path) in (Language.JSON, Language.YAML)
         if before is None or is_data or not self.launch.span.covers(before):
             return []
-        column = before.column + self._text(before).startswith("!")
+        column = before.column + _text(before, self.files).startswith("!")
         return [(Edit(before._replace(column=column, end_line=before.line, end_column=column), text),)]
 
-    def _text(self, span: Span) -> str:
-        document = self.files.read(span.path)
-        return document.source(span.cell).slice(span) if isinstance(document, Document) else ""
+
+def _text(span: Span, files: Files) -> str:
+    document = files.read(span.path)
+    return document.source(span.cell).slice(span) if isinstance(document, Document) else ""
 
 
 def _resized(listed: str, length: int) -> str:

@@ -1,6 +1,7 @@
 """Tries an edit in memory before it is offered or applied.
 
-Analysed again, the files must give what the fix promises and no new warning, and no other run may change.
+Analysed again, the files must give what the fix promises and no new warning, and no other run or
+command may change.
 """
 
 import os
@@ -10,7 +11,10 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from steplint.frameworks.registry import framework_for
+from steplint.launch.edits import HANDED_ON
+from steplint.launch.workers import visible_devices
 from steplint.model.finding import Finding, Fix, Severity
+from steplint.model.launch import Launch
 from steplint.model.plan import FIELDS
 from steplint.model.run import Analysis, Run
 from steplint.model.value import Value
@@ -19,6 +23,7 @@ from steplint.rules.registry import DEFAULT_RULES, enabled, findings_of_run, fin
 from steplint.rules.support.edits import are_apart
 from steplint.text.phrases import listed
 from steplint.text.source import Edit
+from steplint.text.span import Span
 
 _Shares = Callable[[Run], bool]
 
@@ -49,6 +54,15 @@ class _Outcome:
                 if run.id not in found:
                     found[run.id] = list(findings_of_run(run, names, analysis, self.files))
         return found
+
+    @cached_property
+    def other_commands(self) -> list[Launch]:
+        """Those that start no run, such as an evaluation that shares a variable with the training."""
+        from steplint.runs.link.commands import all_launches  # a script's first hint needs no shell
+
+        own = {run.declaration.launch.span for run in self.runs.values() if run.declaration.launch}
+        launches = (launch for each in self._analyses for launch in all_launches(each.document, self.files))
+        return [launch for launch in launches if launch.span not in own]
 
 
 class Prover:
@@ -124,11 +138,14 @@ class Prover:
         corrects_fact = any(_proposed(fixes, finding) for finding in before.findings[None])
         for key, old in before.runs.items():
             own = [fix for finding in before.findings[key] for fix in _proposed(fixes, finding)]
-            own += fixes if run and run.id == key else ()
+            own += fixes if run and _is_meant(old, run, fixes) else ()
             if own:
                 _keeps_promises(own, old, after.runs[key], after)
             elif not (corrects_fact or shares(old)) and _state(old) != _state(after.runs[key]):
-                raise UnprovenError(f"It would also change the run at {_place(old)}.")
+                raise UnprovenError(f"It would also change the run at {_place(_anchor(old))}.")
+        for was, now in zip(before.other_commands, after.other_commands, strict=False):
+            if _command_state(was) != _command_state(now):
+                raise UnprovenError(f"It would also change the command at {_place(was.span)}.")
         only_informs = corrects_fact or all(fix.supplies_fact for fix in fixes)
         for owner in [None] if only_informs else before.findings:
             _adds_no_warning(fixes, before.findings[owner], after.findings[owner])
@@ -150,10 +167,18 @@ def _proposed(fixes: Iterable[Fix], finding: Finding) -> list[Fix]:
     ]
 
 
+def _is_meant(other: Run, run: Run, fixes: Sequence[Fix]) -> bool:
+    """The rounds of a loop are written as one, so the promise is made for each. A fact may hold for one."""
+    is_twin = other.declaration.sites == run.declaration.sites
+    return other.id == run.id or (is_twin and not any(fix.supplies_fact for fix in fixes))
+
+
 def _keeps_promises(fixes: Sequence[Fix], old: Run, new: Run, outcome: _Outcome) -> None:
     """What no promise names stays as it was, unless a supplied fact bears on it."""
     supplies_fact, now = any(fix.supplies_fact for fix in fixes), _arguments(new)
     kept = {name: was.value for name, was in _arguments(old).items() if isinstance(was.value, int | float)}
+    if any("devices" in fix.numbers for fix in fixes):  # a framework's command has the count among its flags
+        kept = {name: value for name, value in kept.items() if name not in HANDED_ON}
     for name, promised in ({} if supplies_fact else kept | _joined(fix.values for fix in fixes)).items():
         found = now.get(name)
         if found.value != promised or not found.known if found else promised is not None:
@@ -205,11 +230,19 @@ def _state(run: Run) -> object:
     return plain, run.spec.parallel, [getattr(run.plan, name).value for name in FIELDS]
 
 
+def _command_state(launch: Launch) -> object:
+    counts = launch.workers.count, visible_devices(launch.environment)
+    return [count and count.value for count in counts], [word.value.value for word in launch.words]
+
+
 def _shown(value: Value[object] | None) -> str:
     return "unset" if value is None else str(value.value) if value.known else "unknown"
 
 
-def _place(run: Run) -> str:
-    anchor = max(run.declaration.sites, key=lambda site: site.role).anchor
+def _anchor(run: Run) -> Span:
+    return max(run.declaration.sites, key=lambda site: site.role).anchor
+
+
+def _place(anchor: Span) -> str:
     cell = "" if anchor.cell is None else f"cell {anchor.cell}, "
     return f"{os.path.basename(anchor.path)}, {cell}line {anchor.line + 1}"

@@ -41,14 +41,23 @@ _CODE_SIGNS = (
     *((each.package, rf"\b(?:from|import) {each.package}\b") for each in _CLASSES if each.suffix == "Config"),
 )
 
+_CONFIG_LIBRARIES = ("draccus", "pyrallis", "jsonargparse", "configargparse", "dynaconf", "yacs", "srsly")
 _LOADER_SIGNS = (
     (Language.YAML, "yaml", r"yaml\.\w*load|from (?:ruamel\.)?yaml import"),
     (Language.YAML, "OmegaConf.load", ""),
     (Language.YAML, "hydra", r"\b(?:from|import) hydra\b"),
     (Language.JSON, "json.load(", ""),
+    (Language.JSON, "json.loads(", r"json\.loads\(.*\.read"),
+    (Language.JSON, "OmegaConf.load", ""),
+    (Language.YAML, "yaml", r"\b(?:from|load|read)_yaml\w*\(|\byaml_file\b|\bruamel\b"),
+    *(
+        (language, package, rf"\b(?:from|import) {package}\b")
+        for package in _CONFIG_LIBRARIES
+        for language in (Language.YAML, Language.JSON)
+    ),
 )
 # What the Trainer's state and its arguments hold once a run has made them, and nobody writes.
-_DUMP_KEYS = ('"log_history":', '"_n_gpu":', "__cached__setup_devices", '"distributed_state":')
+_DUMP_KEYS = ('"log_history":', '"_n_gpu":', "__cached__setup_devices", '"distributed_state":', "<HUB_TOKEN>")
 
 # An alias or subclass of an arguments class, or a statement at the margin that is a call or a loop.
 _STARTS_SOMETHING = (
@@ -65,7 +74,7 @@ def may_start_run(document: Document) -> bool:
     """False only where reading the file would find no run."""
     if document.language is Language.NOTEBOOK:
         code = "\n".join(source.text for source in document.sources if source.language is Language.PYTHON)
-        return _code_may_train(code) or any(map(_cell_may_launch, document.sources))
+        return _code_may_train(code) or any(map(cell_may_launch, document.sources))
     text = document.source().text
     if document.language is Language.PYTHON:
         return _code_may_train(text)
@@ -119,7 +128,7 @@ def _code_may_train(code: str) -> bool:
     )
 
 
-def _cell_may_launch(cell: Source) -> bool:
+def cell_may_launch(cell: Source) -> bool:
     has_commands = cell.language is Language.SHELL or (
         cell.language is Language.PYTHON and _has_any(cell.text, ("!", "%"))
     )

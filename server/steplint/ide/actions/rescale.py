@@ -1,16 +1,14 @@
 """Keeps a run's effective batch size on another number of devices."""
 
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import product
 
+from steplint.frameworks.placement import options_of
 from steplint.ide.actions.facts import set_fact
-from steplint.launch.edits import device_count_edits, device_setting
-from steplint.model.files import Files
+from steplint.launch.edits import device_count_edits, device_setting, visible_in_code_edits
 from steplint.model.finding import Fix
 from steplint.model.run import Run
 from steplint.rules.proof import Prover, UnprovenError
-from steplint.rules.support.edits import source_of
 from steplint.rules.support.splits import (
     ACCUMULATION,
     BATCH,
@@ -19,12 +17,14 @@ from steplint.rules.support.splits import (
     changed_values,
     config_edits,
     is_formula,
+    narrowest_first,
 )
 from steplint.text.phrases import counted, listed, number
-from steplint.text.source import Edit, Language
-from steplint.text.span import Span
+from steplint.text.source import Edit
 
 MAX_BATCH_SEARCHED = 1 << 20
+
+_MESH_SIZES = ("dp_shard_size", "dp_replicate_size")
 
 
 def rescale(prover: Prover, run: Run, devices: int) -> Fix:
@@ -66,7 +66,7 @@ def _ways(prover: Prover, run: Run, devices: int, wanted: Mapping[str, int]) -> 
         values = changed_values(run, factors, moved)
         promised = {run.keys.get(name, name): value for name, value in factors.items() if run.argument(name)}
         numbers = {"devices": devices, "effective_batch_size": batch}
-        ways = _narrowest_first(argument_edits(run, values, prover.files), run, prover.files)
+        ways = argument_edits(run, values, prover.files)
         for in_arguments, in_config in product(ways, config_edits(run, factors, prover.files)):
             edits = tuple(dict.fromkeys((*count_edits, *in_arguments, *in_config)))
             yield Fix(title, edits, values={**promised, **values}, numbers=numbers)
@@ -74,32 +74,28 @@ def _ways(prover: Prover, run: Run, devices: int, wanted: Mapping[str, int]) -> 
 
 def _count_edits(prover: Prover, run: Run, devices: int) -> list[Edits]:
     """Only where no command is in sight does a comment stand for the count."""
-    if (launch := run.declaration.launch) is None:
-        return [set_fact(prover, run, "devices", str(devices)).edits]
+    launch = run.declaration.launch
+    if mesh := _fixed_mesh(run):
+        raise UnprovenError(f"{mesh} fixes the number of processes.")
     comment = (Edit(run.comments["devices"], str(devices)),) if "devices" in run.comments else ()
+    in_code = visible_in_code_edits(run.declaration.environment, devices, prover.files)
+    if in_code and not (launch and launch.workers.parallel == "ddp"):
+        return [(*in_code, *comment)]
+    if launch is None:
+        return [set_fact(prover, run, "devices", str(devices)).edits]
     ways = [(*edits, *comment) for edits in device_count_edits(launch, devices, prover.files)]
     if not ways:
         raise UnprovenError(f"The command's {device_setting(launch)} cannot be edited.")
-    return _narrowest_first(ways, run, prover.files)
+    return narrowest_first(ways, run, prover.files)
 
 
-def _narrowest_first(ways: Sequence[Edits], run: Run, files: Files) -> list[Edits]:
-    command = run.declaration.launch.span if run.declaration.launch else None
-    return sorted(
-        ways, key=lambda edits: any(_is_used_elsewhere(edit.span, command, files) for edit in edits)
-    )
-
-
-def _is_used_elsewhere(span: Span, command: Span | None, files: Files) -> bool:
-    """Whether it is the value of a shell variable that another command reads, which need be no run."""
-    source = source_of(span, files)
-    if not (source and command and source.language is Language.SHELL) or command.covers(span):
-        return False
-    assigned = re.search(r"(\w+)=\S*$", source.line(span.line)[: span.column])
-    uses = re.finditer(rf"\$\{{?{assigned[1]}\b", source.text) if assigned else ()
-    places = (source.span(*use.span()) for use in uses)
-    return any(
-        not command.covers(place)
-        and not re.match(r"\s*(#|echo\b|(export +)?\w+=\S*\s*$)", source.line(place.line))
-        for place in places
-    )
+def _fixed_mesh(run: Run) -> str | None:
+    """accelerate raises unless the sizes of a device mesh multiply to the number of processes."""
+    arguments, launch = run.declaration.arguments, run.declaration.launch
+    tables = [
+        arguments,
+        options_of(arguments, "parallelism_config"),
+        *([launch.launcher_options] if launch else []),
+    ]
+    sizes = (each for table in tables for each in table.given.values() if each.name.endswith(_MESH_SIZES))
+    return next((size.name for size in sizes if size.value.value not in (None, 1)), None)

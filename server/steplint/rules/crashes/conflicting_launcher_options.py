@@ -1,6 +1,7 @@
 """Options of `deepspeed` or `accelerate launch` that exclude each other.
 
 - `deepspeed` takes `--num_gpus` and `--num_nodes`, or `--include`, or `--exclude`.
+- accelerate's `--multi_gpu` needs two processes or more, and a `MULTI_GPU` config two `gpu_ids` or more.
 - With a `deepspeed_config_file`, accelerate's config may not hold what belongs in that file: the
   accumulation, the clipping, the ZeRO stage, offloading or `mixed_precision`.
 
@@ -33,9 +34,28 @@ def check(context: RuleContext) -> Findings:
     launch = context.declaration.launch
     if launch and launch.launcher == "deepspeed":
         yield from _deepspeed(context, launch.launcher_options)
-    if launch and launch.launcher == "accelerate" and (names := _set_twice(launch.launcher_options)):
-        message = f"accelerate's config has {listed(names)} beside a deepspeed_config_file, {STOPS}."
-        yield from context.crash(f"{message} Keep such settings in the DeepSpeed config alone.", launch.span)
+    if launch and launch.launcher == "accelerate":
+        yield from _too_few_gpus(context, launch.launcher_options)
+        if names := _set_twice(launch.launcher_options):
+            message = f"accelerate's config has {listed(names)} beside a deepspeed_config_file, {STOPS}."
+            remedy = "Keep such settings in the DeepSpeed config alone."
+            yield from context.crash(f"{message} {remedy}", launch.span)
+
+
+def _too_few_gpus(context: RuleContext, options: Arguments) -> Findings:
+    switch, count, gpus = map(options.given.get, ("multi_gpu", "num_processes", "gpu_ids"))
+    if switch and count and count.syntax is Syntax.FLAG and count.value.value == 1:
+        message = f"accelerate refuses --multi_gpu with one process, {STOPS}. Remove --multi_gpu."
+        yield from context.crash(message, switch, count, fixes=removal(context, switch))
+    elif (
+        gpus
+        and str(gpus.value.value).isdecimal()
+        and options.get("distributed_type").value == "MULTI_GPU"
+        and options.integer("num_machines", 1).value == 1
+        and not any(name in options for name in ("use_fsdp", "use_deepspeed", "use_megatron_lm", "tpu"))
+    ):
+        message = f"accelerate refuses a MULTI_GPU config with one GPU in gpu_ids, {STOPS}."
+        yield from context.crash(f"{message} Set gpu_ids to all.", gpus)
 
 
 def _deepspeed(context: RuleContext, options: Arguments) -> Findings:

@@ -1,6 +1,7 @@
 """Edits that split a step in another way between the batch per device and the accumulation."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 
 from steplint.frameworks.deepspeed import AUTO, links
 from steplint.frameworks.registry import framework_for
@@ -8,14 +9,17 @@ from steplint.model.arguments import Argument
 from steplint.model.files import Files
 from steplint.model.finding import Fix
 from steplint.model.run import Run
-from steplint.rules.support.edits import changes, set_value
+from steplint.rules.support.edits import changes, set_value, source_of
 from steplint.runs.memory import fitting
 from steplint.text.phrases import number
-from steplint.text.source import Edit
+from steplint.text.source import Edit, Language
+from steplint.text.span import Span
 
 BATCH, ACCUMULATION = "per_device_train_batch_size", "gradient_accumulation_steps"
 
 Edits = tuple[Edit, ...]
+
+_ONLY_SHOWS = r"\s*(#|echo\b|print\(|log\w*\.)"
 
 
 def split_fix(
@@ -48,14 +52,22 @@ def changed_values(run: Run, factors: Mapping[str, int], now: Run) -> dict[str, 
 
 
 def argument_edits(run: Run, values: Mapping[str, object], files: Files) -> list[Edits]:
-    """Through the variables that they come from, and then in place. A formula is never overwritten."""
+    """Through the variables that they come from, or in place.
+
+    A formula is never overwritten. It may follow the other factor, which only the proof can tell.
+    """
     if not values:
         return [()]
-    if any(is_formula(run.declaration.arguments.given.get(name)) for name in values):
-        return []
-    return list(
-        filter(None, dict.fromkeys(changes(run, values, files, in_place) for in_place in (False, True)))
-    )
+    given = run.declaration.arguments.given
+    plain = {name: value for name, value in values.items() if not is_formula(given.get(name))}
+    ways = dict.fromkeys(changes(run, plain, files, in_place) for in_place in (False, True))
+    if len(plain) < len(values):
+        return list(filter(None, ways))
+    return narrowest_first(filter(None, ways), run, files)
+
+
+def narrowest_first(ways: Iterable[Edits], run: Run, files: Files) -> list[Edits]:
+    return sorted(ways, key=lambda edits: any(_is_used_elsewhere(edit.span, run, files) for edit in edits))
 
 
 def config_edits(run: Run, factors: Mapping[str, int], files: Files) -> list[Edits]:
@@ -72,3 +84,25 @@ def config_edits(run: Run, factors: Mapping[str, int], files: Files) -> list[Edi
 
 def is_formula(argument: Argument | None) -> bool:
     return argument is not None and argument.literal is None
+
+
+def _is_used_elsewhere(span: Span, run: Run, files: Files) -> bool:
+    """Whether it is the value of a variable that is also read outside the run, as by a scheduler's length."""
+    source, own = source_of(span, files), [site.extent for site in run.declaration.sites]
+    if not source or any(extent.covers(span) for extent in own):
+        return False
+    before = source.line(span.line)[: span.column]
+    if source.language is Language.PYTHON:
+        assigned = re.fullmatch(r"\s*(\w+) *(:[^=]*)?= *", before)
+        use, harmless = r"\b{}\b(?! *=[^=])", _ONLY_SHOWS
+    else:
+        assigned = re.search(r"(\w+)=\S*$", before)
+        use, harmless = r"\$\{{?{}\b", rf"{_ONLY_SHOWS}|\s*(export +)?\w+=\S*\s*$"
+    uses = re.finditer(use.format(assigned[1]), source.text) if assigned else ()
+    places = (source.span(*found.span()) for found in uses)
+    return any(
+        place.line != span.line
+        and not any(extent.covers(place) for extent in own)
+        and not re.match(harmless, source.line(place.line))
+        for place in places
+    )

@@ -12,10 +12,12 @@ from steplint.launch.makefile import makefile_script
 from steplint.model.arguments import Arguments
 from steplint.model.declaration import Declaration
 from steplint.model.files import Files
-from steplint.model.launch import is_launch_json
+from steplint.model.finding import Finding
+from steplint.model.launch import Launch, Workers, is_launch_json
 from steplint.runs.link.inputs import Declared, EvaluationInputs
 from steplint.runs.link.launching import LaunchResolver
 from steplint.runs.link.written import after_cells
+from steplint.runs.scan import cell_may_launch
 from steplint.shell.pieces import Script
 from steplint.text.source import Document, Language
 
@@ -26,12 +28,8 @@ if TYPE_CHECKING:
 def declare_launcher(document: Document, files: Files, inputs: EvaluationInputs) -> Declared | None:
     """None for a file that is no launcher."""
     source = document.source()
-    if document.language is Language.SHELL:
-        return _declare_commands(Script.of(source), files, inputs)
-    if document.language is Language.MAKE:
-        return _declare_commands(makefile_script(source), files, inputs)
-    if is_launch_json(document.path):
-        return _declare_commands(debugger_script(source), files, inputs)
+    if script := _script_of(document):
+        return _declare_commands(script, files, inputs)
     if document.language is Language.YAML and (sweep := sweep_parameters(source)):
         return _declare_commands(sweep_script(source, sweep), files, inputs, sweep)
     return None
@@ -44,18 +42,44 @@ def declare_cells(
     started: list[Declaration] = []
     for command in commands:
         seen = after_cells(files, notebook, command.source.cell)
-        launches = find_launches(
-            notebook_script(command.source, command.span, command.variables),
-            seen,
-            MANIFESTS.commands,
-            environment=command.environment,
-            directory=command.directory,
-            workers=inputs.workers,
-            findings=resolver.findings,
-        )
+        launches = _in_cell(command, seen, inputs.workers, resolver.findings)
         for found in resolver.follow(launches, seen):
             started.append(replace(found, installs=(*command.installs, *found.installs)))
     return Declared(tuple(started), tuple(resolver.findings))
+
+
+def all_launches(document: Document, files: Files) -> list[Launch]:
+    """Of every Python program that the file starts, whether or not it trains."""
+    if script := _script_of(document):
+        return find_launches(script, files, MANIFESTS.commands)
+    if not any(map(cell_may_launch, document.sources if document.language is Language.NOTEBOOK else ())):
+        return []
+    from steplint.python.program import evaluate_python
+
+    commands = evaluate_python(document, files, None, None, {}, manifests=MANIFESTS).commands
+    return [launch for command in commands for launch in _in_cell(command, files, None, [])]
+
+
+def _script_of(document: Document) -> Script | None:
+    if document.language is Language.SHELL:
+        return Script.of(document.source())
+    if document.language is Language.MAKE:
+        return makefile_script(document.source())
+    return debugger_script(document.source()) if is_launch_json(document.path) else None
+
+
+def _in_cell(
+    command: "Command", files: Files, workers: Workers | None, findings: list[Finding]
+) -> list[Launch]:
+    return find_launches(
+        notebook_script(command.source, command.span, command.variables),
+        files,
+        MANIFESTS.commands,
+        environment=command.environment,
+        directory=command.directory,
+        workers=workers,
+        findings=findings,
+    )
 
 
 def _declare_commands(
