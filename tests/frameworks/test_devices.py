@@ -109,3 +109,16 @@ def test_trl_refuses_data_parallel(workspace, model, trl, refused):
 def test_commands_that_start_a_launcher_of_their_own(workspace, command, count):
     text = f"#- a.sh\nexport HF_HOME=home CUDA_VISIBLE_DEVICES=0,1,2,3\n{command}\n{DEFAULT_CONFIG}{AXOLOTL}"
     assert devices(workspace, text) == (count, "exact")
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["model.parallelize()", "model = accelerate.dispatch_model(model, layout)", "args._n_gpu = 1"],
+)
+def test_a_model_that_is_spread_after_loading_does_not_multiply_the_batch(workspace, step):
+    text = (
+        "import accelerate\nfrom transformers import AutoModel, Trainer, TrainingArguments\n"
+        f'model, args = AutoModel.from_pretrained("m"), TrainingArguments("out")\n{step}\n'
+        f"Trainer(model, args).train()\n#- a.sh\n{PLAIN} train.py\n"
+    )
+    assert devices(workspace, text) == (1, "exact" if "_n_gpu" in step else "assumed")

@@ -220,3 +220,11 @@ def test_one_command_of_a_sweep_answers_a_keystroke_until_the_sweep_itself_chang
     )
     assert (batches(doubled), doubled.runs[0].id, doubled.chosen) == ([32], before.id, before.choice)
     assert batches(after_saving("sweep.sh", sweep.replace("1 2 3", "4 5"))) == [80, 64]
+
+
+@pytest.mark.parametrize(
+    "loading", ["settings = Settings.from_yaml(path)", "import draccus", "from ruamel.yaml import YAML"]
+)
+def test_a_config_may_be_read_through_a_library(workspace, loading):
+    workspace.save("a.yaml", RECIPE).save("train.py", f"{loading}\n{LIBRARY}")
+    assert workspace.analyse("a.yaml")[0].runs[0].untraced

@@ -213,3 +213,107 @@ def test_check_lists_a_fix_as_proven_only_within_its_limit(workspace, monkeypatc
         workspace.save(name, script('evaluation_strategy="no"'))
     assert [each["fixes"][0]["proven"] for each in workspace.findings()] == [True, False]
     assert "Applied 2 fixes" in workspace.cli("check", "--fix").out
+
+
+def test_a_count_that_is_computed_from_the_visible_gpus_follows_them(workspace):
+    launcher = (
+        "export CUDA_VISIBLE_DEVICES={}\nN=$(echo $CUDA_VISIBLE_DEVICES | tr ',' '\\n' | wc -l)\n"
+        f"torchrun --nproc_per_node $N {FLAGS.format('$((16 / N))')}\n"
+    )
+    apply(keep_on_two(workspace.save("train.py", PARSING).save("run.sh", launcher.format(EIGHT))))
+    assert workspace.text("run.sh") == launcher.format("0,1")
+
+
+@pytest.mark.parametrize(
+    ("name", "files"),
+    [
+        ("Makefile", "#- Makefile\nN = 8\na:\n\t{run} $(N) {flags}\nb:\n\t{run} $(N) test.py\n"),
+        ("a.ipynb", "#- a.ipynb\n# %%\nN = 8\n!{run} $N {flags}\n# %%\n!{run} $N test.py\n"),
+        (
+            "a.sh",
+            "#- env.sh\nN=8\n#- a.sh\n. env.sh\n{run} $N {flags}\n#- b.sh\n. env.sh\n{run} $N test.py\n",
+        ),
+    ],
+)
+def test_a_command_that_does_not_train_keeps_its_count(workspace, name, files):
+    workspace.save("train.py", PARSING).write(
+        files.format(run="torchrun --nproc_per_node", flags=FLAGS.format(2))
+    )
+    apply(keep_on_two(workspace, name))
+    assert "--nproc_per_node 2 train.py" in workspace.text(name)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "trl sft --num_processes 8 --per_device_train_batch_size 4 --gradient_accumulation_steps 2",
+        f"for seed in 1 2; do torchrun --nproc_per_node 8 {FLAGS.format(2)} --seed $seed; done",
+    ],
+)
+def test_keeping_the_batch_in_a_frameworks_command_and_in_a_loop(workspace, command):
+    apply(keep_on_two(workspace.save("train.py", PARSING).save("run.sh", command + "\n")))
+    assert set(batches(workspace)) == {(2, 64)}
+
+
+def test_keeping_the_batch_where_the_code_chooses_the_gpus(workspace):
+    chosen = f'import os\nos.environ["CUDA_VISIBLE_DEVICES"] = "{EIGHT}"\n'
+    apply(keep_on_two(workspace.write(chosen + script("per_device_train_batch_size=8")), "train.py"))
+    assert batches(workspace, "train.py") == [(2, 64)]
+    assert '= "0,1"' in workspace.text()
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ("--multi_gpu", "refuses --multi_gpu with one process"),
+        ("--use_fsdp --use_parallelism_config --parallelism_config_dp_shard_size 8", "dp_shard_size fixes"),
+    ],
+)
+def test_no_count_is_written_that_accelerate_refuses(workspace, options, reason):
+    command = f"accelerate launch --num_processes 8 {options} {FLAGS.format(2)}\n"
+    workspace.save("train.py", PARSING).save("run.sh", command)
+    assert reason in action(workspace, "Keep batch 64 on 1 GPU", "run.sh").disabled
+
+
+def test_a_constant_that_other_code_counts_with_stays(workspace):
+    start = "BATCH = 16\nschedule = cosine(640 // BATCH)\n"
+    apply(action(workspace.write(start + script("per_device_train_batch_size=BATCH")), "Keep batch 16 on 4"))
+    assert workspace.text().startswith(start)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "#- util.py\ndef save(done):\n    done.tokenizer.save_pretrained('out')\n",
+        "#- util.py\ndef save(done):\n    getattr(done, 'tokenizer').save_pretrained('out')\n",
+    ],
+)
+def test_a_name_that_another_module_reads_is_not_renamed_unasked(workspace, other):
+    before = "from util import save\n" + script("", ", tokenizer=tok", "save(trainer)\n")
+    workspace.write(before + other).cli("check", "--fix")
+    assert workspace.text() == before
+
+
+def test_a_datasets_own_tokenizer_does_not_hold_up_the_fix(workspace):
+    own = "class Rows:\n    def load(self, t): self.tokenizer = t\n    def get(self): self.tokenizer\n"
+    workspace.write(own + script("", ", tokenizer=tok")).cli("check", "--fix")
+    assert workspace.text() == own + script("", ", processing_class=tok")
+
+
+def test_a_key_that_another_script_reads_is_not_renamed_unasked(workspace):
+    recipe = "output_dir: o\nper_device_train_batch_size: 4\nwarmup_ratio: 0.1\n"
+    workspace.save("a.yaml", recipe).write("""
+        import yaml
+        from transformers import TrainingArguments
+        args = TrainingArguments(**yaml.safe_load(open("a.yaml")))
+        #- report.py
+        import yaml
+        print(yaml.safe_load(open("a.yaml")).get("warmup_ratio", 0))
+    """).cli("check", "--fix", "--transformers", "5.27")
+    assert workspace.text("a.yaml") == recipe
+
+
+@pytest.mark.parametrize("written", ["save_epochs", "min_steps", "min_learning_rate", "num_eval_epochs"])
+def test_a_name_with_another_meaning_is_no_correction(workspace, written):
+    [finding] = workspace.write(script(f"{written}=4")).findings("--select", "unknown-argument")
+    assert "Did you mean" not in finding["message"]

@@ -87,3 +87,19 @@ def test_an_old_compute_loss_gets_its_parameter(workspace):
     fix = "Add the parameter num_items_in_batch"
     assert found(workspace, "outdated-override", body, "--transformers", "4.57") == [("error", fix)]
     assert found(workspace, "outdated-override", body) == [("warning", fix)]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "call", "count"),
+    [("", "evaluate()", 1), ("", "evaluate(test)", 0), ("eval_dataset=test", "evaluate()", 0)],
+)
+def test_evaluating_after_training_with_no_data(workspace, keywords, call, count):
+    body = training(keywords=keywords) + f"trainer.{call}\n"
+    assert found(workspace, "missing-eval-dataset", body) == [("warning",)] * count
+
+
+def test_a_removed_name_in_a_function_that_is_called_after_training(workspace):
+    body = "def save(done):\n    done.tokenizer.save_pretrained('o')\n" + training() + "save(trainer)\n"
+    assert found(workspace, "removed-attribute", body, "--transformers", "5.27") == [
+        ("warning", "Change to processing_class")
+    ]

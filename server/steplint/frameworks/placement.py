@@ -15,6 +15,7 @@ FIRST_DEVICE = (0, "cuda", "cuda:0")
 OFF_DEVICE = ("cpu", "disk")
 SPLIT_MARKS = ("model_parallel", "hf_device_map")  # attributes of a model that the Trainer looks at
 CPU_SWITCHES = ("use_cpu", "no_cuda")
+COUNT_ATTRIBUTE = "_n_gpu"  # private, but forums tell people to set it to 1
 CPU_VARIABLE = "ACCELERATE_USE_CPU"
 CUDA_VARIABLES = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES")
 OTHER_VARIABLES = (
@@ -74,6 +75,8 @@ def one_process(declaration: Declaration, visible: Workers) -> Workers:
             return Workers(derived(1, Devices.ON_CPU(name), switch, span=switch.span))
         if not switch.known and visible.count:
             return Workers(unknown(Devices.MAY_BE_ON_CPU(name, switch.origin), switch.span))
+    if visible.count and COUNT_ATTRIBUTE in declaration.arguments:
+        return Workers(declaration.arguments.integer(COUNT_ATTRIBUTE))
     other = next((environment[name] for name in OTHER_VARIABLES if name in environment), None)
     if other and environment.keys().isdisjoint(CUDA_VARIABLES):
         return Workers(exact(1, Devices.NOT_CUDA(), other.span))

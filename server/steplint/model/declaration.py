@@ -39,6 +39,7 @@ class TrainerCall:
     own_methods: frozenset[str] = frozenset()  # what the user's subclass defines
     train_keywords: Arguments = field(default_factory=Arguments)  # given to `train()`
     trains: bool = False  # a call of `train()` is in sight
+    bare_evaluations: tuple[Span, ...] = ()  # the calls of `evaluate()` that give it no data
     signatures: Mapping[str, "Signature"] = field(default_factory=dict)  # of `own_methods`
     reordering: frozenset[str] = frozenset()  # own methods whose sampler or loader only changes the order
     formatted: Dataset | None = None  # the data if `formatting_func` gets batches, where that has other rows
@@ -95,6 +96,7 @@ class Declaration:
     model: Model | None = None  # None when its loading is not in sight
     reads: Mapping[str, tuple[Span, ...]] = field(default_factory=dict)  # as `args.name`, by name
     keys_read: frozenset[Span] = frozenset()  # the keys of config files that the code reads by name
+    modules: frozenset[str] = frozenset()  # the paths of the code whose functions it may call
     launch: Launch | None = None
     environment: Mapping[str, Value[str]] = field(default_factory=dict)  # set by the code
     imports: tuple[str, ...] = ()  # top-level packages, in the order of their first import

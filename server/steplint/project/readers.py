@@ -45,9 +45,14 @@ def possible_reader(config: Document, index: Index, files: Files) -> str | None:
 
 def nearby_scripts(path: str, files: Files) -> Iterator[Document]:
     """The training scripts in the usual places above a file, indexed or not."""
-    for parent in working_folders(os.path.dirname(path), files):
-        for folder in (os.path.normpath(os.path.join(parent, name)) for name in _SCRIPT_FOLDERS):
-            yield from files.cached(("scripts in", folder), partial(_scripts_in, folder, files))
+    for folder in _usual_places(path, files):
+        yield from files.cached(("scripts in", folder), partial(_scripts_in, folder, files))
+
+
+def nearby_code(path: str, files: Files) -> Iterator[Document]:
+    """Any Python in those places."""
+    found = (files.read(code) for folder in _usual_places(path, files) for code in _python_in(folder, files))
+    return (document for document in found if isinstance(document, Document))
 
 
 def without_defaults(declaration: Declaration, reader: str) -> Declaration:
@@ -63,9 +68,18 @@ def _near(script: str, root: str, files: Files) -> bool:
     return inner.startswith(outer) or os.path.dirname(root) == os.path.dirname(own_root)
 
 
-def _scripts_in(folder: str, files: Files) -> list[Document]:
+def _usual_places(path: str, files: Files) -> Iterator[str]:
+    for parent in working_folders(os.path.dirname(path), files):
+        yield from (os.path.normpath(os.path.join(parent, name)) for name in _SCRIPT_FOLDERS)
+
+
+def _python_in(folder: str, files: Files) -> Iterator[str]:
     names = (name for name in files.entries(folder) if Language.of(name) is Language.PYTHON)
-    paths = (os.path.join(folder, name) for name in islice(names, MAX_NEARBY_SCRIPTS))
+    return (os.path.join(folder, name) for name in islice(names, MAX_NEARBY_SCRIPTS))
+
+
+def _scripts_in(folder: str, files: Files) -> list[Document]:
+    paths = _python_in(folder, files)
     found = (files.cached(("script", path), partial(_script_at, path, files)) for path in paths)
     return list(filter(None, found))
 

@@ -54,7 +54,13 @@ _INTENTS = {
     r"save_strategy": ("save_strategy",),
     r"drop_last": ("dataloader_drop_last",),
     r"optimizer": ("optim",),
+    r"(dataloader_)?(n|num)_workers": ("dataloader_num_workers",),
+    r"(max_)?(gradient_clip\w*|clip_gradient\w*|gradient_norm)": ("max_grad_norm",),
+    r"(out|output|save)_(dir|directory|path|folder)": ("output_dir",),
 }
+
+# Names that differ in one of these look alike, and the value of one is wrong for the other.
+_OPPOSITES = ({"epochs", "steps"}, {"train", "eval"})
 
 
 def meant(name: str, accepted: Collection[str], *, loosely: bool = True) -> tuple[str, ...]:
@@ -70,9 +76,15 @@ def meant(name: str, accepted: Collection[str], *, loosely: bool = True) -> tupl
     reordered = (
         each for each in accepted if len(each) == len(name) and sorted(each.split("_")) == sorted(words)
     )
-    return (
-        tuple(reordered) or slips(name, accepted) or (_alike(name, accepted, MIN_LIKENESS) if loosely else ())
-    )
+    if close := tuple(reordered) or slips(name, accepted):
+        return close
+    alike = _alike(name, accepted, MIN_LIKENESS) if loosely else ()
+    return tuple(each for each in alike if _may_agree(set(usual.split("_")), set(each.split("_"))))
+
+
+def _may_agree(written: set[str], other: set[str]) -> bool:
+    differing = written ^ other
+    return not ("min" in differing or any(pair <= differing for pair in _OPPOSITES))
 
 
 def slips(name: str, accepted: Collection[str]) -> tuple[str, ...]:

@@ -54,7 +54,7 @@ _PACKAGES_BY_MODULE = {
     "config.wandb": "wandb <tracker>",
     "huggingface.devices": "torch accelerate <accelerator>",
     "huggingface.introspection": "inspect",
-    "huggingface.models": "<model> peft torch trl",
+    "huggingface.models": "<model> accelerate peft torch trl",
     "huggingface.unsloth": "unsloth unsloth_zoo",
     "data.arrays": "numpy torch <generator>",
     "data.datasets": "datasets",

@@ -1,7 +1,7 @@
 """Evaluation is turned on, but the Trainer has no `eval_dataset`.
 
 From transformers 4.46 the Trainer raises as it is built. Before that it trains until the first evaluation,
-and raises there.
+and raises there. A call of `trainer.evaluate()` with no data raises too, usually when the training is done.
 
 ## Example
 
@@ -31,6 +31,21 @@ from steplint.trainer.checks import EVAL_DATASET_CHECKED_AT_START
 
 
 def check(context: RuleContext) -> Findings:
+    yield from list(_during_training(context)) or _when_called(context)
+
+
+def _when_called(context: RuleContext) -> Findings:
+    """A warning, as the line may not be reached. Where the keyword is written, a condition may guard both."""
+    trainer = context.declaration.trainer
+    if not trainer or not context.lacks_keyword("eval_dataset"):
+        return
+    if any(name in trainer.keywords for name in ("eval_dataset", "evaluator")) or trainer.subclassed:
+        return
+    for call in trainer.bare_evaluations:
+        yield context.warn("The Trainer has no eval_dataset, so evaluate() raises. Give one to either.", call)
+
+
+def _during_training(context: RuleContext) -> Findings:
     trainer, strategy = context.declaration.trainer, context.argument("eval_strategy")
     if not (trainer and strategy and context.evaluates and context.lacks_keyword("eval_dataset")):
         return

@@ -1,14 +1,12 @@
 """Advice and fixes for an argument that has had its day."""
 
-import re
 from collections.abc import Collection, Mapping
 
 from steplint.model.arguments import Argument
-from steplint.model.declaration import Role
-from steplint.model.files import Unreadable
 from steplint.model.finding import Fix
 from steplint.rules.support import edits
 from steplint.rules.support.context import RuleContext
+from steplint.rules.support.mentions import may_be_read
 from steplint.text.source import Edit
 from steplint.text.span import Span
 from steplint.trainer.checks import SUCCESSORS, Successor
@@ -108,27 +106,7 @@ def _is_keyword(context: RuleContext, argument: Argument) -> bool:
 
 def _needs_no_asking(context: RuleContext, argument: Argument, renamed: Collection[Span] = ()) -> bool:
     """Whether the releases are known, and no code that was not followed may read it by its old name."""
-    if not context.knows_releases:
-        return False
-    site = next((site for site in context.declaration.sites if site.role is Role.SCRIPT), None)
-    if site is None or isinstance(document := context.files.read(site.anchor.path), Unreadable):
-        return not context.in_own_layout
-    trainer, reading = (
-        context.declaration.trainer,
-        rf"""(?:\.|(?:\[|get\(|pop\(|attr\(.*, ?)["'])({argument.name})\b""",
-    )
-    call = trainer.span if trainer and _is_keyword(context, argument) else site.extent
-    if argument.key and call.covers(argument.key):  # only the object that the call makes has it
-        target = re.match(r"\s*([\w.]+)\s*[:=]", document.source(call.cell).line(call.line))
-        holders = [r"\w*trainer|self" if call != site.extent else r"(?:\w*trainer|self)\.args"]
-        holders += [re.escape(target[1])] if target else []
-        reading = rf"(?<![\w.])(?:{'|'.join(holders)})\.({argument.name})\b"
-    places = (
-        source.span(*found.span(1))
-        for source in document.sources
-        for found in re.finditer(reading, source.text)
-    )
-    return all(place in renamed for place in places)
+    return context.knows_releases and not may_be_read(context, argument, renamed)
 
 
 def _replacing(context: RuleContext, argument: Argument, name: str, successor: Successor) -> tuple[Fix, ...]:

@@ -10,7 +10,7 @@ from steplint.model.value import unknown
 from steplint.python.interpreter.classes import Class, Instance
 from steplint.python.libraries.export import exported_arguments
 from steplint.python.libraries.huggingface.arguments import ArgumentsObject
-from steplint.python.libraries.huggingface.read_back import by_name, keys_read, reads_in_methods
+from steplint.python.libraries.huggingface.read_back import by_name, keys_read, modules, reads_in_methods
 from steplint.python.libraries.huggingface.training import TrainerObject, Training
 from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.values.state import MAX_PER_FILE, Interpreter
@@ -125,6 +125,7 @@ def _declaration(trainer: TrainerObject | None, note: Training, interpreter: Int
             [*(made.reads if made else ()), *reads_in_methods(trainer.of if trainer else None, "self.args")]
         ),
         keys_read=keys_read(interpreter),
+        modules=modules(interpreter),
         launch=around.launch,
         environment=around.environment,
         imports=around.imports if trainer is None or made is None else made.circumstances.imports,
@@ -175,6 +176,7 @@ def _trainer_call(trainer: TrainerObject, note: Training) -> TrainerCall:
         own_methods=_own_methods(trainer),
         train_keywords=exported_arguments(resume | train.keywords, train.hidden) if train else Arguments(),
         trains=train is not None,
+        bare_evaluations=tuple(dict.fromkeys(trainer.bare_evaluations)),
         signatures=_signatures(trainer.of) if trainer.of else {},
         reordering=trainer.reordering,
         formatted=trainer.formatted,

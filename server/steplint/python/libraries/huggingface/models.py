@@ -181,6 +181,14 @@ def _changed(position: int | None, call: Call) -> AbstractValue:
     )
 
 
+def _spread(mark: str, model: AbstractValue, call: Call) -> AbstractValue:
+    """These leave on the model an attribute that the Trainer asks for."""
+    for one in options_of(model):
+        if isinstance(one, LoadedModel):
+            one.set_attribute(mark, Binding(unread(call)), call.interpreter)
+    return model
+
+
 def with_keywords(step: str, call: Call) -> AbstractValue:
     """For a function that takes a model, and then its own options."""
     keywords = {name: entry for name, entry in call.keywords.items() if name != "model"}
@@ -212,6 +220,8 @@ FUNCTIONS: dict[str, Behaviour] = {
     "<model>.gradient_checkpointing_enable": partial(_set, "checkpointing", True),
     "<model>.gradient_checkpointing_disable": partial(_set, "checkpointing", False),
     "<model>.resize_token_embeddings": partial(_changed, None),
+    "<model>.parallelize": lambda call: _spread("model_parallel", call.receiver, call),
+    "accelerate.dispatch_model": lambda call: _spread("hf_device_map", call.get(0, "model"), call),
     "<model>.merge_and_unload": partial(_changed, None),
     "<model>.add_adapter": lambda call: _apply("peft", call.get(0, "adapter_config"), call.receiver, call),
     "peft.get_peft_model": lambda call: _apply(

@@ -62,14 +62,21 @@ def _is_tried(node: Any, unit: Unit) -> bool:
     return any(each.handlers and each.lineno <= node.lineno < each.handlers[0].lineno for each in tries)
 
 
-def may_read_later(class_name: str, train: Span, interpreter: Interpreter) -> bool:
-    """Whether the text after a call of `train()` has a name that some release has taken away."""
+def text_after(train: Span, interpreter: Interpreter) -> str:
+    """What follows a call of `train()`, with the functions that it names."""
     sources = [source for source in interpreter.document.sources if (source.cell or 0) >= (train.cell or 0)]
     later = "\n".join(source.text for source in sources).partition(".train(")[2]
     if train.path != interpreter.document.path and interpreter.place:
         later += interpreter.place[0].source.text.partition(".train(")[2]
+    defined = interpreter.observed.defined
+    called = (function for name in set(re.findall(r"(\w+)\(", later)) for function in defined.get(name, ()))
+    return "\n".join([later, *(function.unit.lines(function.node) for function in called)])
+
+
+def may_read_back(class_name: str, code: str) -> bool:
+    """Whether it has a name that some release has taken away."""
     return any(
-        name == "tokenizer" or _was_removed(class_name, name) for name in set(re.findall(r"\.(\w+)", later))
+        name == "tokenizer" or _was_removed(class_name, name) for name in set(re.findall(r"\.(\w+)", code))
     )
 
 
@@ -77,6 +84,12 @@ def may_read_later(class_name: str, train: Span, interpreter: Interpreter) -> bo
 def _was_removed(class_name: str, name: str) -> bool:
     lifetimes = (catalog.lifetime(each, name) for each in catalog.lineage(class_name))
     return any(lifetime and lifetime.removed for lifetime in lifetimes)
+
+
+def modules(interpreter: Interpreter) -> frozenset[str]:
+    return frozenset(
+        each.unit.source.path for named in interpreter.observed.defined.values() for each in named
+    )
 
 
 def keys_read(interpreter: Interpreter) -> frozenset[Span]:

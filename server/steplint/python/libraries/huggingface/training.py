@@ -19,7 +19,7 @@ from steplint.python.libraries.data.mapping import formatted
 from steplint.python.libraries.data.tokenizers import tokenised
 from steplint.python.libraries.huggingface.arguments import ArgumentsObject, Circumstances
 from steplint.python.libraries.huggingface.models import model_of
-from steplint.python.libraries.huggingface.read_back import Read, may_read_later, note_read
+from steplint.python.libraries.huggingface.read_back import Read, may_read_back, note_read, text_after
 from steplint.python.libraries.huggingface.search import search_space
 from steplint.python.libraries.huggingface.signatures import POSITIONAL
 from steplint.python.libraries.origins import LibraryOrigin
@@ -96,6 +96,7 @@ class TrainerObject(Instance):
             object, dict[str, Binding]
         ] = {}  # each arguments object, as the Trainer last took it in
         self.reads: list[Read] = []
+        self.bare_evaluations: list[Span] = []
         self.reordering: frozenset[str] = frozenset()
         self.formatted: Dataset | None = None
 
@@ -220,6 +221,12 @@ class TrainerObject(Instance):
             return DatasetValue((self.attributes.find("train_dataset") or NONE).dataset(call.interpreter))
         if name == "train":
             self.note_training(call)
+        elif name == "evaluate":
+            gives_data = call.positional or call.spread or call.hidden or "eval_dataset" in call.keywords
+            has_data = not is_none(self.attributes.find("eval_dataset", self.unread) or NONE)
+            self.bare_evaluations += [call.span] * (
+                not (gives_data or has_data or call.interpreter.unreachable)
+            )
         elif name == "add_callback":
             earlier = self.attributes.find("callbacks", NONE) or NONE
             callbacks = SequenceValue.copy_of(pair(call) if is_none(earlier) else earlier, call.interpreter)
@@ -255,7 +262,9 @@ class TrainerObject(Instance):
         settled = [self, *(note.arguments for note in self.trained)]
         once = budget.may_exit_early and not interpreter.unreachable and budget.unrolled == 1
         if once and all(record in settled for record in interpreter.observed.records):
-            budget.exited_early = not may_read_later(self.kind.default_arguments, call.span, interpreter)
+            later = text_after(call.span, interpreter)
+            may_fail = ".evaluate(" in later and "eval_dataset" not in self.given
+            budget.exited_early = not (may_fail or may_read_back(self.kind.default_arguments, later))
 
     @staticmethod
     def _obscured(built: Training, now: Training) -> Training:
