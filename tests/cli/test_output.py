@@ -40,3 +40,16 @@ def test_brief_is_one_row_for_each_run(workspace):
     workspace.write(SCRIPT).save("b.yaml", "output_dir: o\nper_device_train_batch_size: 2\nseed: 1\n")
     rows = [" ".join(line.split()) for line in workspace.cli("explain", "--brief").out.splitlines()]
     assert rows == ["b.yaml:2 batch ~2 ? steps transformers", "train.py:3 batch 64 327 steps transformers"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs sh")
+def test_a_closed_standard_error_does_no_harm(workspace):
+    workspace.write(SCRIPT)
+    done = subprocess.run(["sh", "-c", '"$@" 2>&-', "sh", *COMMAND], capture_output=True, encoding="utf-8")
+    assert (done.returncode, "4 × 16" in done.stdout) == (0, True)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the path is valid there")
+def test_a_config_that_is_named_with_a_backslash_says_why_it_is_missing(workspace):
+    workspace.save("conf/a.yaml", "stage: sft\n").save("run.sh", "llamafactory-cli train 'conf\\a.yaml'\n")
+    assert "backslash" in workspace.run()["effective_batch_size"]["origin"]

@@ -51,3 +51,18 @@ def test_every_run_has_the_fields_and_explain_the_parts(workspace):
         word in workspace.cli("explain").out for word in ("activations", "≈ is an estimate", "fall most")
     )
     assert workspace.report("why", "--examples", 8)["runs"][0]["checkpoint_size"]["certainty"] == "unknown"
+
+
+def test_an_accumulation_that_is_a_formula_follows_the_batch(workspace):
+    text = project(workspace, "gpu_memory=16", "MICRO", "32 // MICRO").text()
+    workspace.save("train.py", "MICRO = 32\n" + text)
+    apply(action(workspace, "Fit on 16 GiB"))
+    assert workspace.text().startswith("MICRO = 4\n")
+    assert workspace.values("effective_batch_size") == [32]
+
+
+def test_a_split_that_changes_the_total_is_named_but_not_made(workspace):
+    project(workspace, "gpu_memory=16", steps="1, dataloader_drop_last=True")
+    [finding] = workspace.findings("--examples", 1001, "--select", "out-of-memory")
+    assert finding["message"].endswith("would fit, but changes the total steps.")
+    assert finding["fixes"] == []

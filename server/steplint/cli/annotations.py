@@ -67,10 +67,12 @@ def _escaped(text: str) -> str:
 def _sarif_rule(name: str) -> Json:
     rule = RULES[name]
     first_paragraph = " ".join(rule.explanation.partition("\n\n")[0].split())
+    if not first_paragraph.endswith("."):  # it leads into a list, or is a heading
+        first_paragraph = "".join(first_paragraph.rpartition(". ")[:2])
     return {
         "id": name,
         "shortDescription": {"text": rule.summary},
-        "fullDescription": {"text": f"{rule.summary} {first_paragraph}"},
+        "fullDescription": {"text": f"{rule.summary} {first_paragraph}".strip()},
         "help": {"text": rule.explanation, "markdown": rule.explanation},
     }
 

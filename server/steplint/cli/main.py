@@ -38,6 +38,7 @@ def main() -> int:
 
 
 def run_command(words: Sequence[str]) -> int:
+    sys.stderr = sys.stderr or io.StringIO()  # closed, as by `2>&-`
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Windows gives a pipe a legacy code page, in which "≤224" would become "?224".

@@ -74,7 +74,7 @@ def cannot_fit(run: Run, gib: float) -> bool:
     return size is not None and size * (1 - ERROR) * USUAL_RESERVE + CUDA_CONTEXT > gib * GIB
 
 
-def fitting(run: Run, gib: float) -> Split | None:
+def fitting(run: Run, gib: float, same_total: bool = True) -> Split | None:
     """The largest batch that fits with room to spare, and keeps the effective batch and the total."""
     plan, setup = run.plan, Estimate(run).setup()
     share = (plan.per_device_batch_size.value or 0) * (plan.gradient_accumulation_steps.value or 0)
@@ -83,7 +83,8 @@ def fitting(run: Run, gib: float) -> Split | None:
     network, step = setup
     for batch in (batch for batch in range(share, 0, -1) if share % batch == 0):
         size = sum(peak(network, step._replace(batch=batch, accumulates=batch < share)))
-        if size * LARGE_RESERVE + CUDA_CONTEXT <= gib * GIB and _keeps_the_run(run, batch, share // batch):
+        fits = size * LARGE_RESERVE + CUDA_CONTEXT <= gib * GIB
+        if fits and (not same_total or _keeps_the_run(run, batch, share // batch)):
             return Split(batch, share // batch, size)
     return None
 

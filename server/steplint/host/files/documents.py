@@ -1,5 +1,6 @@
 """Saved files as Documents, remembered while they stay unchanged."""
 
+import os
 import time
 from typing import NamedTuple
 
@@ -57,7 +58,10 @@ class SavedDocuments:
             if entry is None or entry.stamp != stamp:
                 entry = _read(path, stamp, entry)
         except OSError as error:
-            return Unreadable(path, cause_of(error))
+            cause = cause_of(error)
+            if isinstance(error, FileNotFoundError) and os.sep != "\\" and "\\" in path:
+                cause += " (a backslash separates folders only on Windows, so write the path with /)"
+            return Unreadable(path, cause)
         self._keep(path, entry)
         return entry.document
 

@@ -32,11 +32,13 @@ Trainer(model, args, train_dataset=train).train()
 ```
 """
 
+from dataclasses import replace
+
 from steplint.memory.origins import Caveat
 from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext
 from steplint.rules.support.splits import BATCH, fit_fix
-from steplint.runs.memory import cannot_fit, memory_of, savings
+from steplint.runs.memory import cannot_fit, fitting, memory_of, savings
 from steplint.text.phrases import number, size
 
 
@@ -49,6 +51,9 @@ def check(context: RuleContext) -> Findings:
     memory, fix = memory_of(run), fit_fix(run, context.files)
     if fix:
         advice = "Lower the batch per device and accumulate more."
+    elif split := fitting(run, card.value, same_total=False):
+        change = "" if fitting(run, card.value) else ", but changes the total steps"
+        advice = f"Batch {split.batch} × accumulation {split.accumulation} would fit{change}."
     else:
         advice = next((f"What would lower it most: {each.origin}." for each in savings(run)), "")
     message = (
@@ -58,4 +63,5 @@ def check(context: RuleContext) -> Findings:
     may_spread = any(each.kind is Caveat.SPREAD for each in memory.caveats)
     is_one_gpu = run.facts.devices.value == 1 and not run.facts.devices.assumes
     severity = Severity.INFORMATION if may_spread and not is_one_gpu else Severity.WARNING
-    yield context.finding(severity, message.strip(), BATCH, card.span, fixes=(fix,) if fix else ())
+    finding = context.finding(severity, message.strip(), BATCH, fixes=(fix,) if fix else ())
+    yield replace(finding, related=((card.span, "gpu_memory is set here"),) if card.span else ())
