@@ -4,12 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from steplint.syntax.notebook.staleness import DATA_CALL
 from steplint.text.source import Language, Source
 
-_DATA_CALL = (
-    r"(?:load_dataset|load_from_disk|concatenate_datasets|train_test_split|read_(?:csv|json|parquet)"
-    r"|\.(?:select|filter|shard|take))\([^)]{0,2000}"
-)
 _ASSIGNMENT = r"(?m)^[ \t]*(\w[\w, ]{0,200}?)(?:[:.[][^=\n]{0,200})?[-+*/ ]*=(?!=)([^#\n]*)"
 
 
@@ -40,5 +37,5 @@ def _statements(code: str) -> list[tuple[list[str], str]]:
     """Assignments with their targets, then data calls with none. By pattern, as a cell may not parse."""
     assignments = re.findall(_ASSIGNMENT, code)
     found = [(re.findall(r"\w+", targets), value) for targets, value in assignments]
-    found += (([], call) for call in re.findall(_DATA_CALL, code))
+    found += (([], call) for call in re.findall(DATA_CALL, code))
     return [(targets, "".join(text.split())) for targets, text in found]
