@@ -6,9 +6,12 @@ import type { LookedUp } from "./protocol";
 const SETTING = "lookUpHubDatasets";
 const OFFERED = "offeredToAlwaysLookUp";
 
-export async function afterLookUp({ place, failure }: LookedUp, memory: vscode.Memento): Promise<void> {
+export async function afterLookUp(
+  { place, failure, isSize }: LookedUp,
+  memory: vscode.Memento,
+): Promise<void> {
   if (failure) {
-    if (await vscode.window.showWarningMessage(`steplint: ${failure}`, "Type the size"))
+    if (await vscode.window.showWarningMessage(`steplint: ${failure}`, ...(isSize ? ["Type the size"] : [])))
       await vscode.commands.executeCommand("steplint.setFact", { place, name: "examples" });
     return;
   }
@@ -16,7 +19,7 @@ export async function afterLookUp({ place, failure }: LookedUp, memory: vscode.M
   if (settings.get(SETTING) || memory.get(OFFERED)) return;
   await memory.update(OFFERED, true);
   const question =
-    "steplint can look up dataset sizes without a click. It sends only their names to the Hub.";
+    "steplint can look up datasets' sizes and models' configs without a click. It sends only their names to the Hub.";
   if (await vscode.window.showInformationMessage(question, "Always look up"))
     await settings.update(SETTING, true, vscode.ConfigurationTarget.Global);
 }

@@ -46,6 +46,14 @@ function question(fact: string): vscode.InputBoxOptions {
     const prompt = "How many devices train in parallel, over all machines?";
     return { prompt, placeHolder: "4", validateInput: wholeNumber };
   }
+  if (fact === "length") {
+    const prompt = "How many tokens does the longest example have, as the model gets it?";
+    return { prompt, placeHolder: "2048", validateInput: wholeNumber };
+  }
+  if (fact === "gpu_memory") {
+    const validateInput = (text: string) => (Number(text) > 0 ? null : "Write a number such as 24.");
+    return { prompt: "How many GiB of memory does one GPU have?", placeHolder: "24", validateInput };
+  }
   const validateInput = (text: string) =>
     /^\s*\d+\.\d+[\w.+]*\s*$/.test(text) ? null : "Write a release such as 4.51.";
   return { prompt: `Which release of ${fact} does the run use?`, validateInput };
@@ -88,6 +96,8 @@ function factActions(place: Place): Action[] {
     devices: "Set the device count",
     examples: "Set the dataset size",
     transformers: "Set the transformers release",
+    gpu_memory: "Set the GPU's memory",
+    length: "Set the length in tokens",
   };
   return Object.entries(labels).map(([name, label]) => ({
     label: `$(edit) ${label}`,

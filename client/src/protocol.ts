@@ -22,6 +22,8 @@ export interface Page {
 export interface LookedUp {
   place: Place;
   failure: string | null;
+  /** Of a dataset, which can be typed instead. Else it was a model's config. */
+  isSize: boolean;
 }
 
 export interface Measuring {
@@ -51,4 +53,4 @@ const PROMPTS = [
 export const CLIENT_COMMANDS = [...PROMPTS, "steplint.measure"];
 
 /** The only commands that a link in a hover can run. None of them starts the user's code. */
-export const LINKED_COMMANDS = [...PROMPTS, "steplint.lookUpDataset"];
+export const LINKED_COMMANDS = [...PROMPTS, "steplint.lookUpDataset", "steplint.lookUpModel"];

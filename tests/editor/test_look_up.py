@@ -8,6 +8,7 @@ import pytest
 from lsprotocol import types
 
 from tests.editor.editors import PATIENCE_SECONDS, RICH, eventually, started
+from tests.editor.samples import GPT2, GPT2_SCRIPT
 
 SCRIPT = """\
 from datasets import load_dataset
@@ -25,7 +26,10 @@ class Viewer(BaseHTTPRequestHandler):
         self.server.may_answer.wait(PATIENCE_SECONDS)
         self.send_response(404 if "gone" in self.path else 200)
         self.end_headers()
-        self.wfile.write(json.dumps({"size": {"splits": [split]}, "partial": False}).encode())
+        answer = (
+            GPT2 if self.path.endswith("config.json") else {"size": {"splits": [split]}, "partial": False}
+        )
+        self.wfile.write(json.dumps(answer).encode())
 
     def log_message(self, *_):
         pass
@@ -79,3 +83,21 @@ async def test_a_look_up_shows_its_progress_and_why_it_failed(viewer, workspace,
         assert editor.progress()[-1] == "end"
         [message] = editor.client.messages
         assert "the dataset viewer does not have it" in message.message
+
+
+async def test_a_models_config_is_looked_up_on_request(viewer, workspace, tmp_path):
+    address = f"http://127.0.0.1:{viewer.server_port}"
+    variables = {"STEPLINT_DATASET_VIEWER": address, "HF_HUB_OFFLINE": "0", "no_proxy": "*"}
+    async with started(RICH, tmp_path / "cache", workspace.root, **variables) as editor:
+        editor.root = workspace.root
+        editor.open("a.py", GPT2_SCRIPT)
+        assert "is not on this disk" in (await editor.hover("a.py", '"gpt2"')).contents.value
+        assert "Look up the model's config on the Hub" in await editor.actions("a.py", "fp16")
+        assert viewer.asked == []
+        await editor.execute("steplint.lookUpModel", place=editor.place("a.py"))
+
+        async def shows_memory():
+            return any("GiB per GPU" in label for label in await editor.labels("a.py"))
+
+        await eventually(shows_memory)
+        assert viewer.asked == ["/gpt2/resolve/main/config.json"]

@@ -8,13 +8,14 @@ from steplint.cli.findings import place
 from steplint.cli.terminal import BLUE, BOLD, DIM, styled, width, wrapped
 from steplint.cli.timeline import timeline_lines
 from steplint.ide.figures import figure, is_answer, mark
+from steplint.ide.memory import best_saving, caveats, memory_lines
 from steplint.model.facts import Facts
 from steplint.model.memory import Memory
 from steplint.model.plan import Plan
 from steplint.model.run import Run
 from steplint.model.value import Certainty, Value
-from steplint.runs.memory import memory_of, savings
-from steplint.text.phrases import listed, number, size
+from steplint.runs.memory import memory_of
+from steplint.text.phrases import listed
 from steplint.text.span import Span
 
 LABEL_WIDTH = 20
@@ -30,7 +31,6 @@ _LEGEND = {
 class Row(NamedTuple):
     label: str
     value: Value[object]
-    in_bytes: bool = False
 
 
 def run_lines(run: Run, anchor: Span) -> list[str]:
@@ -38,7 +38,8 @@ def run_lines(run: Run, anchor: Span) -> list[str]:
     detail = f"{run.framework}, with {listed(others)}" if others else run.framework
     lines = [f"{styled(place(anchor, column=False), BOLD)}  {styled(detail, DIM)}"]
     memory = memory_of(run)
-    lines += plan_lines(run.plan, run.facts, anchor, list(_memory(memory)))
+    rows = [Row("  " * is_part + label, value) for label, value, is_part in memory_lines(run, memory)]
+    lines += plan_lines(run.plan, run.facts, anchor, rows)
     lines += _dimmed([*_advice(run), *_memory_advice(run, memory)])
     if timeline := timeline_lines(run, min(width(), 100) - 4):
         lines += ["", *(f"  {line}" for line in timeline)]
@@ -73,7 +74,7 @@ def plan_lines(plan: Plan, facts: Facts, anchor: Span | None = None, memory: Seq
         list(_results(plan)),
         {"Memory and disk": memory, "Inputs": list(_inputs(plan, facts))},
     )
-    figures = [_figure(row.value, row.in_bytes) for row in chain(results, *sections.values())]
+    figures = [_figure(row.value) for row in chain(results, *sections.values())]
     figure_width = max(map(len, figures))
     lines = [line for row in results for line in _row_lines(row, figure_width, str(row.value.origin))]
     for title, rows in sections.items():
@@ -125,49 +126,24 @@ def _inputs(plan: Plan, facts: Facts) -> Iterator[Row]:
         yield Row(library, release)
 
 
-def _memory(memory: Memory) -> Iterator[Row]:
-    """Nothing where not even the model is known."""
-    if memory.parameters.known or memory.parts:
-        yield Row("Peak per device", memory.peak, in_bytes=True)
-    yield from (Row(f"  {label}", part, in_bytes=True) for label, part in memory.parts)
-    rows = (
-        Row("Tokens per example", memory.length),
-        Row("Parameters", memory.parameters),
-        Row("Trainable", memory.trainable_parameters),
-        Row("One checkpoint", memory.checkpoint_size, in_bytes=True),
-        Row("All checkpoints", memory.disk, in_bytes=True),
-    )
-    yield from (row for row in rows if memory.parameters.known and row.value.known)
-
-
 def _memory_advice(run: Run, memory: Memory) -> Iterator[str]:
     if memory.look_up:
         yield "--look-up asks the Hugging Face Hub for the model's config, which gives the memory."
-    if memory.peak.known:
-        yield from (f"Memory: {caveat}." for caveat in memory.caveats)
-        yield from (
-            f"The peak would fall most with {each.origin}: to ≈{size(each.peak)}."
-            for each in savings(run)[:1]
-        )
+    yield from filter(None, (*caveats(memory), best_saving(run)))
 
 
 def _row_lines(row: Row, figure_width: int, origin: str) -> list[str]:
     indent = 2 + LABEL_WIDTH + figure_width + 3
     first, *rest = wrapped(origin, indent)
     label = row.label.ljust(LABEL_WIDTH)
-    figure = styled(
-        _figure(row.value, row.in_bytes).rjust(figure_width - (len(label) - LABEL_WIDTH) + 1), BLUE
-    )
+    figure = styled(_figure(row.value).rjust(figure_width - (len(label) - LABEL_WIDTH) + 1), BLUE)
     return [f"  {label}{figure}  {styled(first, DIM)}", *(" " * indent + styled(line, DIM) for line in rest)]
 
 
-def _figure(value: Value[object], in_bytes: bool = False) -> str:
-    if value.value is None:
-        return "?"
-    if in_bytes and isinstance(value.value, int):
-        return f"≈{size(value.value)}"
-    text = number(value.value) if isinstance(value.value, int | float) else str(value.value)
-    return mark(value) + text
+def _figure(value: Value[object]) -> str:
+    if isinstance(value.value, int | float | None):
+        return figure(value.carrying(value.value))
+    return f"{mark(value)}{value.value}"
 
 
 def _origin(value: Value[object], anchor: Span | None) -> str:

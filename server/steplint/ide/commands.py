@@ -1,18 +1,22 @@
 """What a hint, a hover or an action invites the user to do."""
 
+from dataclasses import replace
 from enum import Enum
 from typing import NamedTuple
 
 from steplint.frameworks.registry import framework_for
+from steplint.model.memory import Memory
 from steplint.model.run import Analysis, Run
-from steplint.model.value import Certainty
-from steplint.runs.planning import replan
+from steplint.model.value import Certainty, exact
+from steplint.runs.memory import memory_of
+from steplint.runs.planning import SUPPOSED, replan
 from steplint.text.span import Span
 
 
 class Task(Enum):
     SET_FACT = "setFact"
     LOOK_UP_DATASET = "lookUpDataset"
+    LOOK_UP_MODEL = "lookUpModel"
     CHOOSE_LAUNCH = "chooseLaunch"
     USE_LAUNCH = "useLaunch"
     KEEP_BATCH = "keepBatchOnDevices"
@@ -31,7 +35,13 @@ class Command(NamedTuple):
 PLACEHOLDER = "?"
 
 _ANY_SIZE = 1_000_000
-_FACT_TITLES = {"examples": "Set the dataset size", "devices": "Set the number of GPUs"}
+_ANY_LENGTH = 512
+_FACT_TITLES = {
+    "examples": "Set the dataset size",
+    "devices": "Set the number of GPUs",
+    "gpu_memory": "Set the GPU's memory",
+    "length": "Set the length in tokens",
+}
 
 
 def set_fact(fact: str, place: Span) -> Command:
@@ -42,6 +52,15 @@ def look_up(place: Span) -> Command:
     return Command(Task.LOOK_UP_DATASET, "Look up the dataset size on the Hub", place)
 
 
+def for_memory(run: Run, memory: Memory, place: Span) -> list[Command]:
+    """The next step toward knowing whether the run fits."""
+    if memory.look_up:
+        return [Command(Task.LOOK_UP_MODEL, "Look up the model's config on the Hub", place)]
+    if peak_awaits_length(run, memory):
+        return [set_fact("length", place)]
+    return [set_fact("gpu_memory", place)] if memory.peak.known and not run.facts.gpu_memory else []
+
+
 def choose_launch(place: Span) -> Command:
     return Command(Task.CHOOSE_LAUNCH, "Choose the launch command", place)
 
@@ -50,14 +69,19 @@ def measure(place: Span) -> Command:
     return Command(Task.MEASURE, "Measure the run: start the script, and stop before its first step", place)
 
 
-def needs_measuring(run: Run) -> bool:
-    """Whether something can start the run, and that would tell more of its size than the files do."""
+def can_measure(run: Run) -> bool:
+    """Whether something can start the run, and it has no measurement that still holds."""
     declaration, found = run.declaration, run.measurement
-    if not (
-        declaration.launch or declaration.trainer or framework_for(run).command(declaration, run.start.path)
-    ):
+    if found and not found.outdated:
         return False
-    if run.spec.stream or (found and not found.outdated):
+    return bool(
+        declaration.launch or declaration.trainer or framework_for(run).command(declaration, run.start.path)
+    )
+
+
+def needs_measuring(run: Run) -> bool:
+    """Whether measuring would tell more of the run's size than the files do."""
+    if run.spec.stream or not can_measure(run):
         return False
     total_is_hidden = run.facts.devices.known and not run.plan.total_steps.known
     return run.facts.examples.certainty is not Certainty.EXACT or total_is_hidden
@@ -74,6 +98,13 @@ def total_awaits_examples(run: Run) -> bool:
     if run.plan.total_steps.origin == run.facts.examples.origin and run.plan.effective_batch_size.known:
         return True
     return replan(run, examples=_ANY_SIZE, devices=run.facts.devices.value or 1).plan.total_steps.known
+
+
+def peak_awaits_length(run: Run, memory: Memory) -> bool:
+    if memory.peak.known or not memory.parts or run.facts.length:
+        return False
+    supposed = replace(run.facts, length=exact(_ANY_LENGTH, SUPPOSED))
+    return memory_of(replace(run, facts=supposed)).peak.known
 
 
 def can_look_up(run: Run) -> bool:

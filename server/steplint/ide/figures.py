@@ -1,16 +1,16 @@
-"""Numbers that show how certain they are: 545, ~545, ≤545 and ?."""
+"""Numbers that show how certain they are: 545, ~545, ≤545, ≈11 GiB and ?."""
 
 from collections.abc import Iterable
 
 from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.value import Certainty, Value, derived
-from steplint.text.phrases import counted, listed, number
+from steplint.text.phrases import counted, listed, number, size
 
 USUAL_DEVICES = (1, 2, 4, 8)
 
-_MARKS = {Certainty.ASSUMED: "~", Certainty.AT_MOST: "≤"}
-_MEANINGS = {"~": "rests on an assumption", "≤": "is an upper bound"}
+_MARKS = {Certainty.ASSUMED: "~", Certainty.AT_MOST: "≤", Certainty.ESTIMATE: "≈"}
+_MEANINGS = {"~": "rests on an assumption", "≤": "is an upper bound", "≈": "is an estimate"}
 
 
 def mark(value: Value[object]) -> str:
@@ -31,6 +31,8 @@ def release_figure(release: Value[Release]) -> str:
 def figure(value: Value[float], noun: str = "") -> str:
     if value.value is None:
         return "?" + counted(2, noun)[1:] if noun else "?"
+    if value.certainty is Certainty.ESTIMATE:  # only bytes are
+        return mark(value) + size(value.value) if value.value else "none"
     return mark(value) + (counted(value.value, noun) if noun else number(value.value))
 
 

@@ -1,11 +1,11 @@
 """What the editor at the other end can do, and steplint's commands and links in its terms."""
 
 import json
+from functools import reduce
 from typing import Any
 from urllib.parse import quote
 
 from lsprotocol import types
-from pygls.capabilities import get_capability
 
 from steplint.ide.commands import PLACEHOLDER, Command, Task
 from steplint.ide.markup import plain_text
@@ -15,7 +15,7 @@ from steplint.text.span import Span
 # They would show a picture as its base64 text.
 _TERMINAL_EDITORS = ("vim", "helix", "eglot", "emacs", "kakoune")
 _COMPLETION_FORMATS = "text_document.completion.completion_item.documentation_format"
-_SERVER_TASKS = (Task.LOOK_UP_DATASET, Task.USE_LAUNCH)
+_SERVER_TASKS = (Task.LOOK_UP_DATASET, Task.LOOK_UP_MODEL, Task.USE_LAUNCH)
 
 
 class Client:
@@ -37,7 +37,7 @@ class Client:
         return given if isinstance(given, list) else []
 
     def capability(self, path: str) -> Any:
-        return get_capability(self._capabilities, path)
+        return reduce(lambda part, name: getattr(part, name, None), path.split("."), self._capabilities)
 
     def hover_text(self, markdown: str) -> types.MarkupContent:
         if self._renders_hovers:

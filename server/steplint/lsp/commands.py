@@ -23,7 +23,7 @@ from steplint.lsp.loop import Loop
 from steplint.lsp.measuring import Measuring
 from steplint.lsp.progress import Progress
 from steplint.lsp.workspace import Workspace
-from steplint.model.dataset import HubSplit
+from steplint.model.dataset import HubModel, HubSplit
 from steplint.model.finding import Fix
 from steplint.model.run import Analysis, Run
 from steplint.rules.pages import page
@@ -59,7 +59,8 @@ class Commands:
         feature("steplint/why")(partial(self._why))
         feature("steplint/rulePage")(partial(self._rule_page))
         self._command("writeFact", self._write_fact)
-        self._command("lookUpDataset", self._look_up)
+        self._command("lookUpDataset", self._look_up_dataset)
+        self._command("lookUpModel", self._look_up_model)
         self._command("useLaunch", self._use_launch)
         self._command("rescale", self._rescale)
         self._command(
@@ -137,29 +138,45 @@ class Commands:
         for script in () if wanted else {choice.script for choice in analysis.choices}:
             self._workspace.choose(None, script)
 
-    def _look_up(self, analysis: Analysis, run: Run, argument: Json) -> None:
+    def _look_up_dataset(self, analysis: Analysis, run: Run, argument: Json) -> None:
         if not run.dataset.lookups:
             self._connection.tell("This run's data does not come from a dataset on the Hub.")
-        for split in set(run.dataset.lookups) - self._workspace.looking_up:
-            self._workspace.looking_up.add(split)
-            self._workspace.reword()
-            self._progress.report(split.key, f"Looking up the size of {split.name}", cancellable=False)
-            threading.Thread(target=self._ask_hub, args=(split, argument["place"]), daemon=True).start()
+        for split in run.dataset.lookups:
+            self._look_up(split, f"Looking up the size of {split.name}", argument["place"])
 
-    def _ask_hub(self, split: HubSplit, place: object) -> None:
-        self._loop.post(LookedUp(split, self._workspace.disk.look_up(split), place))
+    def _look_up_model(self, analysis: Analysis, run: Run, argument: Json) -> None:
+        if name := run.memory_files and run.memory_files.look_up:
+            self._look_up(HubModel(name), f"Looking up the config of {name}", argument["place"])
+        else:
+            self._connection.tell("This run has no model whose config is missing and on the Hub.")
+
+    def _look_up(self, subject: HubSplit | HubModel, title: str, place: object) -> None:
+        disk = self._workspace.disk
+
+        def ask() -> None:
+            found = (
+                disk.look_up(subject) if isinstance(subject, HubSplit) else disk.look_up_model(subject.name)
+            )
+            self._loop.post(LookedUp(subject, found, place))
+
+        if subject not in self._workspace.looking_up:
+            self._workspace.looking_up.add(subject)
+            self._workspace.reword()
+            self._progress.report(subject.key, title, cancellable=False)
+            threading.Thread(target=ask, daemon=True).start()
 
     def looked_up(self, event: LookedUp) -> None:
-        self._progress.end(event.split.key)
-        self._workspace.looking_up.discard(event.split)
-        self._workspace.changed_on_disk(event.split.key)
+        self._progress.end(event.subject.key)
+        self._workspace.looking_up.discard(event.subject)
+        self._workspace.changed_on_disk(event.subject.key)
         self._workspace.reword()
-        failure = None if event.rows.known else f"{printable(str(event.rows.origin))}."
+        failure = None if event.found.known else f"{printable(str(event.found.origin))}."
+        is_size = isinstance(event.subject, HubSplit)
         if "steplint/lookedUp" in self._client.notifications:
             outcome = {"place": event.place, "failure": failure and without_links(failure)}
-            self._connection.protocol.notify("steplint/lookedUp", outcome)
+            self._connection.protocol.notify("steplint/lookedUp", outcome | {"isSize": is_size})
         elif failure:
-            self._connection.tell(f"{failure} You can type it in a comment: # steplint: examples=N")
+            self._connection.tell(failure + " You can type it in a comment: # steplint: examples=N" * is_size)
 
     def _apply(self, fix: Fix) -> None:
         edits = fix.edits

@@ -17,8 +17,8 @@ from steplint.runs.origins import RunOrigin
 
 SECTION = "steplint"
 
-_LOOK_UP = "lookUpHubDatasets"
-_CLIENTS_OWN = (_LOOK_UP, "trace", "serverPython")
+_LOOK_UP, _MEMORY_HINTS = "lookUpHubDatasets", "memoryHints"
+_CLIENTS_OWN = (_LOOK_UP, _MEMORY_HINTS, "trace", "serverPython")
 
 
 class Configuration:
@@ -64,6 +64,9 @@ class Configuration:
         for mistake in sorted(mistakes - self._mistakes):
             self._connection.tell(mistake)
         self._mistakes = mistakes
+        if (shows_memory := unscoped.get(_MEMORY_HINTS) is not False) != self._workspace.shows_memory:
+            self._workspace.shows_memory = shows_memory
+            self._workspace.reword()
         wanted = (general, differing, unscoped.get(_LOOK_UP) is True)
         if wanted != self._in_force:
             self._in_force = wanted

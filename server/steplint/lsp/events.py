@@ -4,7 +4,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from steplint.host.measuring import Outcome
-from steplint.model.dataset import HubSplit
+from steplint.model.dataset import HubModel, HubSplit
 from steplint.model.value import Value
 
 
@@ -28,12 +28,12 @@ class CountProgress(NamedTuple):
 
 
 class DataReady(NamedTuple):
-    key: str  # a path, or a `HubSplit.key`
+    key: str  # a path, or the key of something on the Hub
 
 
 class LookedUp(NamedTuple):
-    split: HubSplit
-    rows: Value[int]
+    subject: HubSplit | HubModel
+    found: Value[object]
     place: object  # of the run, as the editor gave it
 
 

@@ -8,6 +8,7 @@ from steplint.ide import commands
 from steplint.ide.actions.available import Action, Kind, RunActions, fix_all, fixes
 from steplint.ide.completion.items import Completion, completions
 from steplint.ide.hints.layout import Hint
+from steplint.ide.hints.wording import Topic
 from steplint.ide.hover.content import Hovers
 from steplint.ide.places import home_of, runs_on_line
 from steplint.lsp.client import Client
@@ -15,6 +16,7 @@ from steplint.lsp.loop import logging_failure
 from steplint.lsp.publishing import Publisher
 from steplint.lsp.workspace import Workspace
 from steplint.model.run import Analysis
+from steplint.runs.memory import memory_of
 from steplint.text.escape import printable
 from steplint.text.source import Edit, Source
 from steplint.text.span import Position, Span
@@ -53,7 +55,13 @@ class Features:
 
     def resolve_hint(self, hint: types.InlayHint) -> types.InlayHint:
         path, cell = self._buffers.locate(str(hint.data))
-        if path in self._buffers and (markdown := self._hovers(path).for_line(cell, hint.position.line)):
+        if path not in self._buffers:
+            return hint
+        line, hovers = hint.position.line, self._hovers(path)
+        topics = [
+            each.topic for each in self._workspace.hints(path) if (each.cell, each.line) == (cell, line)
+        ]
+        if markdown := (hovers.for_memory if Topic.MEMORY in topics else hovers.for_line)(cell, line):
             hint.tooltip = self._client.hover_text(markdown)
         return hint
 
@@ -123,6 +131,7 @@ class Features:
             yield fixes(prover, findings, selection)
             yield self._measuring(prover.analysis, selection)
             yield for_run.facts()
+            yield self._for_memory(prover.analysis, selection)
         if wanted(Kind.REWRITE) if only else not is_unasked:
             yield for_run.rewrites()
         if wanted(Kind.FIX_ALL):
@@ -133,6 +142,12 @@ class Features:
             if self._workspace.may_measure(selection.path) and commands.needs_measuring(run):
                 command = commands.measure(home_of(analysis, run))
                 yield Action(command.title, Kind.QUICK_FIX, offer=command)
+
+    def _for_memory(self, analysis: Analysis, selection: Span) -> Iterator[Action]:
+        for run in runs_on_line(analysis, selection.cell, selection.line)[:1]:
+            for command in commands.for_memory(run, memory_of(run), home_of(analysis, run)):
+                asks = command.task in self._client.prompts
+                yield Action(command.title + "…" * asks, Kind.QUICK_FIX, offer=command)
 
     def _can_show(self, action: Action) -> bool:
         if action.disabled:

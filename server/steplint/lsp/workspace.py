@@ -12,7 +12,7 @@ from steplint.lsp.buffers import Buffers
 from steplint.lsp.events import Signal
 from steplint.lsp.loop import Job, Loop, logging_failure
 from steplint.model.cancellation import NEVER, CancellationToken, Cancelled
-from steplint.model.dataset import HubSplit
+from steplint.model.dataset import HubModel, HubSplit
 from steplint.model.finding import Finding
 from steplint.model.run import Analysis
 from steplint.project.project import Project
@@ -41,9 +41,9 @@ class Workspace:
         self.project = Project(disk, stamp=Stamp.find)
         self.files = self.project.files
         self.folders: dict[str, str] = {}  # URIs by path
-        self.is_trusted, self.is_measuring = True, False
+        self.is_trusted, self.is_measuring, self.shows_memory = True, False, True
         self.indexed: set[str] = set()
-        self.looking_up: set[HubSplit] = set()  # because the user asked
+        self.looking_up: set[HubSplit | HubModel] = set()  # because the user asked
         self.stale: set[str] = set()  # what the editor shows of these may be out of date
         self._choices = Store("launches")  # so that a choice outlasts the server
         self._saved = Disk()  # notebooks' outputs are not sent by the editor
@@ -109,7 +109,7 @@ class Workspace:
             waiting = "counting rows…"
         elif any(self.looking_up.intersection(run.dataset.lookups) for run in lacking):
             waiting = "looking up size…"
-        return Situation(waiting, self.may_measure(path))
+        return Situation(waiting, self.may_measure(path), self.shows_memory)
 
     def findings(self, path: str) -> list[Finding]:
         results = self._results_for(path)
@@ -160,7 +160,7 @@ class Workspace:
             self._changed(self.project.changed(path) if path in self.indexed else self.project.forget(path))
 
     def reword(self) -> None:
-        """After work in the background has begun or ended, which hints speak of."""
+        """After a change in what hints depend on besides the files."""
         self._results.clear()
         self.outdate(self.buffers.paths)
 

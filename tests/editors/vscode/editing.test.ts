@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import * as path from "node:path";
 import { Editor } from "./editor";
-import { recipe, script, suite } from "./suite";
+import { FINE_TUNING, MODEL, recipe, script, suite } from "./suite";
 
 const FACTS = "examples=7000 devices=1 transformers=4.17";
 
@@ -60,6 +60,8 @@ const editor = new Editor({
     "zero.json": '{\n  "train_batch_size": "auto"\n}\n',
     "hub.py": `${script("devices=1")}${training('load_dataset("acme/rows", split="train")')}`,
     "recipe.yaml": recipe(FACTS),
+    "tuning.py": FINE_TUNING,
+    "gpt2/config.json": MODEL,
     "arguments.json":
       '{\n  "output_dir": "out",\n  "per_device_train_batch_size": 4,\n  "max_steps": 300\n}\n',
   },
@@ -252,12 +254,26 @@ test("a failed look-up gives its reason, and a way to type the size", async (win
   await window.sees("550 steps");
 });
 
+test("the memory hint leads to a batch that fits the card", async (window) => {
+  await window.open("tuning.py");
+  const hover = await window.hover("GiB per GPU", "Peak memory");
+  await hover.getByText("Set the GPU's memory").click();
+  await window.answer("How many GiB", "24");
+  const warning = window.page.locator(".squiggly-warning").first();
+  await warning.waitFor();
+  await window.click("per_device_train");
+  await window.take("ControlOrMeta+.", "Fit on 24 GiB");
+  await warning.waitFor({ state: "detached" });
+  await window.sees("effective batch 32 = 8 × 4");
+});
+
 test("the run plan fits a narrow panel", async (window) => {
   await window.page.setViewportSize({ width: 750, height: 800 });
-  await window.open("train.py");
-  await window.sees("545 steps");
+  await window.open("tuning.py");
+  await window.status.waitFor();
   await window.command("steplint: Show run plan");
   await window.webview.locator("img.narrow").waitFor();
+  await window.webview.locator("#cards").waitFor();
   const widths = await window.webview
     .locator("html")
     .evaluate((page) => [page.scrollWidth, page.clientWidth]);

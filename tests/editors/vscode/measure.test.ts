@@ -6,8 +6,11 @@ import { existsSync } from "node:fs";
 import * as path from "node:path";
 import { Editor } from "./editor";
 import { suite } from "./suite";
+import { PATIENCE_MS } from "./window";
 
 const PYTHON = process.env.STEPLINT_TEST_PYTHON;
+/** Importing torch takes minutes on a busy machine. */
+const IMPORTING = { timeout: 5 * PATIENCE_MS };
 const SCRIPT = `import zlib
 from datasets import Dataset
 from transformers import GPT2Config, GPT2LMHeadModel, Trainer, TrainingArguments
@@ -46,11 +49,11 @@ test("a click measures the run, and its total is that of a whole real run", asyn
   await window.open("train.py");
   await window.replace("size=2", "4"); // unsaved, until it is measured
   const question = window.toast("will run your script");
-  await window.follow("steps · measure", question);
+  await window.follow("epochs · measure", question);
   assert.ok(!existsSync(path.join(editor.workspace, "steplint.lock")));
   await question.getByRole("button", { name: "Run it" }).click();
   await window.toast("Measuring train.py").waitFor();
-  await window.sees("Measured");
+  await window.line("Measured").waitFor(IMPORTING);
   await window.page.screenshot({ path: "build/screenshots/measured.png" });
 
   const options = {
@@ -69,7 +72,10 @@ test("the output shows, and cancelling ends the measurement", async (window) => 
   await window.open("waiting.py");
   const progress = window.toast("Measuring waiting.py");
   await window.command("steplint: Measure the run");
-  await window.sees("sleeping now");
+  const agree = window.toast("will run your script").getByRole("button", { name: "Run it" });
+  await agree.or(progress).waitFor();
+  if (await agree.isVisible()) await agree.click(); // where this test runs alone
+  await window.line("sleeping now").waitFor(IMPORTING);
   await progress.getByRole("button", { name: "Cancel" }).click();
   await window.sees("was cancelled");
   await window.sees("steps · measure");

@@ -40,3 +40,27 @@ export function script(facts: string, ...more: string[]): string {
 export function recipe(facts: string): string {
   return `# steplint: ${facts}\n${RUN.join("\n").replaceAll("=", ": ")}\n`;
 }
+
+export const MODEL = JSON.stringify({
+  model_type: "gpt2",
+  vocab_size: 50257,
+  n_positions: 1024,
+  n_embd: 768,
+  n_layer: 12,
+  n_head: 12,
+});
+
+/** Of the model whose config is at gpt2/config.json. */
+export const FINE_TUNING = `from transformers import AutoModelForCausalLM, Trainer, TrainingArguments
+
+model = AutoModelForCausalLM.from_pretrained("gpt2")
+# steplint: examples=6400 length=1024 devices=1 transformers=5.17
+args = TrainingArguments(
+    per_device_train_batch_size=32,
+    gradient_accumulation_steps=1,
+    num_train_epochs=3,
+    save_steps=100,
+    bf16=True,
+)
+Trainer(model, args, train_dataset=data).train()
+`;

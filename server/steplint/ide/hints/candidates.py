@@ -5,16 +5,20 @@ from math import prod
 
 from steplint.ide import commands, figures
 from steplint.ide.figures import devices_in_doubt, figure, is_answer, is_capped, is_default, mark, percentage
+from steplint.ide.hints.memory import disk_text, peak_wordings
 from steplint.ide.hints.steps import Situation, StepsHint
 from steplint.ide.hints.wording import HintCandidate, Part, Topic, Wording, plain, separated
-from steplint.ide.places import BATCH, EVALUATION, SAVING, WARMUP, anchor_of, place_of
+from steplint.ide.places import BATCH, EVALUATION, SAVING, WARMUP, anchor_of, place_of, trainer_of
 from steplint.model.run import Run
 from steplint.model.value import Value
+from steplint.runs.memory import memory_of
 from steplint.text.phrases import number
 from steplint.text.span import Span
 
 # Nobody asked for these, and they can fill a disk.
 SURPRISING_CHECKPOINTS = 10
+
+_BESIDE_MEMORY = ("gradient_checkpointing", "optim", "model_name_or_path", "base_model", "model")
 
 
 class RunHints:
@@ -23,12 +27,15 @@ class RunHints:
     def __init__(self, run: Run, path: str, home: Span, situation: Situation) -> None:
         self._run, self._plan, self._path = run, run.plan, path
         self._anchor, self._home, self._situation = anchor_of(run, path), home, situation
+        has_model = run.memory_files and run.memory_files.config.known
+        self._memory = memory_of(run) if has_model and situation.shows_memory else None
+        self._disk = disk_text(run, self._memory) if self._memory else ""
 
     def __iter__(self) -> Iterator[HintCandidate]:
-        yield self._batch()
-        yield self._steps()
-        others = (self._contents, self._warmup, self._evaluation, self._saving, self._kept)
-        yield from filter(None, (candidate() for candidate in (*others, self._logging, self._unused_epochs)))
+        others = (self._contents, self._warmup, self._evaluation, self._saving, self._kept, self._logging)
+        found = [each for say in (self._batch, self._steps, *others, self._unused_epochs) if (each := say())]
+        yield from found
+        yield from filter(None, [self._peak([candidate.place for candidate in found])])
 
     def _place(self, *names: str) -> Span | None:
         return place_of(self._run, self._path, *names)
@@ -74,6 +81,20 @@ class RunHints:
         names = ("max_steps", "num_train_epochs") if is_capped(run) else ("num_train_epochs", "max_steps")
         wordings = StepsHint(run, self._home, self._situation).wordings()
         return HintCandidate(Topic.STEPS, self._place(*names) or self._anchor, *wordings)
+
+    def _peak(self, taken: Sequence[Span]) -> HintCandidate | None:
+        """On the nearest line to the batch that has no other hint, if there is one."""
+        wordings = self._memory and peak_wordings(self._run, self._memory, self._home, self._situation)
+        if not wordings:
+            return None
+        near = (self._place(BATCH[-1]), self._anchor, *map(self._place, _BESIDE_MEMORY))
+        places = filter(None, (*near, trainer_of(self._run, self._path)))
+        free = (
+            place
+            for place in places
+            if not any((place.cell, place.line) == (each.cell, each.line) for each in taken)
+        )
+        return HintCandidate(Topic.MEMORY, next(free, taken[0]), wordings, wordings)
 
     def _contents(self) -> HintCandidate | None:
         """Prompts under GRPO, tokens under packing."""
@@ -122,17 +143,29 @@ class RunHints:
 
     def _saving(self) -> HintCandidate | None:
         plan, strategy = self._plan, self._run.spec.saving.strategy.value
-        if strategy == "no" or not is_answer(self._run, plan.checkpoints):
+        if strategy == "no":
             return None
+        place = self._interval_place(SAVING, strategy)
+        if not is_answer(self._run, plan.checkpoints):
+            place = place or self._place("save_total_limit")
+            return HintCandidate(Topic.SAVING, place, plain(self._disk), []) if place and self._disk else None
         text = figure(plan.checkpoints, "checkpoint")
-        if place := self._interval_place(SAVING, strategy):
-            alone = self._with_interval(text, plan.save_every, SAVING[0])
-            return HintCandidate(Topic.SAVING, place, alone, plain(text))
+        if place:
+            alone, shared = self._with_interval(text, plan.save_every, SAVING[0]), plain(text)
+            if not self._place("save_total_limit"):  # else the disk stands beside the limit
+                alone, shared = self._with_disk(alone), self._with_disk(shared)
+            return HintCandidate(Topic.SAVING, place, alone, shared)
         unwritten = not any(self._run.argument(name) for name in SAVING)
         if unwritten and (plan.checkpoints_kept.value or 0) >= SURPRISING_CHECKPOINTS:
-            wordings = plain(f"{text} (default)")
+            wordings = self._with_disk(plain(f"{text} (default)"))
             return HintCandidate(Topic.SAVING, self._anchor, wordings, wordings)
         return None
+
+    def _with_disk(self, wordings: list[Wording]) -> list[Wording]:
+        if not (self._disk and self._plan.checkpoints_kept.value):
+            return wordings
+        endings = (self._disk, self._disk.removesuffix(" on disk"))
+        return [separated(wording, ending) for ending in endings for wording in wordings] + wordings
 
     def _interval_place(self, names: Sequence[str], strategy: str | None) -> Span | None:
         """Beside the interval where that counts, else beside the strategy."""
@@ -151,7 +184,9 @@ class RunHints:
             return None
         share = "" if kept.value == saved.value else f"{figure(kept)} of "
         text = f"{share}{figure(saved, 'checkpoint')} kept"
-        return HintCandidate(Topic.DETAIL, place, plain(text), plain(f"{figure(kept)} kept"))
+        return HintCandidate(
+            Topic.DETAIL, place, self._with_disk(plain(text)), self._with_disk(plain(f"{figure(kept)} kept"))
+        )
 
     def _logging(self) -> HintCandidate | None:
         every, written = self._plan.log_every, self._run.spec.logging.steps.value

@@ -39,6 +39,7 @@ class Hint(NamedTuple):
     cell: int | None
     line: int
     parts: tuple[Part, ...]
+    topic: Topic  # the first on the line
 
     @property
     def text(self) -> str:
@@ -54,9 +55,7 @@ def hints(analysis: Analysis, files: Files, situation: Situation = AT_REST) -> l
     lines: dict[tuple[int | None, int], dict[Topic, HintCandidate]] = defaultdict(dict)
     for candidate in (*_candidates(analysis, situation), *_deepspeed(analysis, files)):
         lines[candidate.place.cell, candidate.place.line].setdefault(candidate.topic, candidate)
-    fitted = [
-        Hint(*line, _fit([by_topic[topic] for topic in sorted(by_topic)])) for line, by_topic in lines.items()
-    ]
+    fitted = [Hint(*line, _fit_line(by_topic), min(by_topic)) for line, by_topic in lines.items()]
     return sorted((hint for hint in fitted if hint.parts), key=lambda hint: (hint.cell or 0, hint.line))
 
 
@@ -111,7 +110,7 @@ def _shared_site(
                 candidates.append(candidate)
             elif home == anchor:
                 unseen = True
-            elif candidate.topic in _ESSENTIAL:
+            elif candidate.topic in (*_ESSENTIAL, Topic.MEMORY):
                 candidates.append(candidate._replace(place=home, alone=candidate.shared))
     return candidates + _marks(analysis, anchor, runs, unseen)
 
@@ -130,6 +129,14 @@ def _marks(analysis: Analysis, anchor: Span, runs: list[Run], unseen: bool) -> l
         texts = [f"{launches} to choose from" if len(choices) > 1 else "use the documented launch", launches]
     wordings = [(Part(text, command),) for text in texts]
     return [HintCandidate(Topic.CHOICE, anchor, wordings, wordings)]
+
+
+def _fit_line(by_topic: dict[Topic, HintCandidate]) -> tuple[Part, ...]:
+    """The memory gets only the room that the others leave: none of them is shortened for it."""
+    memory = by_topic.get(Topic.MEMORY) if len(by_topic) > 1 else None
+    parts = _fit([by_topic[topic] for topic in sorted(by_topic) if by_topic[topic] is not memory])
+    wording = memory and _longest(memory.shared, WIDTH - _length(parts) - len(SEPARATOR))
+    return _joined(separated(parts, wording)) if wording else parts
 
 
 def _fit(candidates: list[HintCandidate]) -> tuple[Part, ...]:

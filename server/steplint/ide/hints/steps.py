@@ -28,6 +28,7 @@ class Situation(NamedTuple):
 
     waiting: str = ""  # for work in the background that will give the dataset's size
     may_measure: bool = False
+    shows_memory: bool = True
 
 
 class Wordings(NamedTuple):

@@ -21,6 +21,7 @@ class Topic(IntEnum):
     EVALUATION = 5
     SAVING = 6
     DETAIL = 7
+    MEMORY = 8
 
 
 class Part(NamedTuple):

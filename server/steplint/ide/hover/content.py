@@ -13,6 +13,7 @@ from steplint.ide.glossary import FACTS, MEANINGS, meaning
 from steplint.ide.hints import deepspeed
 from steplint.ide.hover.derivation import candidates, derivation, headline
 from steplint.ide.hover.effects import effect
+from steplint.ide.hover.memory import memory_section
 from steplint.ide.markup import Links, code, command_links, origin, paragraphs, place_link, table
 from steplint.ide.places import BATCH, anchor_of, home_of, run_at, spans_of
 from steplint.ide.plan.picture import schedule_image
@@ -33,6 +34,14 @@ _DERIVED_FROM = frozenset(
         *("num_generations", "num_iterations", "steps_per_generation", "generation_batch_size"),
         *("packing", "sample_packing", "neat_packing", "streaming", "max_samples", "val_size"),
         *("val_set_size", "split_dataset_ratio", "dataset", "datasets", "dataset_name", "train_file"),
+    )
+)
+_DECIDE_MEMORY = frozenset(
+    (
+        *("gradient_checkpointing", "optim", "bf16", "fp16", "deepspeed", "fsdp", "save_only_model"),
+        *("max_length", "max_seq_length", "cutoff_len", "sequence_len"),
+        *("model_name_or_path", "base_model", "model", "load_in_4bit", "quantization_bit"),
+        *("lora_r", "lora_rank", "lora_target", "lora_target_modules", "target_modules"),
     )
 )
 _PLOTTED = frozenset((*places.SCHEDULE, *places.WARMUP, *places.EVALUATION, *places.SAVING))
@@ -62,6 +71,11 @@ class Hovers:
             return hover.markdown
         return self._summary(self._sharing(run)) if run else None
 
+    def for_memory(self, cell: int | None, line: int) -> str | None:
+        """For the memory hint at the line's end."""
+        run = run_at(self._analysis, cell, line)
+        return self._memory(run) if run else None
+
     def _candidates(self, cursor: Span) -> Iterator[Hover]:
         for span, uses in self._deepspeed_keys.items():
             if span.covers(cursor):
@@ -75,6 +89,9 @@ class Hovers:
             stated = run.facts.devices.span
             if stated and stated.line == stated.end_line and stated.covers(cursor):
                 yield Hover(self._summary([run]), stated)
+            name = run.declaration.model and run.declaration.model.name.span
+            if name and name.line == name.end_line and name.covers(cursor):
+                yield Hover(self._memory(run), name)
         for run in self._analysis.runs:
             trainer = run.declaration.trainer
             dataset = trainer and trainer.keywords.given.get("train_dataset")
@@ -105,7 +122,11 @@ class Hovers:
             runs = [run for run in self._runs if any(map(comment.span.covers, run.comments.values()))]
             if after:
                 what = FACTS.get(after[0], f"The release of {markdown(after[0])} that the run uses.")
-                use = self._summary(runs) if runs else "No run in this file takes a fact from this comment."
+                use = "No run in this file takes a fact from this comment."
+                if runs:
+                    use = (
+                        self._memory(runs[0]) if after[0] in ("gpu_memory", "length") else self._summary(runs)
+                    )
                 yield Hover(paragraphs(f"**{code(after[0])}**", what, use), comment.span)
 
     def _sharing(self, run: Run) -> list[Run]:
@@ -114,14 +135,18 @@ class Hovers:
         return [run, *(other for other in others if anchor_of(other, self._path) == anchor)]
 
     def _summary(self, runs: Sequence[Run]) -> str:
-        title = self._with_commands(headline(runs[0]), runs[0])
-        return paragraphs(title, derivation(runs[0], self._links), self._other_runs(runs))
+        run = runs[0]
+        title = self._with_commands(headline(run), run)
+        return paragraphs(title, derivation(run, self._links), self._other_runs(runs), self._memory(run))
+
+    def _memory(self, run: Run) -> str:
+        return memory_section(run, home_of(self._analysis, run), self._links)
 
     def _argument(self, argument: Argument, span: Span, runs: Sequence[Run]) -> str:
         run = runs[0]
         name = trainer_name(run, argument.name)
         term = terms(run, self._analysis.settings, self._files).get(argument.name)
-        if term is None and name not in MEANINGS and name not in _DERIVED_FROM:
+        if term is None and name not in MEANINGS and name not in _DERIVED_FROM | _DECIDE_MEMORY:
             return ""
         term = term or Term(argument.name, meaning=meaning(run, name))
         remarks = framework_for(run).adjustments(run)
@@ -129,6 +154,8 @@ class Hovers:
         in_this_run = [effect(run, name), *adjusted]
         if name in _DERIVED_FROM:
             in_this_run.append(self._summary(runs))
+        elif {name, argument.name} & _DECIDE_MEMORY:
+            in_this_run.append(self._memory(run))
         elif name in _PLOTTED:
             picture = schedule_image(run) if self._links.shows_pictures else None
             in_this_run[0] = self._with_commands(in_this_run[0], run)

@@ -1,10 +1,12 @@
 """What one argument does to this run, in a sentence or two."""
 
 from steplint.ide.figures import batch_unit, figure, is_answer, is_capped, percentage
+from steplint.ide.memory import knows_disk
 from steplint.ide.places import EVALUATION, SAVING, SCHEDULE, WARMUP
 from steplint.model.run import Run
 from steplint.model.spec import Interval
 from steplint.model.value import Value, derived
+from steplint.runs.memory import memory_of
 from steplint.text.phrases import listed, number
 from steplint.trainer.schedulers import IGNORE_WARMUP
 from steplint.trainer.timeline import timeline
@@ -73,6 +75,11 @@ def _saving(run: Run) -> str:
     text = _events(run, "checkpoint", "saves", run.spec.saving, plan.save_every, plan.checkpoints)
     if is_answer(run, plan.checkpoints) and plan.checkpoints_kept.value not in (None, plan.checkpoints.value):
         text += f" `save_total_limit` keeps **{figure(plan.checkpoints_kept)}** of them."
+    memory = memory_of(run)
+    if memory.checkpoint_size.known:
+        text += f" One takes **{figure(memory.checkpoint_size)}**: {memory.checkpoint_size.origin}."
+    if knows_disk(run, memory) and plan.checkpoints_kept.value != 1:
+        text += f" Those that are kept take **{figure(memory.disk)}** on disk."
     return text
 
 

@@ -1,17 +1,27 @@
-"""The run plan panel as HTML: the picture, the run on other device counts, and its inputs."""
+"""The run plan panel as HTML: the picture, the run on other device counts, its memory and its inputs."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from steplint.ide.figures import USUAL_DEVICES, devices_in_doubt, figure, is_answer, legend, release_figure
+from steplint.ide.figures import (
+    USUAL_DEVICES,
+    devices_in_doubt,
+    figure,
+    is_answer,
+    legend,
+    per_device_share,
+    release_figure,
+)
 from steplint.ide.lines import lines_of
 from steplint.ide.markup import place_name
+from steplint.ide.memory import best_saving, caveats, is_about_a_model, memory_lines
 from steplint.ide.plan.picture import NARROW, PANEL, schedule_address, schedule_svg
 from steplint.model.run import Run
 from steplint.model.value import Value
+from steplint.runs.memory import COMMON_CARDS, MAX_SPLIT, fitting, memory_of
 from steplint.runs.planning import replan
 from steplint.text.escape import printable
-from steplint.text.phrases import counted
+from steplint.text.phrases import counted, number, size
 
 _RESULTS = {
     "effective_batch_size": "Effective batch",
@@ -40,6 +50,7 @@ def panel_html(run: Run) -> str:
             _pictures(run) or _note(f"There is no picture: {missing}."),
             "<h2>The same arguments on other device counts</h2>",
             _device_table(run),
+            *_memory(run),
             "<h2>Inputs</h2>",
             _input_table(run),
         ]
@@ -80,6 +91,42 @@ def _device_table(run: Run) -> str:
     return f'<table id="devices">{"".join(rows)}</table>{note}'
 
 
+def _memory(run: Run) -> Iterator[str]:
+    memory = memory_of(run)
+    if not is_about_a_model(peak := memory.peak):
+        return
+    yield "<h2>Memory and disk</h2>"
+    rows = []
+    for label, value, is_part in memory_lines(run, memory):
+        bar = f'<meter max="{peak.value}" value="{value.value}"></meter>'
+        note = bar if is_part and peak.known and value.value else _escaped(_origin(value))
+        rows.append(
+            _row(
+                label.capitalize(),
+                [f"<td>{figure(value)}</td>", f'<td class="note">{note}</td>'],
+                "part" * is_part,
+            )
+        )
+    yield f'<table id="memory">{"".join(rows)}</table>' if rows else _note(f"Not known: {_origin(peak)}.")
+    yield from map(_note, filter(None, (best_saving(run), *caveats(memory))))
+    share = per_device_share(run)
+    if peak.known and share and (share.value or 0) <= MAX_SPLIT:
+        yield "<h2>The largest batch that fits a card</h2>"
+        yield _card_table(run)
+        yield _note("Each split keeps the effective batch and the total, and leaves room for CUDA's own use.")
+
+
+def _card_table(run: Run) -> str:
+    own = run.facts.gpu_memory and run.facts.gpu_memory.value
+    rows = ["<tr><td></td><th>Batch × accumulation</th><th>Peak</th></tr>"]
+    for gib in sorted({*COMMON_CARDS, own or COMMON_CARDS[0]}):
+        cells = ["<td>none fits</td>", "<td></td>"]
+        if split := fitting(run, gib):
+            cells = [f"<td>{split.batch} × {split.accumulation}</td>", f"<td>≈{size(split.peak)}</td>"]
+        rows.append(_row(f"{number(gib)} GiB", cells, "current" * (gib == own)))
+    return f'<table id="cards">{"".join(rows)}</table>'
+
+
 def _input_table(run: Run) -> str:
     inputs: list[tuple[str, str, Value[object]]] = [
         *((label, figure(value), value) for label, value, is_result in lines_of(run) if not is_result),
@@ -96,8 +143,9 @@ def _origin(value: Value[object]) -> str:
     return f"{value.origin} ({place_name(value.span)})" if value.span else str(value.origin)
 
 
-def _row(label: str, cells: Sequence[str]) -> str:
-    return f'<tr><th scope="row">{_escaped(label)}</th> {" ".join(cells)}</tr>'
+def _row(label: str, cells: Sequence[str], style: str = "") -> str:
+    opening = f'<tr class="{style}">' if style else "<tr>"
+    return f'{opening}<th scope="row">{_escaped(label)}</th> {" ".join(cells)}</tr>'
 
 
 def _cell(value: Value[float], style: str) -> str:
