@@ -65,9 +65,15 @@ def find_launches(
 
 def documented_launches(document: Document, files: Files, commands: Sequence[str] = ()) -> list[Launch]:
     """The commands in a script's docstring and comments, or in a README."""
-    scripts = (script for source in document.sources for script in documented_scripts(source, commands))
-    readers = (_Reader(script, files, commands, {}, ".") for script in scripts)
-    return [launch for reader in readers for launch in reader.read(Printer(_UNCOUNTED))[0]]
+    scripts = [script for source in document.sources for script in documented_scripts(source, commands)]
+
+    def read() -> list[Launch]:
+        readers = (_Reader(script, files, commands, {}, ".") for script in scripts)
+        return [launch for reader in readers for launch in reader.read(Printer(_UNCOUNTED))[0]]
+
+    places = [script.whole for script in scripts]
+    texts = [(place.span, place.source.text[place.start : place.end]) for place in places]
+    return list(files.cached(("documented", document.path), read, (commands, texts)))
 
 
 def shell_findings(source: Source) -> list[Finding]:

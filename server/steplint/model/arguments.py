@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import Enum
 from typing import TypeVar
 
 from steplint.model.origin import DEFAULT, OriginKind
+from steplint.model.record import record
 from steplint.model.value import Opaque, Value, exact, unknown
 from steplint.text.span import Span
 
@@ -48,7 +49,7 @@ class Moment(Enum):
     AFTER_TRAINER = "after the Trainer was built"
 
 
-@dataclass(frozen=True)
+@record
 class Argument:
     """In `bs = 4; f(size=bs)`, `key` is `size`, `text` is `bs` and `literal` is `4`."""
 
@@ -70,7 +71,7 @@ class Argument:
         return self.key or self.text
 
 
-@dataclass(frozen=True)
+@record
 class Arguments:
     """The typed getters give `default` only where nothing can have set the argument."""
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from steplint.model.arguments import Arguments
+from steplint.model.record import record
 from steplint.model.value import Value
 from steplint.text.span import Span
 
@@ -24,7 +25,7 @@ class Workers:
     per_replica: Value[int] | None = None  # how many of `count` share a batch: tp × cp × sp
 
 
-@dataclass(frozen=True)
+@record
 class Word:
     """A word of a command, after expansion."""
 

@@ -1,11 +1,11 @@
 """Where a value came from, or why it is unknown. It is data, and is worded only where it is shown."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import Enum
 from string import Formatter
 from typing import Any
 
+from steplint.model.record import record
 from steplint.text.phrases import counted, listed, number, shortened
 
 
@@ -20,7 +20,7 @@ class OriginKind(Enum):
         return Origin(self, details)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Origin:
     kind: OriginKind
     details: tuple[object, ...] = ()

@@ -14,8 +14,12 @@ def folders_up(folder: str) -> Iterator[str]:
         yield (folder := parent)
 
 
-def project_folders(directory: str, files: Files) -> Iterator[str]:
+def project_folders(directory: str, files: Files) -> tuple[str, ...]:
     """`directory` and the folders above it, up to its repository's root and never into the home folder."""
+    return files.cached(("project folders", directory), lambda: tuple(_up_to_root(directory, files)))
+
+
+def _up_to_root(directory: str, files: Files) -> Iterator[str]:
     # On Windows an editor writes the drive's letter in lower case, and the environment in upper case.
     folder, home = directory, os.path.normcase(os.path.normpath(home_folder(files)))
     for _ in range(MAX_FOLDERS_UP):
@@ -59,7 +63,9 @@ def locate(path: str, directory: str, files: Files) -> str:
 def working_folders(directory: str, files: Files) -> list[str]:
     """The folders that a program in `directory` may be started from: those of its own project."""
     folders = list(project_folders(directory, files))
-    roots = [index for index, folder in enumerate(folders) if _is_root(folder, files)]
+    roots = files.cached(
+        ("roots", directory), lambda: [at for at, folder in enumerate(folders) if _is_root(folder, files)]
+    )
     return folders[: roots[-1] + 1] if roots else [directory]
 
 

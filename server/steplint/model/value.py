@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import Any, Generic, TypeVar
 
 from steplint.model.origin import Origin
+from steplint.model.record import record
 from steplint.text.span import Span
 
 T_co = TypeVar("T_co", covariant=True)
@@ -25,7 +26,7 @@ class Certainty(IntEnum):
         return self.name.lower()
 
 
-@dataclass(frozen=True)
+@record
 class Value(Generic[T_co]):
     """`value` is None when unknown, and then `origin` says what is missing.
 

@@ -52,7 +52,7 @@ class Snapshot:
         elif kind not in (object, CellType) and not kind.__module__.startswith("steplint."):
             self.missed.append(value)
             return []
-        held = [(value, name, _content(value, name)) for name in _slots(kind)]
+        held = [(value, name, _content(value, name)) for name in _slots(value.__class__)]
         if any(part is _UNSET for _, _, part in held):
             self.missed.append(value)
         self._attributes += held
@@ -70,7 +70,7 @@ class Snapshot:
 
 
 @cache
-def _slots(kind: type) -> list[str]:
+def _slots(kind: Any) -> list[str]:
     if kind is CellType:
         return ["cell_contents"]
     return [name for each in kind.__mro__ for name in vars(each).get("__slots__", ())]

@@ -24,33 +24,55 @@ def spellings(name: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=4096)
 def kind_of(name: str) -> str | None:
-    for kind, makers in _rows(KINDS):
-        if any(
-            _matches(maker, each) for each in spellings(name) for maker in makers if _may_match(maker, each)
-        ):
-            return kind[0]
+    for kind, makers in _makers():
+        if any(makers.match(each) for each in spellings(name)):
+            return kind
     return None
 
 
 def is_listed(name: str, table: str) -> bool:
-    return any(
-        _matches(owner + member if member == "()" else f"{owner}.{member}", each)
-        for each in spellings(name)
-        for owners, members in _rows(table)
-        for owner in owners
-        if _may_match(owner, each)
-        for member in members
+    return any(_members(table, _head(each)).match(each) for each in spellings(name))
+
+
+class _Patterns:
+    def __init__(self, patterns: list[str]) -> None:
+        self._plain = {pattern for pattern in patterns if "*" not in pattern}
+        self._starred = [pattern for pattern in patterns if "*" in pattern]
+        self._starts = tuple(pattern.partition("*")[0] for pattern in self._starred)
+        self._ends = tuple(pattern.rpartition("*")[2] for pattern in self._starred)
+
+    def match(self, name: str) -> bool:
+        may_match = name.startswith(self._starts) and name.endswith(self._ends)
+        return name in self._plain or (may_match and any(_matches(each, name) for each in self._starred))
+
+
+@cache
+def _makers() -> list[tuple[str, _Patterns]]:
+    return [(kind[0], _Patterns(makers)) for kind, makers in _rows(KINDS)]
+
+
+@lru_cache(maxsize=512)
+def _members(table: str, head: str) -> _Patterns:
+    """Those that a name of this package or kind could match."""
+    return _Patterns(
+        [
+            owner + member if member == "()" else f"{owner}.{member}"
+            for owners, members in _rows(table)
+            for owner in owners
+            if owner.startswith(head) or head.startswith(owner.partition("*")[0])
+            for member in members
+        ]
     )
+
+
+def _head(name: str) -> str:
+    return name.partition(".")[0].partition("(")[0].partition("[")[0]
 
 
 @cache
 def _rows(table: str) -> list[tuple[list[str], list[str]]]:
     rows = (row.partition(":") for row in re.split(r"\n(?! )", table.strip()))
     return [(owners.split(), members.split()) for owners, _, members in rows]
-
-
-def _may_match(pattern: str, name: str) -> bool:
-    return name.startswith(pattern.partition("*")[0])
 
 
 def _matches(pattern: str, name: str) -> bool:

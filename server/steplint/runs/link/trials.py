@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from functools import partial
 from itertools import islice
 
 from steplint.configs.loading import load_config
@@ -13,7 +14,7 @@ from steplint.model.files import Files
 from steplint.model.launch import Launch, Word
 from steplint.model.paths import working_folders
 from steplint.model.value import exact
-from steplint.runs.link.inputs import EvaluationInputs
+from steplint.runs.link.inputs import NOTHING, EvaluationInputs
 from steplint.runs.link.launching import launched
 from steplint.text.source import Document
 from steplint.text.span import Span
@@ -35,8 +36,9 @@ def tried(
     takers = {script.path: (script, flag) for script in scripts if (flag := _config_flag(script)) is not None}
     fitting = {}
     for script, flag in islice(takers.values(), MAX_SCRIPTS):
-        found = launched(_launch(script, flag, config, files), files, inputs)
-        if found and all(_fits(each, config, script, files) for each in found):
+        trial = partial(_if_fitting, config.path, script.path, flag, files, inputs)
+        # So that a keystroke in one script does not wait for the others.
+        if found := files.cached(("tried", config.path, script.path, inputs == NOTHING), trial, inputs):
             fitting[script.path] = found
     if len(fitting) > 1:
         words = _words(os.path.basename(os.path.dirname(config.path))) | _words(os.path.basename(config.path))
@@ -44,6 +46,17 @@ def tried(
         telling = words - set.intersection(*own.values())
         fitting = {path: found for path, found in fitting.items() if own[path] & telling}
     return next(iter(fitting.values())) if len(fitting) == 1 else []
+
+
+def _if_fitting(
+    config_path: str, script_path: str, flag: str, files: Files, inputs: EvaluationInputs
+) -> list[Declaration]:
+    """It reads both files itself, so that a change to either outdates it."""
+    config, script = files.read(config_path), files.read(script_path)
+    if not isinstance(config, Document) or not isinstance(script, Document):
+        return []
+    found = launched(_launch(script, flag, config, files), files, inputs)
+    return found if all(_fits(each, config, script, files) for each in found) else []
 
 
 def _config_flag(script: Document) -> str | None:
