@@ -54,6 +54,7 @@ class Function(AbstractValue):
         self.cache: HeapObject | None = None  # of its results, by its arguments, under `functools.cache`
         self.intercepted: Unknown | None = None  # an unknown decorator wraps it
         self.escaped: Unknown | None = None  # unknown code may call it
+        self.bare = Partial(self, [], {})  # stands for its calls with scalars, in code that is skimmed
 
     @property
     def parameters(self) -> list[ast.arg]:

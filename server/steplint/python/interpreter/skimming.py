@@ -264,6 +264,10 @@ class _Skim:
         self.reached += [one for _, values in given for one in values if isinstance(one, Function | Partial)]
 
     def _enter(self, function: Function, given: Arguments) -> None:
+        is_helper = function is not getattr(self.holder, "function", self.holder)
+        if is_helper and not given and not isinstance(self.holder, Code):
+            self.reached.append(function.bare)  # it is then skimmed once, however many callers escape
+            return
         names = [parameter.arg for parameter in function.parameters]
         own: dict[str, Values] = {name: [function.defaults.get(name, self.why)] for name in names}
         for slot, values in given:
