@@ -22,6 +22,7 @@ def only_run(workspace, script):
         "TRAIN `# why` 4 | tee log",
         'SIZE=${1:-4}\nTRAIN "$SIZE" "$@"',
         ': "${SIZE:=4}"\nTRAIN $SIZE',
+        "EPOCHS=4\nTRAIN $EPOCHS",  # bash's own are EPOCHSECONDS and EPOCHREALTIME
         'if [ -z "$SIZE" ]; then SIZE=4; fi\nTRAIN $SIZE',
         'if [ -n "$1" ]; then SIZE=$1; else SIZE=4; fi\nTRAIN $SIZE',
         "S=4\nwhile [[ $# -gt 0 ]]; do case $1 in -s) S=$2;; esac; shift; done\nTRAIN $S",

@@ -38,7 +38,9 @@ from steplint.shell.state import (
 from steplint.syntax.shell.tree import Arithmetic, Block, Parameter, Part, RawWord, Substitution, Text
 
 _PLAIN = re.compile(r"[\w./=:,@+-]+")
-_ALWAYS_CHANGING = re.compile(r"[?$!_-]|S?RANDOM|SECONDS|LINENO|EPOCH\w+|BASH_REMATCH|PIPESTATUS|FUNCNAME")
+_ALWAYS_CHANGING = re.compile(
+    r"[?$!_-]|S?RANDOM|(EPOCH)?SECONDS|EPOCHREALTIME|LINENO|BASH_REMATCH|PIPESTATUS|FUNCNAME"
+)
 _SET_BY_THE_SHELL = re.compile(
     r"HOME|USER|HOSTNAME|PATH|E?UID|PPID|GROUPS|(OS|HOST|MACH)TYPE|SHELL\w*|SHLVL|BASH\w*|(OLD)?PWD|OPT(IND|ERR)"
 )
