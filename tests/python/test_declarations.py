@@ -290,3 +290,19 @@ def test_a_transform_and_the_columns_that_it_reads(declared, code, reads):
         "def encode(b):\n    b['ids'] = b['text']\n    return {'x': b['ids']}\n" + code
     ).dataset
     assert (dataset.transform and dataset.transform_reads) == reads
+
+
+@pytest.mark.parametrize(
+    ("code", "is_changed"),
+    [
+        ("print(sum(p.numel() for p in model.parameters()), model.get_memory_footprint() / 1e6)", False),
+        ("total = 0\nfor _, p in model.named_parameters(): total += p.numel()", False),
+        ("print(next(model.parameters()).device)", False),
+        ("for p in model.parameters(): p.requires_grad = False", True),
+        ("next(model.parameters()).requires_grad_(False)", True),
+        ("for p in model.parameters(): p.cpu().requires_grad_(False)", True),
+    ],
+)
+def test_counting_parameters_leaves_a_model_as_it_is(declared, code, is_changed):
+    model = declared(f"model = AutoModelForCausalLM.from_pretrained('big')\n{code}\nelsewhere()\n").model
+    assert bool(model.changed) == is_changed

@@ -42,7 +42,7 @@ class PythonOrigin(OriginKind):
     BASE_CLASS = "a base class of {0} cannot be read"
     CALLED_BACK = "{0}() is called by code that steplint cannot follow"
     NOT_GIVEN = "{0} is a parameter of {1}(), and no call in sight gives it"
-    GENERATOR = "{0}() is a generator, which steplint does not follow"
+    GENERATOR = "it comes from the generator {0}(), which steplint only counts"
     ITERATOR = "it depends on when an iterator is used, and how far"
     LOOP = "it changes in a loop that steplint cannot follow to its end"
     IDLE_LOOP = "it comes of code that seems to feed no run"

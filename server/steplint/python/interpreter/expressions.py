@@ -242,6 +242,17 @@ def _await(node: ast.Await, frame: Frame) -> AbstractValue:
     return evaluate(node.value, frame)
 
 
+def _yield(node: ast.Yield | ast.YieldFrom, frame: Frame) -> AbstractValue:
+    if not isinstance(made := frame.yields, SequenceValue):
+        return _unread(node, frame)
+    value, span = evaluate(node.value, frame) if node.value else NONE, frame.unit.span(node)
+    if isinstance(node, ast.Yield):
+        made.append(value, span)
+    else:
+        made.extend(value, frame.interpreter)
+    return Unknown(PythonOrigin.RESULT("send"), span)
+
+
 def make_function(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda, frame: Frame) -> Function:
     if not node.args.defaults and not node.args.kw_defaults:
         return Function(node, frame, {})
@@ -424,6 +435,7 @@ _HANDLERS: dict[type, Callable[[Any, Frame], AbstractValue]] = {
     ast.Dict: _dict,
     ast.NamedExpr: _walrus,
     ast.Await: _await,
+    **dict.fromkeys((ast.Yield, ast.YieldFrom), _yield),
     ast.Lambda: make_function,
     ast.Call: _call,
     **dict.fromkeys((ast.List, ast.Tuple, ast.Set), _sequence),

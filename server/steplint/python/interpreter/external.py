@@ -31,7 +31,7 @@ def call_external(name: str, call: Call, receiver: AbstractValue = NONE) -> Abst
     maker = name.removesuffix("()")
     if call.interpreter.models.is_pure(name):
         call.escape_functions()
-        return ExternalResult(maker, call, receiver.holds if isinstance(receiver, ExternalResult) else ())
+        return ExternalResult(maker, call)
     call.out_of_sight(call.callee if "(" in name else name.removeprefix("builtins."), receiver)
     return ExternalResult(maker, call)
 
@@ -137,7 +137,8 @@ class ExternalResult(AbstractValue):
         return exact(Opaque(self.name), WRITTEN, self.span) if self.present else self.unknown().to_value()
 
     def unknown(self, why: Origin | None = None, span: Span | None = None) -> Unknown:
-        name = self.name.rpartition("().")[2].removeprefix("builtins.").removesuffix("()")
+        maker = self.name.removesuffix("().__enter__")
+        name = maker.rpartition("().")[2].removeprefix("builtins.").removesuffix("()")
         return Unknown(PythonOrigin.RESULT(name), self.span)
 
 

@@ -28,7 +28,7 @@ from steplint.python.values.base import (
 )
 from steplint.python.values.heap import HeapObject
 from steplint.python.values.mappings import DictValue
-from steplint.python.values.sequences import SequenceValue, deferred
+from steplint.python.values.sequences import Iterator, SequenceValue, deferred
 from steplint.python.values.state import Interpreter
 
 MAX_CALL_DEPTH = 24
@@ -140,7 +140,7 @@ class Function(AbstractValue):
         if self.node in interpreter.stack and (subject := _if_unknown(call.find(int(bool(self.owner))))):
             return self._skim(call, subject)  # walking unknown data would never end
         if is_generator(self.node, self.unit):
-            return self._skim(call, call.unknown(PythonOrigin.GENERATOR(self.name)))
+            return self._generate(call)
         if interpreter.budget.is_aside or self.leads_to_run(interpreter):
             return self._follow(call)
         return interpreter.budget.aside(lambda: self._follow(call))
@@ -152,12 +152,25 @@ class Function(AbstractValue):
         run_unknown_code([Partial(self, call.positional, call.keywords)], why, call.interpreter)
         return why
 
-    def _follow(self, call: Call) -> AbstractValue:
+    def _generate(self, call: Call) -> AbstractValue:
+        """A trial counts what a generator yields if it is used up at once. The members stay unknown."""
+        interpreter, why = call.interpreter, call.unknown(PythonOrigin.GENERATOR(self.name))
+        if getattr(self.node, "decorator_list", None) or self.leads_to_run(interpreter):
+            return self._skim(call, why)
+        mark, yields = interpreter.heap.mark(), SequenceValue(interpreter, ())
+        interpreter.budget.aside(lambda: self._follow(call, yields))
+        count = yields.length(interpreter)
+        interpreter.heap.undo(mark)
+        made = SequenceValue.sized(interpreter, count)
+        made.store.slots["members"] = self._skim(call, why)
+        return Iterator(made, interpreter, [self])
+
+    def _follow(self, call: Call, yields: SequenceValue | None = None) -> AbstractValue:
         interpreter = call.interpreter
         interpreter.files.raise_if_cancelled()
         self.called = True
         frame = Frame(interpreter, Scope(interpreter, self.scope), self.unit)
-        frame.class_name = self.class_name
+        frame.class_name, frame.yields = self.class_name, yields
         self._bind(call, frame.scope)
         if self.owner and call.positional:
             frame.method = (self.owner, call.positional[0].value)

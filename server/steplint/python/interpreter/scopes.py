@@ -162,6 +162,7 @@ class Frame:
         self.finals: list[Callable[[], bool]] = []  # the `finally` and `with` around here
         self.method: tuple[Any, AbstractValue] | None = None  # the class and `self`, for `super()`
         self.class_name = ""  # around this code
+        self.yields: AbstractValue | None = None  # a list, while a generator is being counted
 
     def inner(self, scope: Scope) -> Frame:
         frame = Frame(self.interpreter, scope, self.unit)

@@ -59,7 +59,7 @@ class Code(AbstractValue):
 def give_up(node: ast.AST, frame: Frame, why: Unknown) -> Unknown:
     """What becomes of any node that is not followed: whatever it could change is unknown."""
     code = Code(node, frame)
-    run_unknown_code([code], why, frame.interpreter)
+    run_unknown_code([code, *filter(None, [frame.yields])], why, frame.interpreter)
     frame.interpreter.heap.escaped.set(code, ABSENT)  # it has run, and will not run again
     for name in code.effects.assigned:
         frame.scope.bind(name, why)

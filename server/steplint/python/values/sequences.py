@@ -225,6 +225,8 @@ class SequenceValue(AbstractValue):
             self.holding()
         elif name == "insert":
             self._add(call.args, Const(1), call.span, in_order=False)
+        elif name == "add" and self.kind == "set":
+            self._add(call.args, Const(1, certainty=Certainty.AT_MOST), call.span, in_order=False)
         elif name == "pop" and self.kind == "list" and (taken := self._pop(call)):
             return taken
         elif name in ("index", "count", "union", "intersection", "difference", "issubset"):

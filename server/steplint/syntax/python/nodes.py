@@ -40,6 +40,10 @@ def spelled(node: ast.AST | None, depth: int = 6) -> str:
             return f"{spelled(callee, depth - 1)}()"
         case ast.keyword(_, value) | ast.Starred(value) | ast.AugAssign(value):
             return spelled(value, depth - 1)
+        case ast.Tuple([first, *_]) | ast.List([first, *_]):
+            return f"{spelled(first, depth - 1)}, …"
+        case ast.ListComp(_, loops) | ast.SetComp(_, loops) | ast.GeneratorExp(_, loops):
+            return f"[… for … in {spelled(loops[0].iter, depth - 1)}]"
     return "this expression"
 
 

@@ -197,6 +197,8 @@ def _add_library_fields(made: Instance, record: AbstractValue, values: DictValue
     """A library's own dataclass has those of the values that are its fields; its defaults are not read."""
     class_name = short_name(record.name) if isinstance(record, ExternalName) and not values.hidden else ""
     defaults = _LIBRARY_DEFAULTS.get(class_name, {})
+    if class_name == "trl.ScriptArguments" and call.interpreter.launch:
+        defaults = {**defaults, "dataset_name": None}  # or it is required, and then it is among the values
     entries = {name: Binding(Const(value, DEFAULT)) for name, value in defaults.items()}
     hidden = values.hidden or call.unknown(LibraryOrigin.LIBRARY_FIELD())
     made.attributes = DictValue(call.interpreter, {**entries, **values.entries}, hidden)

@@ -105,7 +105,7 @@ def taken(data: Dataset, key: AbstractValue, interpreter: Interpreter) -> Datase
     return None
 
 
-def _count(given: AbstractValue, call: Call) -> Value[int]:
+def count_of(given: AbstractValue, call: Call) -> Value[int]:
     """A length, or the first of a shape."""
     rows = next(iter(given.members() or ()), given)
     if isinstance(rows, Const) and type(rows.constant) is int and 0 <= rows.constant <= operations.MAX_ROWS:
@@ -122,14 +122,14 @@ def _converted(call: Call) -> AbstractValue:
 
 def _shaped(position: int, call: Call, positions: bool = False) -> AbstractValue:
     shape = call.find(position, "size") or call.get(None, "shape")
-    count = _count(shape, call)
+    count = count_of(shape, call)
     return Array(Dataset(count), positions) if not is_none(shape) else call.pure()
 
 
 def _permutation(call: Call) -> AbstractValue:
     given = next(call.values(), NONE)
     if isinstance(given, Const):
-        return Array(Dataset(_count(given, call)), positions=True, distinct=True)
+        return Array(Dataset(count_of(given, call)), positions=True, distinct=True)
     return (
         Array(given.data, given.positions, given.distinct) if isinstance(given, Array) else _converted(call)
     )
@@ -144,7 +144,7 @@ def _choice(call: Call) -> AbstractValue:
     distinct = isinstance(population, Const | Range) or getattr(population, "distinct", False)
     call.escape(*population.held())
     return Array(
-        Dataset(_count(size, call)), positions, distinct and call.get(2, "replace", True).truth() is False
+        Dataset(count_of(size, call)), positions, distinct and call.get(2, "replace", True).truth() is False
     )
 
 

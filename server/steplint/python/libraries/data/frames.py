@@ -9,7 +9,7 @@ from steplint.datasets import operations
 from steplint.datasets.origins import DataOrigin
 from steplint.model.dataset import Dataset
 from steplint.model.origin import Origin
-from steplint.model.value import Certainty
+from steplint.model.value import Certainty, Value
 from steplint.python.libraries.data.arrays import Array, Shape, taken
 from steplint.python.libraries.data.files import write_rows
 from steplint.python.libraries.data.sizes import (
@@ -23,7 +23,7 @@ from steplint.python.libraries.data.sizes import (
     swayed,
 )
 from steplint.python.libraries.origins import LibraryOrigin
-from steplint.python.libraries.support import words
+from steplint.python.libraries.support import pair, words
 from steplint.python.origins import PythonOrigin
 from steplint.python.values.base import NONE, AbstractValue, Binding, Call, Const, Unknown, constant_of
 from steplint.python.values.datasets import DatasetValue
@@ -41,7 +41,8 @@ _FEWER = words("dropna drop_duplicates query drop filter nlargest nsmallest")
 # These leave the table as it is, unless they are given `inplace`.
 _READING = words("""agg all any apply corr count describe explode factorize groupby hist idxmax idxmin info
     isna isnull items max mean median melt memory_usage merge min mode notna notnull nunique pivot_table plot
-    progress_apply quantile std sum to_dict to_excel to_markdown to_pickle to_string value_counts""")
+    progress_apply quantile std sum to_dict to_excel to_html to_markdown to_pickle to_sql to_string
+    value_counts boxplot cov keys kurt prod sem skew var""")
 _NOT_COLUMNS = words("T columns dtype dtypes size empty ndim nbytes axes attrs flags plot style name hasnans")
 _WRITERS = {"to_json": "json", "to_csv": "csv", "to_parquet": "parquet", "to_feather": "arrow"}
 
@@ -50,6 +51,31 @@ class _Elementwise(Unknown):
     """What comparing a column gives, which selects rows."""
 
     __slots__ = ()
+
+
+class _Rows(DatasetValue):
+    def joined(self, other: AbstractValue) -> AbstractValue | None:
+        """Paths that differ only in the columns that they add leave as many rows."""
+        data = self.data
+        if isinstance(other, _Rows) and other.data.columns != data.columns:
+            data = replace(data, columns=None)
+            return _Rows(data) if data == replace(other.data, columns=None) else None
+        return super().joined(other)
+
+
+class _Label(AbstractValue):
+    """The label of a row, which exists for as long as `frame` has those very rows."""
+
+    may_raise, present = True, False
+
+    def __init__(self, frame: Frame, span: Span) -> None:
+        self.frame, self.rows, self._span = frame, frame.data.rows, span
+
+    def to_value(self) -> Value[object]:
+        return self.unknown().to_value()
+
+    def unknown(self, why: Origin | None = None, span: Span | None = None) -> Unknown:
+        return Unknown(LibraryOrigin.IN_ROW(), self._span)
 
 
 class Frame(DatasetValue):
@@ -62,7 +88,7 @@ class Frame(DatasetValue):
         self.maker = "pandas.Series" if series else "pandas.DataFrame"
         self.series = series
         self._interpreter = interpreter
-        self.store = HeapObject(interpreter.heap, {"rows": DatasetValue(data)})
+        self.store = HeapObject(interpreter.heap, {"rows": _Rows(data)})
 
     @property
     def data(self) -> Dataset:
@@ -71,7 +97,7 @@ class Frame(DatasetValue):
 
     @data.setter
     def data(self, data: Dataset) -> None:
-        self.store.set("rows", DatasetValue(data))
+        self.store.set("rows", _Rows(data))
 
     def like(self, data: Dataset, series: bool | None = None, unique: bool | None = None) -> Frame:
         """Columns are not followed through pandas."""
@@ -110,8 +136,10 @@ class Frame(DatasetValue):
     def attribute(self, name: str, interpreter: Interpreter) -> AbstractValue:
         if name == "shape":
             return Shape(self.data)
-        if name in ("values", "index", "array"):
-            return Array(self.data, distinct=name == "index" and self.unique)
+        if name in ("values", "array"):
+            return Array(self.data)
+        if name == "index":
+            return _Index(self, interpreter.span)
         if name in ("loc", "iloc", "at", "iat"):
             return _Indexer(self, by_label=not name.startswith("i"))
         if name in _NOT_COLUMNS:
@@ -143,6 +171,8 @@ class Frame(DatasetValue):
         self.data, self.unique = self.like(self.data).data, self.unique and name != "index"
 
     def method(self, name: str, call: Call) -> AbstractValue:
+        if name == "pipe" and call.positional:
+            return call.get(0).call(call.with_arguments([Binding(self), *call.positional[1:]]))
         call.escape_functions()
         if name in _TESTS and (self.series or name == "duplicated"):
             return self.unknown(PythonOrigin.RESULT(name), call.span)
@@ -222,7 +252,11 @@ class Frame(DatasetValue):
             write_rows(call, data, _WRITERS[name] if name != "to_json" or orient == "records" else "")
         records = (name, orient) == ("to_dict", "records")
         if records or name in ("tolist", "to_list", "iterrows", "itertuples"):
-            return SequenceValue.sized(interpreter, data.rows, data.identity)
+            rows = SequenceValue.sized(interpreter, data.rows, data.identity)
+            if name == "iterrows":
+                row = pair(call, _Label(self, call.span), call.unknown(LibraryOrigin.IN_ROW()))
+                rows.typical = (row, rows.store.slots["length"])
+            return rows
         if name == "unique":
             return Array(operations.filtered(data, "unique()", call.span))
         if name == "to_numpy":
@@ -260,6 +294,15 @@ class _Member(Frame):
 
     def call(self, call: Call) -> AbstractValue:
         return self._owner.method(self._name, call)
+
+
+class _Index(Array):
+    def __init__(self, frame: Frame, span: Span) -> None:
+        super().__init__(frame.data, distinct=frame.unique)
+        self._label = _Label(frame, span)
+
+    def any_member(self, interpreter: Interpreter) -> AbstractValue:
+        return self._label
 
 
 class _Accessor(AbstractValue):
@@ -308,6 +351,8 @@ class _Indexer(AbstractValue):
         rows = _axes(key)[0]
         is_slice = isinstance(constant_of(rows), slice)
         existing = is_slice or isinstance(rows, _Elementwise | Frame | UnknownSlice)
+        if isinstance(rows, _Label):
+            existing = rows.frame is self._frame and rows.rows is self._frame.data.rows
         if self._by_label and not (existing and self._frame.data.rows.value != 0):
             self._frame.invalidate(Unknown(LibraryOrigin.NEW_ROW(), interpreter.span))
         self._frame.set_attribute("", entry, interpreter)

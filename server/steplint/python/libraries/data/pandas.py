@@ -106,6 +106,11 @@ def _series(call: Call) -> Dataset:
     return _built(call)
 
 
+def _dummies(call: Call) -> AbstractValue:
+    given = call.get(0, "data")
+    return given.like(given.data, series=False) if isinstance(given, Frame) else unread(call, given)
+
+
 def _uncounted(name: str, call: Call) -> AbstractValue:
     return Frame(call.interpreter, operations.uncounted(LibraryOrigin.NOT_COUNTED(name), call.span))
 
@@ -121,5 +126,6 @@ FUNCTIONS: dict[str, Behaviour] = {
     "pandas.DataFrame.from_dict": partial(_framing, _built),
     "pandas.DataFrame.from_records": partial(_framing, _built),
     "pandas.Series": partial(_framing, _series, series=True),
+    "pandas.get_dummies": _dummies,
     "pandas.concat": partial(_framing, _concatenated),
 }

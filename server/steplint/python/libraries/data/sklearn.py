@@ -5,9 +5,9 @@ from functools import partial
 
 from steplint.datasets import operations
 from steplint.model.dataset import Dataset
-from steplint.python.libraries.data.arrays import Array
+from steplint.python.libraries.data.arrays import Array, count_of
 from steplint.python.libraries.data.frames import Frame
-from steplint.python.libraries.data.sizes import Unclear, setting, surest, swayed
+from steplint.python.libraries.data.sizes import Unclear, chosen, setting, surest, swayed
 from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.libraries.support import Behaviour, pair, unread
 from steplint.python.values.base import NONE, AbstractValue, Call, Unknown, constant_of, is_none
@@ -35,24 +35,29 @@ def _train_test_split(call: Call) -> AbstractValue:
     )
 
 
-def _shuffle(call: Call) -> AbstractValue:
-    if call.spread or call.find(None, "n_samples") or not call.positional:
-        return call.out_of_sight("shuffle")
-    shuffled = [_like(given, _surest(call), call) for given in call.args]
-    return shuffled[0] if len(shuffled) == 1 else SequenceValue(call.interpreter, shuffled)
+def _drawn(name: str, call: Call) -> AbstractValue:
+    """`shuffle` or `resample`, which may draw a row twice."""
+    if call.spread or not call.positional:
+        return call.out_of_sight(name)
+    data, count = _surest(call), call.get(None, "n_samples")
+    repeats = name == "resample" and call.get(None, "replace", True).truth() is not False
+    if not is_none(count):
+        data = chosen(data, count_of(count, call), f"{name}()", call.span, repeats)
+    drawn = [_like(given, data, call, repeats) for given in call.args]
+    return drawn[0] if len(drawn) == 1 else SequenceValue(call.interpreter, drawn)
 
 
 def _surest(call: Call) -> Dataset:
     return surest((given.dataset(call.interpreter) for given in call.args), call)
 
 
-def _like(given: AbstractValue, data: Dataset, call: Call) -> AbstractValue:
+def _like(given: AbstractValue, data: Dataset, call: Call, repeats: bool = False) -> AbstractValue:
     if isinstance(given, Frame):
-        return given.like(data)
+        return given.like(data, unique=given.unique and not repeats)
     if isinstance(given, SequenceValue | Range) or given.may_raise:
         return SequenceValue.sized(call.interpreter, data.rows, data.identity).holding(given)
     if isinstance(given, Array):
-        return Array(data, given.positions, given.distinct)
+        return Array(data, given.positions, given.distinct and not repeats)
     return unread(call, given)
 
 
@@ -134,5 +139,5 @@ FUNCTIONS: dict[str, Behaviour] = {
         for method in ("transform", "fit_transform")
     },
     "sklearn.train_test_split": _train_test_split,
-    "sklearn.shuffle": _shuffle,
+    **{f"sklearn.{name}": partial(_drawn, name) for name in ("shuffle", "resample")},
 }

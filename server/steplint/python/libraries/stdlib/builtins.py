@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from steplint.model.value import Certainty
+from steplint.python.interpreter.external import ExternalResult
 from steplint.python.interpreter.operators import monotonic, within_limits
 from steplint.python.libraries.huggingface.introspection import ParameterNames
 from steplint.python.libraries.origins import LibraryOrigin
@@ -162,7 +163,10 @@ def _enumerate(call: Call) -> SequenceValue:
     given, start = _iterated(call), constant_of(call.get(1, "start", 0))
     members = None if isinstance(given, Range) else given.members()
     if members is None or not isinstance(start, int):
-        return same_length(given, call)
+        numbered = same_length(given, call)
+        member = pair(call, call.pure(), given.any_member(call.interpreter))
+        numbered.typical = (member, numbered.store.slots["length"])
+        return numbered
     return pair(call, *(pair(call, Const(n), member) for n, member in enumerate(members, start)))
 
 
@@ -209,7 +213,12 @@ def _next(call: Call) -> AbstractValue:
     """The interpreter sees to it that an iterator's members are in sight only when it is first used."""
     given = call.get(0)
     members = given.members() if isinstance(given, Iterator) else None
-    return members[0] if members else given.method("__next__", call.with_arguments(call.positional[1:]))
+    if members:
+        return members[0]
+    rest = call.with_arguments(call.positional[1:])
+    if isinstance(given, ExternalResult):
+        return given.attribute("__next__", call.interpreter).call(rest)
+    return given.method("__next__", rest)
 
 
 _FUNCTIONS: dict[str, Behaviour] = {

@@ -37,7 +37,7 @@ _PARTS: dict[str, Callable[[str], str]] = {
     "suffix": lambda path: os.path.splitext(path)[1],
     "stem": lambda path: os.path.splitext(os.path.basename(path))[0],
 }
-_READING = words("is_absolute is_dir mkdir relative_to stat touch with_stem with_suffix")
+_READING = words("is_absolute mkdir relative_to stat touch with_stem with_suffix")
 MAX_PARENTS = 16
 
 
@@ -82,6 +82,8 @@ class Path(AbstractValue):
             return self if name == "expanduser" else self.text
         if name in ("exists", "is_file"):
             return _exists(self.text, call)
+        if name == "is_dir":
+            return _is_folder(self.text, call)
         if name in ("open", "write_text", "write_bytes"):
             return opened(self.text, call.get(0, "mode", "r") if name == "open" else Const("w"), call)
         if name in ("read_text", "read_bytes"):
@@ -133,6 +135,13 @@ def _exists(text: AbstractValue, call: Call) -> AbstractValue:
     if isinstance(path, str) and path and files.is_file(call.interpreter.locate(path)):
         return Const(True)
     return call.unknown(LibraryOrigin.PATH_MAY_EXIST())
+
+
+def _is_folder(text: AbstractValue, call: Call) -> AbstractValue:
+    path = constant_of(text)
+    if isinstance(path, str) and path and call.interpreter.files.is_folder(call.interpreter.locate(path)):
+        return Const(True)
+    return Const(False) if (is_file := _exists(text, call)).truth() else is_file
 
 
 def _of_text(function: Callable[..., Any]) -> Behaviour:
@@ -218,6 +227,7 @@ FUNCTIONS: dict[str, Behaviour] = {
     "os.path.realpath": _located,
     "os.path.exists": lambda call: _exists(as_text(call.get(0)), call),
     "os.path.isfile": lambda call: _exists(as_text(call.get(0)), call),
+    "os.path.isdir": lambda call: _is_folder(as_text(call.get(0)), call),
     "os.getcwd": lambda call: Const(call.interpreter.directory),
     "glob.glob": _glob,
     "os.listdir": _listdir,

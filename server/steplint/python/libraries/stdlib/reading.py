@@ -231,7 +231,7 @@ def _rows_of(format: str, opener: Behaviour, **options: object) -> Behaviour:
 
 
 FUNCTIONS: dict[str, Behaviour] = {
-    **dict.fromkeys(("builtins.open", "io.open", "codecs.open"), _open),
+    **dict.fromkeys(("builtins.open", "io.open", "codecs.open", "gzip.open"), _open),
     **dict.fromkeys(("json.load", "json.loads"), _json),
     **dict.fromkeys(("yaml.safe_load", "yaml.load", "yaml.full_load", "yaml.unsafe_load"), _config("pyyaml")),
     **{

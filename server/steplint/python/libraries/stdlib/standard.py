@@ -106,6 +106,25 @@ def _product(call: Call) -> AbstractValue:
     return lazily(call, lambda: pair(call, *(pair(call, *row) for row in rows)), ())
 
 
+def _chain(call: Call) -> AbstractValue:
+    def joined() -> AbstractValue:
+        made = SequenceValue(call.interpreter, ())
+        for given in call.args:
+            made.extend(given, call.interpreter)
+        return made
+
+    return call.out_of_sight("chain") if call.spread else lazily(call, joined, call.args)
+
+
+def _islice(call: Call) -> AbstractValue:
+    given, *bounds = call.args or [NONE]
+    part = computed(slice, bounds, call.span)
+    if call.spread or not isinstance(part, Const) or any(type(constant_of(one)) is not int for one in bounds):
+        return call.out_of_sight("islice")
+    interpreter = call.interpreter
+    return lazily(call, lambda: SequenceValue.copy_of(given, interpreter).item(part, interpreter), [given])
+
+
 def _reduce(call: Call) -> AbstractValue:
     members = call.get(1).iterated(call.interpreter).members()
     if not members or call.keywords or call.spread:
@@ -171,6 +190,8 @@ FUNCTIONS: dict[str, Behaviour] = {
     "functools.partial": _partial,
     "functools.reduce": _reduce,
     "functools.wraps": lambda call: Native(_first),
+    "itertools.chain": _chain,
+    "itertools.islice": _islice,
     "itertools.product": _product,
     "<generator>.shuffle": _shuffle,
     **dict.fromkeys(("random.sample", "random.Random().sample"), _sample),
