@@ -42,6 +42,21 @@ async def test_the_value_being_typed_raises_no_error(rich, workspace, name, text
         assert await errors(rich, name) == others
 
 
+@pytest.mark.parametrize("typed_in", ["a.py", "names.py"])
+async def test_a_constant_being_typed_raises_no_error_where_it_is_used(rich, workspace, typed_in):
+    workspace.save("names.py", 'NAME = "adamw_torch"\n')
+    rich.open("names.py")
+    source = "from names import NAME" if typed_in == "names.py" else 'NAME = "adamw_torch"'
+    rich.open("a.py", f"{source}\n{script('optim=NAME')}")
+    start = '"adamw_torch'
+    assert await errors(rich, "a.py") == []
+    for key in "_fusde":
+        rich.type(typed_in, start, key)
+        start += key
+        assert await errors(rich, "a.py") == []
+    await eventually(lambda: errors(rich, "a.py"), ["invalid-choice"])
+
+
 async def test_a_wrong_value_is_reported_once_the_typing_ends_and_a_pasted_one_at_once(minimal):
     minimal.open("a.py", script('optim="adam"'))
     await eventually(lambda: "invalid-choice" in minimal.pushed("a.py"))

@@ -115,12 +115,12 @@ class Buffers:
     def is_typed_in(self, path: str) -> bool:
         return any(buffer.typed for buffer in self._by_path.get(path, []))
 
-    def end_typing(self) -> set[str]:
-        """Returns the files in which there was some."""
+    def end_typing(self) -> bool:
+        """Whether there was any."""
         typed = [buffer for buffers in self._by_path.values() for buffer in buffers if buffer.typed]
         for buffer in typed:
             buffer.typed = None
-        return {buffer.source.path for buffer in typed}
+        return bool(typed)
 
     def open_notebook(self, uri: str) -> str:
         path = self.path(uri)

@@ -33,7 +33,7 @@ from steplint.runs.facts.supplied import InvalidFactError, known_name
 from steplint.text.escape import printable
 from steplint.text.phrases import listed
 from steplint.text.source import Edit
-from steplint.why.search import why_markdown
+from steplint.why.open_run import why_markdown
 
 T = TypeVar("T")
 Json = dict[str, Any]

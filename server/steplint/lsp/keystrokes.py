@@ -41,10 +41,15 @@ def _shared(one: str, other: str) -> int:
     return sum(takewhile(bool, map(eq, one, other)))
 
 
+def can_wait(finding: Finding) -> bool:
+    """Whether it is an error or a warning about the user's files."""
+    return finding.severity <= Severity.WARNING and not finding.is_failure
+
+
 def is_being_typed(finding: Finding, source: Source, typed: Typed) -> bool:
     """Whether it is an error or a warning about the argument at `typed`."""
     span, (line, column) = finding.span, typed
-    if finding.severity > Severity.WARNING or finding.is_failure or span.line != line:
+    if not can_wait(finding) or span.line != line:
         return False
     end = span.end_column if span.end_line == line else len(source.line(line))
     between = source.line(line)[min(end, column) : max(span.column, column)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import filterfalse
 
 from lsprotocol import types
 
@@ -11,6 +10,7 @@ from steplint.ide.hints.layout import Hint
 from steplint.lsp.buffers import file_uri
 from steplint.lsp.client import Client
 from steplint.lsp.connection import Connection
+from steplint.lsp.keystrokes import can_wait
 from steplint.lsp.loop import logging_failure
 from steplint.lsp.workspace import Workspace
 from steplint.model.finding import Finding
@@ -33,6 +33,7 @@ class Publisher:
         # By URI and refresh request: what the editor shows, or will once it has asked.
         self._shown: dict[tuple[str, str], object] = {}
         self._pushed: dict[str, list[types.Diagnostic]] = {}
+        self._before_typing: dict[str, set[str]] = {}  # by open file: the rules that it broke
         self._settings_files: set[str] = set()  # those in force that are not open
 
     def refresh_all(self) -> None:
@@ -46,6 +47,7 @@ class Publisher:
 
     def closed(self, uri: str) -> None:
         self.edited(uri)
+        self._before_typing.pop(self._buffers.path(uri), None)
         self._push(uri, [])
         self._pushed.pop(uri, None)
 
@@ -83,8 +85,22 @@ class Publisher:
 
     def _diagnostics(self, path: str, cell: int | None) -> list[types.Diagnostic]:
         """What is said of a notebook as a whole stands in its first cell."""
-        findings = filterfalse(self._buffers.is_being_typed, self._workspace.findings(path))
+        findings = self._settled(path)
         return [self.diagnostic(finding) for finding in findings if (finding.span.cell or 0) == (cell or 0)]
+
+    def _settled(self, path: str) -> list[Finding]:
+        """During typing no new rule is reported, as a half-typed constant is wrong wherever it is used."""
+        buffers, findings = self._buffers, self._workspace.findings(path)
+        if path not in buffers:
+            return findings
+        if path not in self._before_typing or not any(map(buffers.is_typed_in, buffers.paths)):
+            self._before_typing[path] = {finding.rule for finding in findings}
+        known = self._before_typing[path]
+        return [
+            each
+            for each in findings
+            if (each.rule in known or not can_wait(each)) and not buffers.is_being_typed(each)
+        ]
 
     def _page(self, rule: str) -> str | None:
         template = self._client.options.get("rulePageUri")

@@ -137,8 +137,8 @@ class Session:
         match event:
             case Signal.PUBLISH:
                 self._loop.start(Job.PUBLISH, self._publisher.update())
-            case Signal.TYPING_ENDED:
-                self._workspace.outdate(self._buffers.end_typing())
+            case Signal.TYPING_ENDED if self._buffers.end_typing():
+                self._workspace.outdate(self._buffers.paths)
             case Signal.POLL:
                 self._watcher.poll()
             case Signal.WALK:

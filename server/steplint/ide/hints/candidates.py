@@ -165,7 +165,7 @@ class RunHints:
         if not (self._disk and self._plan.checkpoints_kept.value):
             return wordings
         endings = (self._disk, self._disk.removesuffix(" on disk"))
-        return [separated(wording, ending) for ending in endings for wording in wordings] + wordings
+        return [separated(wording, ending) for wording in wordings for ending in endings] + wordings
 
     def _interval_place(self, names: Sequence[str], strategy: str | None) -> Span | None:
         """Beside the interval where that counts, else beside the strategy."""

@@ -96,8 +96,8 @@ def _memory(run: Run) -> Iterator[str]:
     if not is_about_a_model(peak := memory.peak):
         return
     yield "<h2>Memory and disk</h2>"
-    rows = []
-    for label, value, is_part in memory_lines(run, memory):
+    lines, rows = memory_lines(run, memory), []
+    for label, value, is_part in lines:
         bar = f'<meter max="{peak.value}" value="{value.value}"></meter>'
         note = bar if is_part and peak.known and value.value else _escaped(_origin(value))
         rows.append(
@@ -108,7 +108,8 @@ def _memory(run: Run) -> Iterator[str]:
             )
         )
     yield f'<table id="memory">{"".join(rows)}</table>' if rows else _note(f"Not known: {_origin(peak)}.")
-    yield from map(_note, filter(None, (best_saving(run), *caveats(memory))))
+    marks = legend(line.value for line in lines)
+    yield _note(" ".join(filter(None, (marks, best_saving(run), *caveats(memory)))))
     share = per_device_share(run)
     if peak.known and share and (share.value or 0) <= MAX_SPLIT:
         yield "<h2>The largest batch that fits a card</h2>"
