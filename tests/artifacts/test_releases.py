@@ -161,3 +161,18 @@ def test_requirements_that_cannot_be_read_are_named(workspace):
 def test_old_code_keeps_its_warning(workspace):
     findings = workspace.write(script("evaluation_strategy='no'")).findings()
     assert [each["severity"] for each in findings if "evaluation_strategy" in each["message"]] == ["warning"]
+
+
+@pytest.mark.parametrize(
+    ("code", "commands", "expected"),
+    [
+        ("", "pip install -q torch transformers==4.38.2", "4.38.2 assumed"),
+        ('image = base.pip_install("transformers[torch]==4.38.2")', "", "4.38.2 assumed"),
+        ("", "pip install transformers==5.27.1", "5.27.1 exact"),
+        ("", "# pip install transformers==4.38.2", "5.27.1 exact"),
+        ("", "pip install sentence-transformers==3.4.1", "5.27.1 exact"),
+    ],
+)
+def test_a_run_that_installs_its_own_release(workspace, code, commands, expected):
+    workspace.save("requirements.txt", "transformers==5.27.1\n").save("train.py", f"{script()}{code}\n")
+    assert release(workspace.save("run.sh", f"{commands}\npython train.py\n")) == expected

@@ -154,6 +154,7 @@ def test_a_recipe_keeps_its_hints(workspace, code, recipe):
     [
         "out/trainer_state.json",
         "out/args.json",
+        "unsloth_compiled_cache/settings.json",
         "out/training_args.yaml",
         "out/checkpoint-5/settings.json",
         "wandb/run-20260101_120000-ab12/files/config.yaml",
@@ -228,3 +229,9 @@ def test_one_command_of_a_sweep_answers_a_keystroke_until_the_sweep_itself_chang
 def test_a_config_may_be_read_through_a_library(workspace, loading):
     workspace.save("a.yaml", RECIPE).save("train.py", f"{loading}\n{LIBRARY}")
     assert workspace.analyse("a.yaml")[0].runs[0].untraced
+
+
+@pytest.mark.parametrize("mark", [{"swift_version": "4.3.0"}, {"hub_token": "<HUB_TOKEN>"}])
+def test_saved_arguments_are_no_run_even_without_their_checkpoints(workspace, mark):
+    workspace.save("out/args.json", json.dumps({"per_device_train_batch_size": 4, **mark}))
+    assert workspace.runs() == []

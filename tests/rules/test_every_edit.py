@@ -31,7 +31,7 @@ LAUNCHERS = (
     "deepspeed --include localhost:{devices}",
     "deepspeed --num_gpus $GPUS",
     "accelerate launch --config_file accelerate.yaml",
-    "accelerate launch --num_processes {count}",
+    "accelerate launch --multi_gpu --num_processes {count}",
     "CUDA_VISIBLE_DEVICES={devices} python",
     "deepspeed",
 )
@@ -103,9 +103,9 @@ def test_the_edits_of_an_example(workspace, name):
     assert judge(workspace, source.name, "", workspace.run()["id"])
 
 
-def command(choose, number):
+def command(choose, number, launchers):
     count = choose((2, 4, 8))
-    launcher = choose(LAUNCHERS).format(count=count, devices=",".join(map(str, range(count))))
+    launcher = choose(launchers).format(count=count, devices=",".join(map(str, range(count))))
     return (
         f"{launcher} train.py --output_dir out{number}"
         f" --per_device_train_batch_size {choose((2, 4, 7, '$BATCH'))}"
@@ -114,7 +114,7 @@ def command(choose, number):
     )
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(len(LAUNCHERS)))
 def test_the_edits_of_a_generated_launcher(workspace, seed):
     choose = random.Random(seed).choice
     workspace.save("train.py", SCRIPT).save(
@@ -122,9 +122,9 @@ def test_the_edits_of_a_generated_launcher(workspace, seed):
     )
     workspace.save("ds.json", json.dumps({"gradient_accumulation_steps": choose((2, "auto"))}))
     workspace.save("accelerate.yaml", "distributed_type: MULTI_GPU\nnum_processes: 4\n")
-    commands = [command(choose, number) for number in range(3)]
+    line = choose((0, 1))  # every launcher has its turn there
+    commands = [command(choose, n, [LAUNCHERS[seed]] if n == line else LAUNCHERS) for n in range(3)]
     variables = f"GPUS={choose((2, 4, 8))}\nBATCH=4\nSTEPS={choose((2, '$((8 / GPUS))'))}\n"
     workspace.save("run.sh", variables + commands[0] + commands[1]).save("other.sh", variables + commands[2])
-    line = choose((0, 1))
     own = next(run["id"] for run in workspace.runs() if (run["path"], run["line"]) == ("run.sh", 4 + line))
     assert judge(workspace, "run.sh", f"out{line}", own)

@@ -1,5 +1,7 @@
 """Which release of a library a project uses."""
 
+import os
+import re
 from collections.abc import Sequence
 
 from packaging.specifiers import SpecifierSet
@@ -44,6 +46,19 @@ def installed_by(library: Library, installs: Sequence[Value[str]]) -> Value[Rele
             certain = requirement.certain and install.certainty is Certainty.EXACT
             found = _required(library, [requirement._replace(certain=certain)])
     return found
+
+
+def named_in(library: Library, source: Source) -> Value[Release] | None:
+    """From a pin in a launcher's `pip install`, or in a string such as Modal's. It may never be installed."""
+    for found in re.finditer(rf"{re.escape(library.name)}(?:\[[\w,-]*\])?==[\d.]*\d", source.text):
+        origin, span = ReleaseOrigin.OWN_INSTALL(os.path.basename(source.path)), source.span(*found.span())
+        before = source.line(span.line)[: span.column]
+        if "#" not in before and (
+            before.endswith(("'", '"')) or (before[-1:] == " " and "install" in before)
+        ):
+            requirement = parse_requirement(library, found[0], origin, span)
+            return requirement and requirement.pin and assumed(requirement.pin, library.name, origin, span)
+    return None
 
 
 def _is_met(requirement: Requirement, installed: Value[Release] | None) -> bool:

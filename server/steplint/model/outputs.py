@@ -5,7 +5,8 @@ import re
 
 from steplint.model.files import Files
 
-_RUN_FOLDER = r"(?:tmp-)?checkpoint-\d+|(?:offline-)?run-\d{8}_\d{6}-\w+|\.hydra"  # the Trainer, W&B, Hydra
+# Of the Trainer, W&B, Hydra and Unsloth.
+_RUN_FOLDER = r"(?:tmp-)?checkpoint-\d+|(?:offline-)?run-\d{8}_\d{6}-\w+|\.hydra|unsloth_compiled_cache"
 _OUTPUT_NAME = re.compile(
     rf"{_RUN_FOLDER}|trainer_state\.json|(?:all|train|eval|test|predict)_results\.json|llamaboard_config\.yaml"
 )

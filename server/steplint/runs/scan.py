@@ -57,7 +57,14 @@ _LOADER_SIGNS = (
     ),
 )
 # What the Trainer's state and its arguments hold once a run has made them, and nobody writes.
-_DUMP_KEYS = ('"log_history":', '"_n_gpu":', "__cached__setup_devices", '"distributed_state":', "<HUB_TOKEN>")
+_DUMP_KEYS = (
+    '"swift_version":',
+    '"log_history":',
+    '"_n_gpu":',
+    "__cached__setup_devices",
+    '"distributed_state":',
+    "<HUB_TOKEN>",
+)
 
 # An alias or subclass of an arguments class, or a statement at the margin that is a call or a loop.
 _STARTS_SOMETHING = (

@@ -12,7 +12,7 @@ from steplint.environment.interpreters import environment_on_path
 from steplint.environment.kernels import doubt, kernel_environment
 from steplint.environment.origins import ReleaseOrigin
 from steplint.environment.pins import unreadable_requirements
-from steplint.environment.versions import installed_by, leaves_open, project_version, script_version
+from steplint.environment.versions import installed_by, leaves_open, named_in, project_version, script_version
 from steplint.frameworks.manifests import MANIFESTS
 from steplint.model.declaration import Declaration, Role
 from steplint.model.facts import Supplied
@@ -47,6 +47,8 @@ def find_releases(
             found = _in_notebook(library, notebook, declaration, python, files)
         else:
             found = _in_project(library, folder, python, files) or inline
+            named = _named_by_run(library, declaration, files)
+            found = named if named and not (found and found.value == named.value) else found
         if found := _narrowed(found, library, declaration, files) or found:
             others[name] = found
     return Supplied(versions=own), Supplied(versions=others)
@@ -69,6 +71,17 @@ def _in_project(library: Library, folder: str, python: str | None, files: Files)
         return project_version(library, folder, find_environment(library.name, folder, python, files), files)
 
     return files.cached(("version", library.name, folder, python), discover)
+
+
+def _named_by_run(library: Library, declaration: Declaration, files: Files) -> _Found:
+    """A launcher or script that installs its own release runs in an environment other than the project's."""
+    for site in sorted(declaration.sites, key=lambda site: -site.role):
+        source = source_at(site.anchor.path, files) if site.role is not Role.CONFIG else None
+        if source and (
+            found := files.cached(("named", library.name, source.path), partial(named_in, library, source))
+        ):
+            return found
+    return None
 
 
 def _in_notebook(
