@@ -141,3 +141,8 @@ def test_a_damaged_state_leaves_a_bound(saved, content):
 def test_llama_factory_says_nothing_of_resuming_a_finished_run(saved):
     found = messages(saved.write(FACTORY + "num_train_epochs: 1\n"), "a.yaml")
     assert found["finished-checkpoint"].startswith("llama-factory resumes checkpoint-150")
+
+
+def test_a_run_that_evaluated_before_its_checkpoint_is_not_said_never_to(saved):
+    saved.write(script('eval_strategy="steps", eval_steps=50, max_steps=150'))
+    assert saved.findings("--select", "evaluation-never-runs") == []

@@ -43,7 +43,7 @@ _PACKAGES_BY_MODULE = {
     "stdlib.records": "dataclasses pydantic easydict munch box collections",
     "stdlib.system": "os sys dotenv",
     "stdlib.paths": "os pathlib glob shutil urllib",
-    "stdlib.reading": "builtins io codecs json yaml toml tomli tomllib jsonlines csv",
+    "stdlib.reading": "builtins io codecs json yaml toml tomli tomllib jsonlines csv gzip",
     "cli.argparse": "argparse",
     "cli.commands": "click typer fire tyro",
     "cli.hf_parser": "transformers trl",

@@ -67,6 +67,8 @@ def _beyond_the_end(context: RuleContext) -> Findings:
     if plan.evaluations.value != 0 or not steps.value or not (delay or every):
         return
     is_late = every is not None and every > steps.value
+    if not is_late and (not delay or context.run.facts.resume):
+        return  # it evaluated before the checkpoint that it resumes
     cause = (
         f"after {counted(every or 0, 'step')}" if is_late else f"after an eval_delay of {number(delay or 0)}"
     )
