@@ -38,6 +38,7 @@ def devices(workspace, text, *words):
         ("ASCEND_RT_VISIBLE_DEVICES=0,1 python", "", "", 1),
         (EIGHT, "", "use_cpu=True", 8),
         (EIGHT, "**options", "", 8),
+        (f"ACCELERATE_USE_PARALLELISM_CONFIG=true PARALLELISM_CONFIG_TP_SIZE=2 {EIGHT}", "", "", 4),
         (EIGHT, 'tp_plan="auto"', "", 1),
         (EIGHT, 'tp_plan="auto", tp_size=2', "", 4),
         (EIGHT, "distributed_config=DistributedConfig(tp_size=4, fsdp_size=2)", "", 2),
@@ -122,3 +123,8 @@ def test_a_model_that_is_spread_after_loading_does_not_multiply_the_batch(worksp
         f"Trainer(model, args).train()\n#- a.sh\n{PLAIN} train.py\n"
     )
     assert devices(workspace, text) == (1, "exact" if "_n_gpu" in step else "assumed")
+
+
+def test_an_elastic_llama_factory_launch_has_no_count(workspace):
+    variables = "CUDA_VISIBLE_DEVICES=0,1 RDZV_ID=a MIN_NNODES=1 MAX_NNODES=3"
+    assert devices(workspace, f"#- a.sh\n{variables} llamafactory-cli train --stage sft\n") == (1, "assumed")

@@ -135,6 +135,11 @@ def _replica_size(declaration: Declaration, files: Files) -> Value[int] | None:
     config = options_of(arguments, "parallelism_config")
     if config.given or config.hidden:
         return product(*(config.integer(name) for name in SHARING_SIZES))
+    variables = as_arguments(environment_of(declaration))
+    if variables.flag("ACCELERATE_USE_PARALLELISM_CONFIG").value:
+        return product(
+            *(variables.integer(f"PARALLELISM_CONFIG_{name.upper()}", 1) for name in SHARING_SIZES)
+        )
     if "tp_size" in arguments and arguments.integer("tp_size").value != 0:
         return arguments.integer("tp_size")
     tensor_parallel = deepspeed.config(declaration, files).section("tensor_parallel")

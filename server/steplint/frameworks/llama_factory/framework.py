@@ -20,6 +20,7 @@ from steplint.frameworks.resume import RESUME, by_itself, requested
 from steplint.frameworks.violations import Violation, endless_stream, exclusive, violation
 from steplint.frameworks.vocabulary import Vocabulary, is_complete_for, options
 from steplint.frameworks.workers import every_gpu, torchrun_workers, visible_gpus
+from steplint.launch.origins import LaunchOrigin
 from steplint.model.arguments import Argument, Arguments, Syntax
 from steplint.model.dataset import Dataset
 from steplint.model.declaration import Declaration
@@ -40,6 +41,7 @@ from steplint.trainer.values import resting_on
 LIBRARY, TITLE = LLAMA_FACTORY.name, "LLaMA-Factory"
 
 PROGRAMS = (*MANIFEST.commands, "llamafactory.cli")
+UNCOUNTED_STARTS = ("MAX_NNODES", "USE_KT")  # an elastic number of nodes; one process for KTransformers
 OTHER_STARTS = frozenset({"FORCE_TORCHRUN", "LOCAL_RANK", "USE_KT", "USE_MCA", "USE_RAY", "USE_V1"})
 STAGES = ("pt", "sft", "rm", "ppo", "dpo", "kto")
 MEGATRON_KEYS = ("tensor_model_parallel_size", "pipeline_model_parallel_size", "expert_model_parallel_size")
@@ -89,6 +91,10 @@ class LlamaFactory(Framework):
         if any(key in arguments for key in MEGATRON_KEYS) or arguments.flag("use_hyper_parallel").value:
             return Workers(None, "ddp", several_likely=True)
         if launch and command_of(launch)[0] in PROGRAMS and launch.workers.parallel == "dp":
+            if other := next((name for name in UNCOUNTED_STARTS if name in launch.environment), None):
+                return Workers(
+                    unknown(LaunchOrigin.OPTION(other), launch.environment[other].span), "ddp", True
+                )
             per_node = visible_gpus(declaration) or unknown(Devices.EVERY_GPU(TITLE))
             workers = torchrun_workers(launch.environment, per_node) or every_gpu(declaration)
             declaration = replace(declaration, launch=replace(launch, workers=workers))
