@@ -51,6 +51,7 @@ class PythonOrigin(OriginKind):
     FOLLOWS_UNREACHED = "it follows from a setting that must be different for this code to run"
     HALF_TYPED = "this is half typed, or is newer syntax than steplint's Python reads"
     UNDEFINED = "{0} is not defined in any code that steplint can see"
+    PLACEHOLDER = "`...` stands in for it"
     DELETED = "it is deleted"
     NO_KEY = "the dict has no such key as {0:short}"
     RAISES = "working it out raises {0}"

@@ -18,6 +18,7 @@ from steplint.python.interpreter.scopes import Frame, Namespace
 from steplint.python.interpreter.skimming import Code, give_up
 from steplint.python.origins import PythonOrigin, chosen
 from steplint.python.values.base import (
+    ELLIPSIS,
     NONE,
     AbstractValue,
     Binding,
@@ -60,7 +61,9 @@ def _constant(node: ast.Constant, frame: Frame) -> AbstractValue:
     value: Any = node.value
     if type(value) is int and value.bit_length() > operators.MAX_NUMBER_BITS:
         return Unknown(PythonOrigin.TOO_LARGE(), span)
-    if value is Ellipsis or isinstance(value, complex | bytes):
+    if value is Ellipsis:
+        return ELLIPSIS
+    if isinstance(value, complex | bytes):
         return Unknown(PythonOrigin.RUN_TIME(type(value).__name__), span)
     return Const(value, WRITTEN, span, span)
 

@@ -261,6 +261,7 @@ class Unknown(AbstractValue):
         return self
 
 
+ELLIPSIS = Unknown(PythonOrigin.PLACEHOLDER())
 EXIT = Unknown(PythonOrigin.EXIT())  # what `sys.exit()` gives
 
 

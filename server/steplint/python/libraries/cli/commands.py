@@ -1,5 +1,6 @@
 """click, typer, fire and tyro, which call a function with its options."""
 
+import ast
 from collections.abc import Sequence
 
 from steplint.python.interpreter.classes import Class
@@ -10,6 +11,7 @@ from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.libraries.stdlib.system import command_words
 from steplint.python.libraries.support import Behaviour
 from steplint.python.values.base import (
+    ELLIPSIS,
     NONE,
     AbstractValue,
     Binding,
@@ -36,7 +38,11 @@ def _signature_options(function: Function, bare_flags: bool) -> list[Option]:
             flags = tuple(text.partition("/")[0] for text in texts)
             given = default.keywords.get("default")
             default = given.value if given else next(iter(default.args), None)
-        options.append(guessed_option(parameter.arg, default, flags, bare_flags))
+            default = None if default is ELLIPSIS else default  # it is required
+        option = guessed_option(parameter.arg, default, flags, bare_flags)
+        # typer and tyro go by the annotation, and fire does not.
+        is_path = bare_flags and parameter.annotation and "Path" in ast.unparse(parameter.annotation)
+        options.append(option._replace(convert=ExternalName("pathlib.Path")) if is_path else option)
     return options
 
 
