@@ -66,7 +66,7 @@ def devices(question: Question, run: Numbers) -> Iterator[Guess]:
     stated = question.get("devices")
     for count, cost in _DEVICES.items():
         if stated is None and count > 1:
-            text = f"The run has {count} devices; even plain `python` takes every GPU that it sees."
+            text = f"The run has {count} devices; even plain python takes every GPU that it sees."
             yield Guess("devices", cost, text, {"devices": count})
         elif stated and count < stated and stated % count == 0:
             text = (
