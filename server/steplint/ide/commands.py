@@ -5,6 +5,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from steplint.frameworks.registry import framework_for
+from steplint.memory.origins import MemoryOrigin
 from steplint.model.memory import Memory
 from steplint.model.run import Analysis, Run
 from steplint.model.value import Certainty, exact
@@ -101,7 +102,9 @@ def total_awaits_examples(run: Run) -> bool:
 
 
 def peak_awaits_length(run: Run, memory: Memory) -> bool:
-    if memory.peak.known or not memory.parts or run.facts.length:
+    """Whether the length is all that the peak lacks."""
+    why = memory.peak.origin
+    if not memory.parts or not (why == memory.length.origin or why.kind is MemoryOrigin.NO_TARGET):
         return False
     supposed = replace(run.facts, length=exact(_ANY_LENGTH, SUPPOSED))
     return memory_of(replace(run, facts=supposed)).peak.known
