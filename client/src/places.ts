@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import type { Place } from "./protocol";
 
-const LANGUAGES = ["python", "yaml", "json", "jsonc", "shellscript"];
+const LANGUAGES = ["python", "yaml", "json", "jsonc", "shellscript", "makefile"];
 const SETTLE_MS = 100;
 
 export const DOCUMENTS = [
