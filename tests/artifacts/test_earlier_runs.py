@@ -200,3 +200,16 @@ def test_kaggles_pair_gives_way_to_the_code(workspace):
 def test_the_saved_output_of_a_command(workspace, cell, expected):
     notebook(workspace.write(script()), cell, " 12%|█▏   | 10/84 [00:04<00:26,  2.81it/s]")
     assert set(workspace.values("total_steps", "a.ipynb")) == expected
+
+
+@pytest.mark.parametrize(
+    ("state", "expected"),
+    [
+        ({"global_step": 84, "epoch": 2.0}, "210 assumed, 126 assumed"),
+        ({"global_step": 63, "epoch": 1.5, "max_steps": 63}, "None unknown, None unknown"),
+    ],
+)
+def test_resuming_for_more_epochs_keeps_the_size(workspace, state, expected):
+    code = script(num_train_epochs=5).replace(".train()", ".train(resume_from_checkpoint=True)")
+    checkpoint(workspace.write(code), f"out/checkpoint-{state['global_step']}", **state)
+    assert shown(workspace, "total_steps", "steps_remaining") == expected

@@ -73,6 +73,7 @@ def _records(run: Run, files: Files) -> Iterator[list[EarlierRun]]:
 
 
 def _fit(run: Run, recorded: Fields) -> _Fit | None:
+    run = _before_more_epochs(run, recorded)
     if _has_changed(run.plan, recorded):
         return None
     release = run.facts.versions["transformers"]
@@ -85,6 +86,17 @@ def _fit(run: Run, recorded: Fields) -> _Fit | None:
             if (sizes := _sizes(then, recorded)) is not None:
                 return _Fit(devices, parallel, transformers, sizes)
     return None
+
+
+def _before_more_epochs(run: Run, recorded: Fields) -> Run:
+    """A run that resumes this very record, perhaps for longer, has its data: so it is tried as it was."""
+    state, epochs = run.spec.resumed and run.spec.resumed.value, recorded.get("epochs")
+    if not (state and state.epoch and epochs) or epochs == run.plan.epochs.value:
+        return run
+    # The recorded epochs are rounded up, and a `max_steps` would have cut them short.
+    if round(state.step / state.epoch) * epochs != recorded.get("total_steps"):
+        return run
+    return replan(run, arguments={run.keys.get("num_train_epochs", "num_train_epochs"): epochs})
 
 
 def _has_changed(plan: Plan, recorded: Fields) -> bool:
