@@ -88,3 +88,8 @@ class TestAgainstPython:
 def test_a_table(workspace, examples, code, rows):
     workspace.save("a.json", json.dumps([{"n": n, "text": "a", "label": n % 3} for n in range(103)]))
     assert examples(f"data = pd.read_json('a.json')\n{code}")["value"] == rows
+
+
+def test_an_unknown_size_names_the_first_call_without_a_model(examples):
+    found = examples("import vendor\nwith vendor.connect() as store: data = store.rows()['a'].map(str)")
+    assert found["origin"] == "what vendor.connect() gives is only known at run time"

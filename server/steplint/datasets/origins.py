@@ -76,6 +76,7 @@ class FileOrigin(OriginKind):
     COUNTING = "is being counted"
     CANCELLED = "was not counted, as the count was cancelled"
     FAULT = "could not be counted, because of a fault in steplint"
+    MISSING = "cannot be read: no such file"
     UNREADABLE = "cannot be read: {0}"
     REFUSED = "would not load: {0}"
     LFS_POINTER = "is a Git LFS pointer, not the data; run git lfs pull"

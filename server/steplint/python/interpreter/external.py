@@ -33,7 +33,9 @@ def call_external(name: str, call: Call, receiver: AbstractValue = NONE) -> Abst
         call.escape_functions()
         return ExternalResult(maker, call)
     call.out_of_sight(call.callee if "(" in name else name.removeprefix("builtins."), receiver)
-    return ExternalResult(maker, call)
+    result = ExternalResult(maker, call)
+    result.cause = (isinstance(receiver, ExternalResult) and receiver.cause) or result.unknown()
+    return result
 
 
 class ExternalName(AbstractValue):
@@ -84,7 +86,7 @@ class ExternalName(AbstractValue):
 class ExternalResult(AbstractValue):
     """What a library's function returned. `holds` are the values that can be reached through it."""
 
-    __slots__ = ("args", "hidden", "holds", "is_object", "keywords", "name", "path", "span")
+    __slots__ = ("args", "cause", "hidden", "holds", "is_object", "keywords", "name", "path", "span")
 
     may_raise = True
 
@@ -94,6 +96,7 @@ class ExternalResult(AbstractValue):
         self.name, self.path = name, f"{name[:MAX_NAME_LENGTH]}()"
         self.args, self.hidden, self.span, self.holds = call.args, call.hidden, call.span, holds
         self.keywords: Mapping[str, Binding] = call.keywords
+        self.cause: Unknown | None = None  # the first call without a model that led to it
         last = name.rpartition(".")[2]
         self.is_object = present or (last[:1].isupper() and last.isidentifier())
 
@@ -137,9 +140,8 @@ class ExternalResult(AbstractValue):
         return exact(Opaque(self.name), WRITTEN, self.span) if self.present else self.unknown().to_value()
 
     def unknown(self, why: Origin | None = None, span: Span | None = None) -> Unknown:
-        maker = self.name.removesuffix("().__enter__")
-        name = maker.rpartition("().")[2].removeprefix("builtins.").removesuffix("()")
-        return Unknown(PythonOrigin.RESULT(name), self.span)
+        name = self.name.rpartition("().")[2].removeprefix("builtins.").removesuffix("()")
+        return self.cause or Unknown(PythonOrigin.RESULT(name), self.span)
 
 
 class ExternalPart(ExternalResult):
@@ -150,7 +152,7 @@ class ExternalPart(ExternalResult):
     def __init__(self, owner: ExternalResult, path: str) -> None:
         self.owner, self.name, self.path = owner, owner.name, path[:MAX_NAME_LENGTH]
         self.args, self.keywords, self.hidden, self.is_object = [], {}, None, False
-        self.span, self.holds = owner.span, owner.holds
+        self.span, self.holds, self.cause = owner.span, owner.holds, owner.cause
 
     @property
     def looked_up_as(self) -> str:

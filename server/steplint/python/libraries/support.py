@@ -18,6 +18,8 @@ def words(text: str) -> frozenset[str]:
 def unread(call: Call, cause: AbstractValue | None = None) -> Unknown:
     """The result of a call that cannot be worked out. An argument that is unknown gives its own reason."""
     origin = LibraryOrigin.UNMODELLED_USE(short_name(call.callee).removeprefix("builtins."))
+    if isinstance(cause, SequenceValue) and not (length := cause.length(call.interpreter)).known:
+        return Unknown(length.origin, length.span)
     return cause.unknown(origin, call.span) if cause else call.unknown(origin)
 
 
