@@ -46,6 +46,8 @@ def draw(number: int) -> Case:
         case["eager"] = True
     if method != "full":
         targets = pick(["all-linear", None]) if kind not in ("distilbert", "phi3") else "all-linear"
+        if head == "TokenClassification":  # PEFT refuses "all-linear" there
+            targets = ["q_lin", "v_lin"] if kind == "distilbert" else None
         case["lora"] = {"r": pick([8, 32]), "target_modules": targets, "lora_dropout": pick([0.0, 0.1])}
     if method == "qlora":
         double = {"bnb_4bit_use_double_quant": pick([False, True])}

@@ -125,11 +125,14 @@ def _ends(network: Network) -> Iterator[Tensors]:
     if head.predicts_words:
         return
     is_biased = kind.is_encoder or head is not Head.SEQUENCE
-    classifier = [(network.labels, width), (1, network.labels * is_biased)]
+    classifier = [Linear("classifier", width, network.labels, is_biased)]
     if head is Head.SEQUENCE and kind.has_pooler:
         yield from _linear(network, Linear("pooler.dense", width, width, True), 1, None)
     elif head is Head.SEQUENCE and kind.is_encoder:
-        classifier += [(width, width), (1, width)]
-    for rows, columns in classifier:
-        yield Tensors(1, rows, columns, dtype, trains)
-        yield Tensors(bool(lora and lora.trains_head), rows, columns, dtype, True)
+        classifier.append(Linear("pre_classifier", width, width, True))
+    for linear in classifier:
+        if lora and lora.trains_head:
+            copy = tuple(_linear(network._replace(lora=None), linear, 1, None))
+            yield from (*copy, *(each._replace(trains=False) for each in copy))
+        else:
+            yield from _linear(network, linear, 1, None)

@@ -160,7 +160,9 @@ def _lora(adapter: LibraryCall, shape: Shape, head: Head) -> Lora:
     )
     adapts = any(is_adapted(linear, lora) for linear in layer_of(shape).linears(1))
     elsewhere = (saved - _CLASSIFIERS - _EMBEDDINGS) | ({*(targets or ())} & (_CLASSIFIERS | _EMBEDDINGS))
-    if not 0 < rank <= MAX_SIZE or not adapts or elsewhere:
+    # "all-linear" passes over no other copied head, and then PEFT's releases differ.
+    adapts_copy = targets is None and lora.trains_head and head is not Head.SEQUENCE
+    if not 0 < rank <= MAX_SIZE or not adapts or elsewhere or adapts_copy:
         raise UnmodelledError(MemoryOrigin.SETTING("LoRA on these modules"), adapter.span)
     return lora
 
