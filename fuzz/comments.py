@@ -7,7 +7,7 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["steplint.resolve", "steplint.frontends", "steplint.model"]):
+with atheris.instrument_imports(include=["steplint.runs", "steplint.syntax", "steplint.model"]):
     from steplint.runs.facts.comments import read_comments
     from steplint.text.source import Document
 

@@ -10,7 +10,7 @@ from io import BytesIO
 
 import atheris
 
-with atheris.instrument_imports(include=["steplint.host", "steplint.frontends"]):
+with atheris.instrument_imports(include=["steplint.host", "steplint.syntax"]):
     from steplint.host.counting.blocks import Uncountable
     from steplint.host.counting.formats import count_rows
     from steplint.host.files.reading import document_of

@@ -8,7 +8,7 @@ from itertools import count
 
 import atheris
 
-with atheris.instrument_imports(include=["steplint.evaluate", "steplint.frontends", "steplint.text"]):
+with atheris.instrument_imports(include=["steplint.python", "steplint.syntax", "steplint.text"]):
     from python import Nothing
 
     from steplint.python.program import evaluate_python

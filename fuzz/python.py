@@ -8,7 +8,7 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["steplint.evaluate", "steplint.frontends"]):
+with atheris.instrument_imports(include=["steplint.python", "steplint.syntax"]):
     from steplint.evaluate.python import notebook, outputs  # noqa: F401 (imported lazily, so instrumented here)
     from steplint.frontends import python_recovery  # noqa: F401
 
