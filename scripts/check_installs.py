@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import IO
 
-from toolchain import DIST, ROOT, program_in, run, say
+from toolchain import DIST, ROOT, program_in, real_python, run, say
 
 SCRIPT = """\
 from transformers import TrainingArguments
@@ -17,6 +17,16 @@ from transformers import TrainingArguments
 TrainingArguments("out", per_device_train_batch_size=4, gradient_accumulation_steps=16, num_train_epochs=5)
 """
 RECORDED_TOTAL = 545
+
+FILTERING = """\
+from datasets import Dataset
+from transformers import GPT2Config, GPT2LMHeadModel, Trainer, TrainingArguments
+
+data = Dataset.from_dict({"input_ids": [[n] for n in range(100)]})
+data = data.filter(lambda row: row["input_ids"][0] < 37)
+model = GPT2LMHeadModel(GPT2Config(n_embd=8, n_layer=1, n_head=1))
+Trainer(model, TrainingArguments("out"), train_dataset=data).train()
+"""
 
 
 def main() -> None:
@@ -34,7 +44,12 @@ def main() -> None:
             steplint = program_in(environment, "steplint")
             check_command(steplint, folder)
             check_server(steplint, folder)
-        print("The command and the server work.")
+            print("The command and the server work.")
+            if python := real_python():
+                check_measure(steplint, python, folder)
+            print(
+                "Measuring works." if python else "Measuring was not tried: STEPLINT_TEST_PYTHON is not set."
+            )
 
 
 def check_command(steplint: Path, folder: Path) -> None:
@@ -47,6 +62,15 @@ def check_command(steplint: Path, folder: Path) -> None:
     findings = subprocess.check_output([steplint, "check", "train.py"], cwd=folder)
     if b"uneven-batches" not in findings:
         sys.exit(f"check did not report uneven-batches: {findings!r}")
+
+
+def check_measure(steplint: Path, python: str, folder: Path) -> None:
+    """The probe is started as files, which must have been packaged too."""
+    (folder / "filtering.py").write_text(FILTERING)
+    command: list[str | Path] = [steplint, "measure", "--format=json", "--python", python, "filtering.py"]
+    examples = json.loads(subprocess.check_output(command, cwd=folder))["runs"][0]["examples"]
+    if (examples["value"], examples["certainty"]) != (37, "exact"):
+        sys.exit(f"measure gave {examples}, not 37 examples.")
 
 
 def check_server(steplint: Path, folder: Path) -> None:

@@ -4,8 +4,11 @@ import argparse
 import sys
 
 from node_tests import missing_editors, run_in_node
-from toolchain import BUILD, python_environment, run, say, succeeds
+from toolchain import BUILD, python_environment, real_python, run, say, succeeds
 from vsix import build_vsix
+
+HELP = "docs/contributing/development.md"
+PYTEST = ("-m", "pytest", "-q", "--numprocesses=auto", "--maxprocesses=8")
 
 
 def main() -> None:
@@ -17,7 +20,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.python_only:
         folder = BUILD / f"venv-{sys.version_info.major}.{sys.version_info.minor}"
-        run(python_environment(dev=True, folder=folder), "-m", "pytest", "-q")
+        run(python_environment(dev=True, folder=folder), *PYTEST)
         return
 
     missing = missing_editors()
@@ -26,7 +29,7 @@ def main() -> None:
     python = python_environment(dev=True)
     vsix = build_vsix(python)
     say("Python tests")
-    results = {"Python tests": succeeds(python, "-m", "pytest", "-q")}
+    results = {"Python tests": succeeds(python, *PYTEST)}
     say("Client tests")
     results["Client tests"] = run_in_node("client/test/*.test.ts", vsix)
     if "VS Code" not in missing:
@@ -37,7 +40,9 @@ def main() -> None:
     for name, passed in results.items():
         print(f"{name}: {'passed' if passed else 'FAILED'}")
     for editor, why in missing.items():
-        print(f"Real {editor} tests: SKIPPED, because {why}. See docs/development.md.")
+        print(f"Real {editor} tests: SKIPPED, because {why}. See {HELP}.")
+    if not real_python():
+        print(f"Tests on the real libraries: SKIPPED, because STEPLINT_TEST_PYTHON is not set. See {HELP}.")
     sys.exit(0 if all(results.values()) else 1)
 
 

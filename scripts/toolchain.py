@@ -57,6 +57,11 @@ def python_environment(*, dev: bool, folder: Path = ROOT / ".venv") -> Path:
     return python
 
 
+def real_python() -> str | None:
+    """An interpreter that has the libraries of tests/requirements-real.txt."""
+    return os.environ.get("STEPLINT_TEST_PYTHON") or None
+
+
 def node_program(name: str) -> str:
     return shutil.which(name) or sys.exit(f"{name} was not found. The extension needs Node.js 20 or newer.")
 
