@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
+from keyword import iskeyword
 from typing import NamedTuple
 
 from steplint.model.files import Files
@@ -26,7 +27,7 @@ def find_callers(
 ) -> Callers:
     """Where a caller does not complete the runs, its own callers are looked for."""
     callee_of: dict[str, str] = {}
-    waiting = [(document.path, _definitions_at(document, _open_lines(document, own)))]
+    waiting = [(document.path, _leading_to(document, _open_lines(document, own)))]
     for module, names in waiting:
         for user in index.importers(module) if names else ():
             if len(callee_of) == MAX_CALLERS or user == document.path or user in callee_of:
@@ -34,7 +35,7 @@ def find_callers(
             if isinstance(caller := files.read(user), Document) and _mentions(caller, names):
                 callee_of[user] = module
                 if all(run.declaration.uncalled for run in runs_of(user)):
-                    waiting.append((user, _definitions_at(caller, _inner_lines_with(names, caller))))
+                    waiting.append((user, _leading_to(caller, _inner_lines_with(names, caller))))
     passed_through: set[str] = set()
     for user, callee in reversed(callee_of.items()):
         if runs_of(user) or user in passed_through:
@@ -54,6 +55,13 @@ def _inner_lines_with(names: set[str], document: Document) -> Iterator[int]:
     for number, line in enumerate(document.source().lines):
         if line[:1].isspace() and any(name in line for name in names):
             yield number
+
+
+def _leading_to(document: Document, numbers: Iterable[int]) -> set[str]:
+    """The top-level names that hold these lines, and those that use one of them."""
+    names = _definitions_at(document, numbers)
+    users = _definitions_at(document, _inner_lines_with(names, document)) if names else set()
+    return names | {name for name in users if not iskeyword(name)}
 
 
 def _definitions_at(document: Document, numbers: Iterable[int]) -> set[str]:
