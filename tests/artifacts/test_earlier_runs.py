@@ -35,6 +35,8 @@ def script(data=HUB, **changes):
 
 def checkpoint(workspace, folder="out/checkpoint-15", *names, history=(), **changes):
     state = {**STATE, "log_history": list(history), "logging_steps": 500, "save_steps": 500, **changes}
+    if "max_steps" in changes and "epoch" not in changes:
+        state["epoch"] = state["global_step"] * state["num_train_epochs"] / state["max_steps"]
     for name in names:
         workspace.save(f"{folder}/{name}", "")
     return workspace.save(f"{folder}/trainer_state.json", json.dumps(state, indent=2, sort_keys=True))
@@ -213,3 +215,9 @@ def test_resuming_for_more_epochs_keeps_the_size(workspace, state, expected):
     code = script(num_train_epochs=5).replace(".train()", ".train(resume_from_checkpoint=True)")
     checkpoint(workspace.write(code), f"out/checkpoint-{state['global_step']}", **state)
     assert shown(workspace, "total_steps", "steps_remaining") == expected
+
+
+def test_a_trial_that_max_steps_cut_short_does_not_give_its_total(workspace):
+    state = {"global_step": 10, "epoch": 10 / 42, "max_steps": 10, "num_train_epochs": 1}
+    checkpoint(workspace.write(script(num_train_epochs=1)), "out/checkpoint-10", **state)
+    assert shown(workspace, "total_steps") == "None unknown"

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from steplint.artifacts.checkpoints import Checkpoint, TrainerState, checkpoints_in, read_checkpoint
+from steplint.artifacts.logs import recorded_in
 from steplint.artifacts.origins import ArtifactOrigin
 from steplint.model.files import Files
 from steplint.model.manifest import Library
@@ -54,7 +55,7 @@ def earlier_runs(output: str, files: Files) -> list[EarlierRun]:
     """A folder that is used again holds the checkpoints of several runs, so the first and last are read."""
     folder = _run_folder(output, files)
     found = [
-        _record({**log_of_state(each.state).fields, **_processes(each)}, each.state.span.path, folder)
+        _record({**recorded_in(log_of_state(each.state)), **_processes(each)}, each.state.span.path, folder)
         for path in (folder, *_outermost(folder, files))
         if (each := read_checkpoint(path, files)) and each.state
     ]
@@ -109,7 +110,7 @@ def _summaries(folder: str, files: Files) -> Iterator[EarlierRun]:
             arguments = json_at(path, files)
             fields = _renamed(arguments, _SWIFT_NAMES) if entry(arguments, "swift_version") else {}
         else:
-            fields = read_log(_text(path, files)).fields
+            fields = recorded_in(read_log(_text(path, files)))
         if fields:
             yield _record(fields, path, folder)
 

@@ -7,6 +7,7 @@ import math
 import re
 from typing import NamedTuple
 
+from steplint.artifacts.logs import recorded_in
 from steplint.model.dataset import Dataset
 from steplint.model.value import Certainty, assumed, exact
 from steplint.python.interpreter.expressions import evaluate
@@ -145,7 +146,7 @@ def note_banner(source: Source, interpreter: Interpreter) -> None:
         return
     logs = read_logs(source.output) if spans[1:] else [read_log(source.output)]
     for span, log in zip(spans, logs, strict=True) if len(logs) == len(spans) else ():
-        values = {name: exact(value, PythonOrigin.BANNER(), span) for name, value in log.fields.items()}
+        values = {name: exact(value, PythonOrigin.BANNER(), span) for name, value in recorded_in(log).items()}
         interpreter.observed.logs[span] = values
         if len(spans) == 1:
             interpreter.observed.logs[source.cell or 0] = values

@@ -107,6 +107,12 @@ def _has_changed(plan: Plan, recorded: Fields) -> bool:
     }
     if (plan.max_steps.value or 0) <= 0:
         now["epochs"] = plan.epochs.value and math.ceil(plan.epochs.value)
+        # A trial's `max_steps`, or a fraction of an epoch, shows only in the epoch that was logged.
+        length = recorded.get("total_steps", 0) / (plan.epochs.value or 1)
+        if length and not recorded.get("fewest_per_epoch", 0) <= length <= recorded.get(
+            "most_per_epoch", length
+        ):
+            return True
     # Intervals do not change the size, but others show that another script wrote to the folder.
     intervals = {"save_steps": plan.save_every, "logging_steps": plan.log_every}
     now |= {

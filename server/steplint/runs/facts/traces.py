@@ -4,6 +4,7 @@ import os
 import re
 
 from steplint.artifacts.checkpoints import output_folder
+from steplint.artifacts.logs import recorded_in
 from steplint.artifacts.origins import ArtifactOrigin
 from steplint.artifacts.output_folder import EarlierRun
 from steplint.model.declaration import Declaration
@@ -40,7 +41,7 @@ def saved_output(declaration: Declaration, files: Files) -> EarlierRun | None:
     rest = cell.edited([Edit(launch.span, "")])
     if os.path.basename(launch.program) in rest or re.search(r"(?m)^[ \t!]*(?:for|while) ", rest):
         return None
-    fields = read_log(cell.output).fields
+    fields = recorded_in(read_log(cell.output))
     return EarlierRun(fields, ArtifactOrigin.SAVED_OUTPUT(), launch.span) if fields else None
 
 
