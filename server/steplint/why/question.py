@@ -51,7 +51,8 @@ class Question(NamedTuple):
         if steps_per_epoch is None or self.get("steps_per_epoch") not in (None, steps_per_epoch):
             return steps_per_epoch is None
         step, epoch, error = self.progress or (0, 0, 0)
-        return (epoch - error) * (steps_per_epoch - 1) <= step <= (epoch + error) * (steps_per_epoch + 1)
+        most = (epoch + error) * (steps_per_epoch + 1) + 1  # a notebook's bar shows the next step
+        return (epoch - error) * (steps_per_epoch - 1) <= step <= most
 
     def facts(self) -> Facts:
         releases = {name: value for name, value in self.known.items() if isinstance(value.value, Release)}
