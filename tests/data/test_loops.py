@@ -32,6 +32,7 @@ COUNTED = {
             if os.path.isdir(os.path.join("images", name)):
                 data += os.listdir(os.path.join("images", name))
     """,
+    "walk": "data = [f for _, _, names in os.walk('images') for f in names if f.endswith('.png')]",
     "is_dir": "data = [f for d in pathlib.Path('images').iterdir() if d.is_dir() for f in d.glob('*.png')]",
 }
 # These count differently from how they would if each generator were used up where it is made.
@@ -39,6 +40,7 @@ MISLEADING = {
     "used twice": f"{READ}rows = read('a.jsonl')\nnext(rows)\ndata = list(rows)",
     "made early": "n = [1]\ndef g():\n yield from n\nrows = g()\nn.append(2)\ndata = list(rows)",
     "its effects": "data = []\ndef g():\n data.append(1)\n yield\n data.append(2)\nnext(g())",
+    "a pruned walk": "data = []\nfor _, inner, names in os.walk('images'):\n inner.clear()\n data += names",
     "a set": "data = set()\nfor line in open('a.jsonl'):\n data.add(line[0])",
 }
 

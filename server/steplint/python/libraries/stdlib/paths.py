@@ -15,7 +15,7 @@ from steplint.python.interpreter.operators import within_limits
 from steplint.python.libraries.data.files import write, written
 from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.libraries.stdlib.reading import opened
-from steplint.python.libraries.support import Behaviour, unread, words
+from steplint.python.libraries.support import Behaviour, pair, unread, words
 from steplint.python.values.base import (
     NONE,
     AbstractValue,
@@ -39,6 +39,7 @@ _PARTS: dict[str, Callable[[str], str]] = {
 }
 _READING = words("is_absolute mkdir relative_to stat touch with_stem with_suffix")
 MAX_PARENTS = 16
+MAX_WALKED = 5_000  # entries, each of which is asked whether it is a folder
 
 
 def _parent(path: str) -> str:
@@ -203,6 +204,30 @@ def _listdir(call: Call) -> AbstractValue:
     return _found(paths, call, lambda path: Const(os.path.basename(path.constant)))
 
 
+def _walk(call: Call) -> AbstractValue:
+    given, interpreter, files = as_text(call.get(0, "top")), call.interpreter, call.interpreter.files
+    if not isinstance(top := constant_of(given), str) or len([*call.values()]) > 1:
+        return unread(call, given)
+    root = interpreter.locate(top)
+    below = _matches(os.path.join(escape(root), "**"), call)
+    if not 0 < len(below) <= MAX_WALKED:
+        return unread(call) if below else call.unknown(LibraryOrigin.NO_FILES())
+    entered = set(map(os.path.dirname, below))
+    steps, subfolders, waiting = list[AbstractValue](), list[AbstractValue](), [(top, root)]
+    while waiting:
+        shown, folder = waiting.pop()
+        names = files.entries(folder)
+        if names and folder not in entered:  # a link or a hidden folder, which the pattern leaves out
+            return unread(call)
+        inner = [name for name in names if files.is_folder(os.path.join(folder, name))]
+        subfolders.append(SequenceValue(interpreter, [Const(name) for name in inner]))
+        others = SequenceValue(interpreter, [Const(name) for name in names if name not in inner])
+        steps.append(pair(call, Const(shown), subfolders[-1], others))
+        waiting += ((os.path.join(shown, name), os.path.join(folder, name)) for name in reversed(inner))
+    # Code that prunes a list of folders changes the rest of the walk.
+    return lazily(call, lambda: pair(call, *steps), subfolders)
+
+
 def _overwrite(call: Call) -> AbstractValue:
     """Copying or moving: what is on disk at the target now says nothing of what is read from it later."""
     source = constant_of(as_text(call.get(0, "src")))
@@ -231,6 +256,7 @@ FUNCTIONS: dict[str, Behaviour] = {
     "os.getcwd": lambda call: Const(call.interpreter.directory),
     "glob.glob": _glob,
     "os.listdir": _listdir,
+    "os.walk": _walk,
     **{f"shutil.{name}": _overwrite for name in ("copy", "copy2", "copyfile", "copytree", "move")},
     **dict.fromkeys(("os.rename", "os.replace", "urllib.urlretrieve"), _overwrite),
     "pathlib.Path": lambda call: Path(_of_text(_joined)(call)),
