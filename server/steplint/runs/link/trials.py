@@ -22,9 +22,11 @@ from steplint.trainer import catalog
 
 MAX_SCRIPTS = 8
 
+_NAME = r"((?:config|cfg|recipe|yaml)(?:[_-](?:file|path))?)"
 _OPTION = re.compile(
-    r"""add_argument\(\s*(?:["']-\w["'],\s*)?["'](--)?((?:config|cfg|recipe|yaml)(?:[_-](?:file|path))?)["']"""
+    rf"""(?:argument|option|Option)\(\s*(?:(?:["']-\w["']|\.\.\.|None),\s*)?["'](--)?{_NAME}["']"""
 )
+_PARAMETER = re.compile(rf"\b{_NAME}: [^\n]*\btyper\.(Option|Argument)\(")
 _OPERAND = re.compile(r"""argv\[1\]\.endswith\(\(?["']\.(?:ya?ml|json)|H4ArgumentParser\(""")
 _COUNTS = ("per_device_train_batch_size", "gradient_accumulation_steps", "num_train_epochs", "max_steps")
 
@@ -64,6 +66,8 @@ def _config_flag(script: Document) -> str | None:
     code = script.source().text
     if option := _OPTION.search(code):
         return f"--{option[2]}" if option[1] else ""
+    if parameter := _PARAMETER.search(code):
+        return f"--{parameter[1].replace('_', '-')}" if parameter[2] == "Option" else ""
     return "--config" if "parse_args_and_config(" in code else "" if _OPERAND.search(code) else None
 
 
