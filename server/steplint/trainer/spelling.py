@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 MIN_SLIP_LIKENESS = 0.9  # from here a name is taken for a slip of the hand
 MIN_LIKENESS = 0.75
@@ -68,6 +69,11 @@ def meant(name: str, accepted: Collection[str], *, loosely: bool = True) -> tupl
 
     Without `loosely` a name that only looks similar is left out, as it may be one that other code takes.
     """
+    return _meant(name, frozenset(accepted), loosely)
+
+
+@lru_cache(maxsize=256)  # a script's own options are asked about at every key
+def _meant(name: str, accepted: frozenset[str], loosely: bool) -> tuple[str, ...]:
     words = re.split(r"[_\-]+|(?<=[a-z])(?=[A-Z])", name)
     usual = "_".join(_USUAL.get(word.lower(), word.lower()) for word in words)
     for pattern, names in _INTENTS.items():
@@ -76,7 +82,7 @@ def meant(name: str, accepted: Collection[str], *, loosely: bool = True) -> tupl
     reordered = (
         each for each in accepted if len(each) == len(name) and sorted(each.split("_")) == sorted(words)
     )
-    if close := tuple(reordered) or slips(name, accepted):
+    if close := tuple(sorted(reordered)) or slips(name, accepted):
         return close
     alike = _alike(name, accepted, MIN_LIKENESS) if loosely else ()
     return tuple(each for each in alike if _may_agree(set(usual.split("_")), set(each.split("_"))))
@@ -89,8 +95,11 @@ def _may_agree(written: set[str], other: set[str]) -> bool:
 
 def slips(name: str, accepted: Collection[str]) -> tuple[str, ...]:
     """The accepted names that differ from `name` by a letter or two. A numbered name is a new one."""
-    if name[-1:].isdigit():
-        return ()
+    return () if name[-1:].isdigit() else _slips(name, frozenset(accepted))
+
+
+@lru_cache(maxsize=256)
+def _slips(name: str, accepted: frozenset[str]) -> tuple[str, ...]:
     return _alike(name, [each for each in accepted if abs(len(each) - len(name)) <= 2], MIN_SLIP_LIKENESS)
 
 

@@ -70,13 +70,14 @@ _OFTEN_UNIMPORTED = ("transformers", "os", "torch")
 def models(manifests: Manifests) -> Models:
     libraries = {*LIBRARIES.split(), *manifests.packages, *sys.stdlib_module_names}
     remembered = lru_cache(maxsize=4096)
+    qualify = remembered(partial(_qualify, manifests))
     return Models(
         function=remembered(partial(_function, manifests)),
         value=remembered(partial(_value, manifests)),
         is_pure=remembered(_is_pure),
         is_library=lambda name: name.partition(".")[0] in libraries,
         is_installed=sys.stdlib_module_names.union(INSTALLED.split()).__contains__,
-        qualify=partial(_qualify, manifests),
+        qualify=lambda name, stars: qualify(name, *stars),
         run_class=remembered(manifests.library_class),
         sounds_like_a_run=remembered(manifests.may_start_run),
     )
@@ -150,7 +151,7 @@ def _note_look_up(package: str, interpreter: Interpreter) -> None:
     imports[package] = imports.pop(package, None)
 
 
-def _qualify(manifests: Manifests, name: str, stars: list[str]) -> str | None:
+def _qualify(manifests: Manifests, name: str, *stars: str) -> str | None:
     for dotted in (f"{star}.{name}" for star in reversed(stars)):
         if _function(manifests, dotted) or (name not in vars(builtins) and is_listed(dotted, PURE)):
             return dotted
