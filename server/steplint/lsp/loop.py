@@ -1,5 +1,6 @@
 """The server's one working thread. Messages come first; timers and jobs fill the pauses."""
 
+import gc
 import logging
 import time
 from collections.abc import Iterator
@@ -11,6 +12,8 @@ from steplint.lsp.events import Event, Signal
 
 # A keystroke is followed at once by requests, which background work must not get in between.
 PAUSE_SECONDS = 0.004
+OBJECTS_BETWEEN_COLLECTIONS = 5_000
+COLLECTIONS_BETWEEN_FULL_ONES = 300  # a pass over the old syntax trees can take a quarter of a second
 
 _log = logging.getLogger(__name__)
 
@@ -72,6 +75,7 @@ class Loop:
         try:
             return self._queue.get(timeout=wait)
         except Empty:
+            _collect_garbage()
             now = time.monotonic()
         if due := next((signal for signal, moment in self._timers.items() if moment <= now), None):
             del self._timers[due]
@@ -87,6 +91,13 @@ class Loop:
             for _ in steps:
                 self._jobs.setdefault(job, steps)
                 break
+
+
+def _collect_garbage() -> None:
+    """In the middle of an evaluation, that would delay a hint and make its objects old, with their trees."""
+    objects, _, collections = gc.get_count()
+    if objects > OBJECTS_BETWEEN_COLLECTIONS:
+        gc.collect(2 if collections > COLLECTIONS_BETWEEN_FULL_ONES else 1)
 
 
 @contextmanager

@@ -2,17 +2,18 @@
 
 import gc
 import sys
+from importlib import import_module
 
 # How long a thread that counts rows may keep a keystroke waiting, each time that it has the interpreter.
 SWITCH_SECONDS = 0.0005
-# With the usual 700 objects, the collector runs several times a keystroke; with many more, each run is felt.
-# Old objects are mostly syntax trees, which have no cycles, and a pass over them takes a quarter of a second.
-COLLECTION_THRESHOLDS = (5_000, 3, 300)
+# The loop collects garbage in its pauses. These are for when it has none.
+COLLECTION_THRESHOLDS = (100_000, 10, 100)
 
 
 def serve() -> int:
-    gc.disable()
-    # Most of the start is this import, and the collector would only slow it.
+    gc.disable()  # most of the start is imports, which the collector would only slow
+    import_module("lsprotocol.types")
+    gc.collect()  # making its classes leaves 9 MiB of garbage
     from steplint.lsp.session import run
 
     gc.freeze()  # so that no later collection goes through lsprotocol's classes

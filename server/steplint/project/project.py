@@ -16,6 +16,7 @@ from steplint.project.queries import Queries, declared_key, runs_key
 from steplint.project.shown import can_repeat, is_only_launched, shown_runs
 from steplint.runs import scan
 from steplint.runs.resolver import Resolver
+from steplint.syntax.python.parser import release_trees
 from steplint.text.source import Document, Edit, Language
 
 NO_SETTINGS = Settings()
@@ -73,6 +74,7 @@ class Project:
 
         After `Cancelled`, it is still to be indexed.
         """
+        release_trees()
         touched = self._relink(counting) | self._scan(path)
         return self._drop_analyses(touched | self._relink(counting, cancellation))
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import OrderedDict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from steplint.text.span import Span
 MAX_CHARACTERS = 500_000
 MAX_LINES = 25_000
 CACHED_CHARACTERS = 800_000  # a tree takes about 60 bytes for each
+CACHED_WHILE_INDEXING = 200_000  # most of a workspace's files are never opened
 
 # After a blank line, a statement at the margin that does not continue the one before.
 _BREAK = re.compile(r"\n\n(?=(?:#.*\n)*(?!el|except|finally)[A-Za-z_@])")
@@ -78,8 +80,9 @@ class _Cache:
     """The latest version of the sources that were last parsed."""
 
     def __init__(self) -> None:
-        self._parsed: dict[tuple[str, int | None, int], _Parsed] = {}
+        self._parsed = OrderedDict[tuple[str, int | None, int], _Parsed]()
         self._characters = 0
+        self._edited = ""  # the path of the last
 
     def units(self, source: Source, first_line: int) -> list[Unit]:
         key = (source.path, source.cell, first_line)
@@ -87,13 +90,24 @@ class _Cache:
         same = old and (old.source is source or old.source == source)
         new = old if old and same else _parse(source, first_line, old.trees if old else {})
         self._characters += len(source.text) - (len(old.source.text) if old else 0)
-        while self._parsed and self._characters > CACHED_CHARACTERS:
-            self._characters -= len(self._parsed.pop(next(iter(self._parsed))).source.text)
+        self._edited = source.path if old and not same else self._edited
+        self.trim(CACHED_CHARACTERS)
         self._parsed[key] = new
         return new.units
 
+    def trim(self, characters: int) -> None:
+        """Drops the least recently used, but not the file that is being edited."""
+        while self._characters > characters:
+            if not (oldest := next((key for key in self._parsed if key[0] != self._edited), None)):
+                return
+            self._characters -= len(self._parsed.pop(oldest).source.text)
+
 
 _cache = _Cache()
+
+
+def release_trees() -> None:
+    _cache.trim(CACHED_WHILE_INDEXING)
 
 
 def too_large(document: Document) -> str | None:
