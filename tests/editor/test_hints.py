@@ -178,7 +178,7 @@ def test_a_deepspeed_config_shows_one_launch_and_follows_the_choice(workspace):
 @pytest.mark.parametrize(
     ("rows", "fault"),
     [
-        (None, "data file unreadable"),
+        (None, "data file not found"),
         ('{"a": 1}\n{"a": \n{"a": 3}\n', "data file is broken"),
         ("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", "data is an LFS pointer"),
     ],

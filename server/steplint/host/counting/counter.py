@@ -218,6 +218,8 @@ def _unsaved_job(file: DataFile, document: Document) -> _Job:
 
 
 def _unreadable(error: OSError) -> Origin:
+    if isinstance(error, FileNotFoundError):
+        return FileOrigin.MISSING()
     return FileOrigin.UNREADABLE(cause_of(error))
 
 

@@ -17,6 +17,7 @@ _BROKEN = (FileOrigin.REFUSED, FileOrigin.BAD_FOOTER, FileOrigin.NOT_AN_OBJECT, 
 _FAULTS: dict[OriginKind, str] = {
     **dict.fromkeys(_NOT_FOUND, "data file not found"),
     **dict.fromkeys(_BROKEN, "data file is broken"),
+    FileOrigin.MISSING: "data file not found",
     FileOrigin.UNREADABLE: "data file unreadable",
     FileOrigin.LFS_POINTER: "data is an LFS pointer",
     HubOrigin.FAILED: "look-up failed",
