@@ -1,10 +1,16 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import * as path from "node:path";
+import { after, before } from "node:test";
 import { Editor } from "./editor";
 import { FINE_TUNING, MODEL, recipe, script, suite } from "./suite";
 
 const FACTS = "examples=7000 devices=1 transformers=4.17";
+
+const PAUSE_MS = 2000;
 
 const PARSING = `from transformers import HfArgumentParser, TrainingArguments
 (args,) = HfArgumentParser(TrainingArguments).parse_args_into_dataclasses()`;
@@ -13,9 +19,10 @@ function deepspeed(gpus: number): string {
   return `deepspeed --num_gpus ${gpus} shared.py --per_device_train_batch_size 4 --deepspeed zero.json\n`;
 }
 
-function training(data: string): string {
+function onTheHub(name: string): string {
   const imports = "from datasets import load_dataset\nfrom transformers import Trainer";
-  return `${imports}\nTrainer(model, args, train_dataset=${data}).train()\n`;
+  const data = `load_dataset("acme/${name}", split="train")`;
+  return `${script("devices=1")}${imports}\nTrainer(model, args, train_dataset=${data}).train()\n`;
 }
 
 function notebook(...cells: string[]): string {
@@ -51,6 +58,9 @@ const editor = new Editor({
       "  --gradient_accumulation_steps 16 \\",
       "  --output_dir out",
     ].join("\n"),
+    "made.py": PARSING,
+    Makefile:
+      "train:\n\ttorchrun --nproc_per_node 2 made.py --per_device_train_batch_size 4 --max_steps 70\n",
     "typed.py": script("examples=7040 devices=1 transformers=4.53", "seed=1"),
     "old.py": script("examples=7040 devices=1 transformers=4.53", 'evaluation_strategy="no"'),
     "assumed.py": script("examples=7040 devices=1", 'evaluation_strategy="no"', "seed=1"),
@@ -58,7 +68,7 @@ const editor = new Editor({
     "small/run.sh": deepspeed(2),
     "large/run.sh": deepspeed(8),
     "zero.json": '{\n  "train_batch_size": "auto"\n}\n',
-    "hub.py": `${script("devices=1")}${training('load_dataset("acme/rows", split="train")')}`,
+    ...Object.fromEntries(["gone", "first", "second"].map((name) => [`hub_${name}.py`, onTheHub(name)])),
     "recipe.yaml": recipe(FACTS),
     "tuning.py": FINE_TUNING,
     "gpt2/config.json": MODEL,
@@ -66,7 +76,19 @@ const editor = new Editor({
       '{\n  "output_dir": "out",\n  "per_device_train_batch_size": 4,\n  "max_steps": 300\n}\n',
   },
 });
-editor.environment.HF_HUB_OFFLINE = "1";
+
+/** A stand-in for the Hub's dataset viewer. */
+const viewer = createServer((request, response) => {
+  response.statusCode = request.url?.includes("gone") ? 404 : 200;
+  const splits = [{ config: "default", split: "train", num_rows: 7000 }];
+  response.end(JSON.stringify({ size: { splits }, partial: false }));
+});
+before(async () => {
+  await once(viewer.listen(0, "127.0.0.1"), "listening");
+  const address = `http://127.0.0.1:${(viewer.address() as AddressInfo).port}`;
+  Object.assign(editor.environment, { STEPLINT_DATASET_VIEWER: address, HF_HUB_OFFLINE: "0", no_proxy: "*" });
+});
+after(() => viewer.close());
 const test = suite(editor);
 
 for (const [name, total] of Object.entries({ steps_545: "545", steps_605: "605", steps_24024: "24,024" })) {
@@ -151,7 +173,9 @@ test("a shell script's hint follows its variable", async (window) => {
   await window.sees("effective batch 64");
 });
 
-test("a JSON file of arguments has hints", async (window) => {
+test("a JSON file of arguments and a Makefile have hints", async (window) => {
+  await window.open("Makefile");
+  await window.sees("batch 8 · 70 steps");
   await window.open("arguments.json");
   await window.sees("300 steps");
 });
@@ -218,15 +242,26 @@ test("the walkthrough's example has hints before it is saved", async (window) =>
 test("typing a value raises no error at any key, and a wrong one is marked afterwards", async (window) => {
   const { keyboard } = window.page;
   const errors = window.page.locator(".squiggly-error");
-  await window.open("typed.py");
-  await window.sees("550 steps");
-  await window.click("seed=1");
-  await keyboard.press("End");
-  await keyboard.press("Enter");
-  for (const key of 'optim="adamw_torch') {
-    await keyboard.type(key, { delay: 300 }); // as a person types, so that each key gets its answers
-    assert.equal(await errors.count(), 0, `at ${key}`);
+  /** False if a busy machine made a pause, after which an error is right. */
+  async function typesQuietly(): Promise<boolean> {
+    await window.reset();
+    await window.open("typed.py");
+    await window.sees("550 steps");
+    await window.click("seed=1");
+    await keyboard.press("End");
+    await keyboard.press("Enter");
+    let last = Date.now();
+    for (const key of 'optim="adamw_torch') {
+      const now = Date.now();
+      await keyboard.type(key, { delay: 300 }); // as a person types, so that each key gets its answers
+      const count = await errors.count();
+      if (Date.now() - last > PAUSE_MS) return false;
+      assert.equal(count, 0, `at ${key}`);
+      last = now;
+    }
+    return true;
   }
+  for (let attempts = 1; !(await typesQuietly()); attempts++) assert.ok(attempts < 10, "too busy to type");
   await keyboard.type("x");
   await errors.first().waitFor();
 });
@@ -246,11 +281,23 @@ test("saving fixes a name for a known release, and leaves it for an assumed one"
 });
 
 test("a failed look-up gives its reason, and a way to type the size", async (window) => {
-  await window.open("hub.py");
-  const toast = window.toast("offline");
+  await window.open("hub_gone.py");
+  const toast = window.toast("does not have it");
   await window.follow("look up", toast);
   await toast.getByRole("button", { name: "Type the size" }).click();
   await window.answer("How many examples", "7000");
+  await window.sees("550 steps");
+});
+
+// code-server's extensions run remotely, as over SSH, where a machine's settings are not the user's.
+test("always look up is offered after a look-up, and then holds", async (window) => {
+  await window.open("hub_first.py");
+  const offer = window.toast("without a click");
+  await window.follow("look up", offer);
+  await window.sees("550 steps");
+  await offer.getByRole("button", { name: "Always look up" }).click();
+  await window.open("hub_second.py");
+  await window.sees("acme/second");
   await window.sees("550 steps");
 });
 
@@ -288,7 +335,7 @@ test("the chosen launch survives a reload, and holds in the DeepSpeed config", a
   await window.command("steplint: Choose the launch command");
   await window.choose("small");
   await window.sees("batch 8");
-  await window.page.reload();
+  await window.reload("shared.py");
   await window.sees("batch 8");
   await window.open("zero.json");
   await window.sees("8 from the arguments");

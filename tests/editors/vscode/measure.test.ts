@@ -10,7 +10,7 @@ import { PATIENCE_MS } from "./window";
 
 const PYTHON = process.env.STEPLINT_TEST_PYTHON;
 /** Importing torch takes minutes on a busy machine. */
-const IMPORTING = { timeout: 5 * PATIENCE_MS };
+const IMPORTING = { timeout: 3 * PATIENCE_MS };
 const SCRIPT = `import zlib
 from datasets import Dataset
 from transformers import GPT2Config, GPT2LMHeadModel, Trainer, TrainingArguments

@@ -1,10 +1,11 @@
 /** The pictures in docs/images. scripts/screenshot.py runs this. */
 
 import { Editor } from "./editor";
-import { suite } from "./suite";
+import { FINE_TUNING, MODEL, suite } from "./suite";
 
 const editor = new Editor({
   scale: 1.5,
+  files: { "train.py": FINE_TUNING, "gpt2/config.json": MODEL },
   settings: {
     "workbench.colorTheme": "Dark Modern",
     "workbench.activityBar.location": "hidden",
@@ -21,6 +22,16 @@ picture("hints and a hover", async (window) => {
   await window.status.waitFor();
   await window.hover("save_steps", "checkpoints");
   await window.page.screenshot({ path: "docs/images/editor.png" });
+});
+
+picture("memory", async (window) => {
+  await window.page.setViewportSize({ width: 1500, height: 800 });
+  await window.open("train.py");
+  await window.status.waitFor();
+  await window.command("steplint: Show run plan");
+  await window.page.mouse.move(300, 600);
+  await window.webview.getByText("Memory and disk").evaluate((heading) => heading.scrollIntoView());
+  await window.page.screenshot({ path: "docs/images/memory.png" });
 });
 
 picture("the run plan", async (window) => {

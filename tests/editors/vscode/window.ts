@@ -3,7 +3,7 @@
 import type { FrameLocator, Locator, Page } from "playwright-core";
 
 /** Generous, as CI machines are small and busy. A step that succeeds takes no longer for it. */
-export const PATIENCE_MS = 120_000;
+export const PATIENCE_MS = 180_000;
 const ATTEMPT_MS = 8_000;
 
 export class Window {
@@ -21,6 +21,13 @@ export class Window {
   async ready(): Promise<void> {
     await this.page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
     await this.command("View: Close Primary Side Bar");
+  }
+
+  /** VS Code may not have stored which files were open. */
+  async reload(file: string): Promise<void> {
+    await this.page.reload({ waitUntil: "commit" });
+    await this.page.locator(".statusbar-item").first().waitFor();
+    await this.open(file);
   }
 
   /** The visible lines that show `text`, hints included. */
