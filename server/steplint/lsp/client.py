@@ -1,7 +1,6 @@
 """What the editor at the other end can do, and steplint's commands and links in its terms."""
 
 import json
-from functools import reduce
 from typing import Any
 from urllib.parse import quote
 
@@ -37,7 +36,10 @@ class Client:
         return given if isinstance(given, list) else []
 
     def capability(self, path: str) -> Any:
-        return reduce(lambda part, name: getattr(part, name, None), path.split("."), self._capabilities)
+        found: Any = self._capabilities
+        for name in path.split("."):
+            found = getattr(found, name, None)
+        return found
 
     def hover_text(self, markdown: str) -> types.MarkupContent:
         if self._renders_hovers:
