@@ -1,10 +1,11 @@
 """After any edits, the server answers as one that has seen only the final texts."""
 
 import random
+from functools import partial
 
 import pytest
 
-from tests.editor.editors import RICH, started
+from tests.editor.editors import RICH, eventually, started
 from tests.editor.samples import FORUM, PARSING_SCRIPT, RECIPE
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
@@ -37,11 +38,7 @@ def random_edit(rng, text):
 
 async def answers(editor, name):
     hints = await editor.hints(name)
-    return (
-        hints,
-        await editor.pull(name),
-        [await editor.client.inlay_hint_resolve_async(hint) for hint in hints[:1]],
-    )
+    return hints, [await editor.client.inlay_hint_resolve_async(hint) for hint in hints[:1]]
 
 
 async def test_random_edits(rich, workspace, tmp_path):
@@ -67,4 +64,6 @@ async def test_random_edits(rich, workspace, tmp_path):
                 fresh.open(name, rich.texts[rich.uri(name)])
             for name, expected in project.items():
                 assert await answers(fresh, name) == expected, fresh.texts[fresh.uri(name)]
-    assert sum(bool(hints) for project in seen.values() for hints, _, _ in project.values()) > 2 * PROJECTS
+                # Errors wait for the typing to end.
+                await eventually(partial(rich.pull, name), await fresh.pull(name))
+    assert sum(bool(hints) for project in seen.values() for hints, _ in project.values()) > 2 * PROJECTS
