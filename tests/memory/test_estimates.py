@@ -145,3 +145,24 @@ def test_ddp_keeps_a_second_copy_of_the_gradients(project):
     alone, shared = (run_with(project, f"--devices={count}") for count in (1, 4))
     extra = shared["peak_memory"]["value"] - alone["peak_memory"]["value"]
     assert extra == pytest.approx(2 * alone["trainable_parameters"]["value"])
+
+
+@pytest.mark.parametrize(("name", "most"), [("xlm-roberta-base", 512), ("gpt2", 1024), ("qwen3-0.6b", None)])
+def test_padding_to_the_tokenizers_own_limit(project, name, most):
+    project.save("base/config.json", json.dumps(MODELS[name]))
+    script = SCRIPT.replace("CausalLM", "SequenceClassification")
+
+    def peak(cut):
+        return project.write(script.format(**PARTS | {"cut": cut})).run()["peak_memory"]["value"]
+
+    assert peak("truncation=True, padding='max_length'") == peak(f"truncation=True, max_length={most}")
+    assert peak("truncation=True") is None
+
+
+def test_precision_that_follows_the_gpu_is_mixed(project):
+    def peak(precision):
+        script = SCRIPT.replace("bf16=True", precision).replace("bfloat16", "float32")
+        return project.write(script.format(**PARTS)).run()["peak_memory"]["value"]
+
+    assert peak("fp16=torch.cuda.is_available()") == peak("fp16=True") != peak("fp16=False")
+    assert peak("fp16=outside()") is None

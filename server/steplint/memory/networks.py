@@ -71,6 +71,18 @@ def _shape(entries: Mapping[str, object], keywords: Arguments, config: Config) -
         raise UnmodelledError(MemoryOrigin.MALFORMED(*error.args), config.span) from None
 
 
+def most_tokens(config: Config) -> int | None:
+    """For a model that learns its positions. Its tokenizer has the same limit."""
+    entries = config.value or {}
+    kind = str(entries.get("model_type"))
+    if not (architecture := ARCHITECTURES.get(kind)) or not architecture.learns_positions:
+        return None
+    name = "max_position_embeddings"
+    positions = entries.get(architecture.keys.get(name, name), architecture.defaults[name])
+    # RoBERTa's positions start after its padding token's.
+    return positions - 2 * ("roberta" in kind) if type(positions) is int else None
+
+
 def _tables(keywords: Arguments) -> list[Arguments]:
     return [keywords.section("config"), keywords] if "config" in keywords else [keywords]
 

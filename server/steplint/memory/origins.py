@@ -17,6 +17,7 @@ class MemoryOrigin(OriginKind):
     MODEL_ONLY = "the trained weights"
     DISK = "{0:count checkpoint} kept"
     CONFIG = "the model's config.json"
+    POSITIONS = "padded to the most that the model takes"
 
     NO_MODEL = "the loading of the model is not in sight"
     NO_CONFIG = "there is no config.json at {0:short}"

@@ -7,12 +7,15 @@ from steplint.model.arguments import Arguments
 from steplint.model.declaration import Model
 from steplint.model.release import Release
 from steplint.model.run import Run
+from steplint.model.value import Value
 from steplint.model.workload import Workload
+from steplint.python.origins import PythonOrigin
 
 FUSED_BY_DEFAULT = Release(4, 54, 0)
 TRL_CHUNKS_TOKENS = Release(1, 6, 0)
 TRL_TILES_LOGITS = Release(1, 15, 0)
 
+_ASKS_FOR_GPU = [PythonOrigin.RESULT(f"torch.cuda.{name}") for name in ("is_available", "is_bf16_supported")]
 _FSDP_STAGES = {"no_shard": 0, "shard_grad_op": 2}
 
 
@@ -24,9 +27,13 @@ def since(run: Run, library: str, first: Release) -> bool:
 def is_mixed(run: Run, arguments: Arguments) -> bool:
     launch = run.declaration.launch
     launched = launch and launch.launcher_options.text("mixed_precision").value in ("bf16", "fp16")
-    # Axolotl's "auto" is bf16 on any recent GPU.
-    flags = (arguments.get(name).value == "auto" or need(arguments.flag(name)) for name in ("bf16", "fp16"))
+    flags = (_follows_gpu(arguments.get(name)) or need(arguments.flag(name)) for name in ("bf16", "fp16"))
     return bool(launched) or any(flags)
+
+
+def _follows_gpu(flag: Value[object]) -> bool:
+    """Axolotl's "auto", or code that asks torch. On a GPU, either ends in mixed precision."""
+    return flag.value == "auto" or flag.origin in _ASKS_FOR_GPU
 
 
 def optimizer_of(run: Run, arguments: Arguments) -> Optimizer:

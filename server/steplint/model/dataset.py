@@ -36,7 +36,7 @@ class Truncation:
     """How a tokenizer call cuts the examples."""
 
     max_length: Value[int]  # unknown unless the call truncates to a length that it gives
-    padded: bool = False  # every example is filled up to it
+    padded: bool = False  # every example is filled up to it, or else to the tokenizer's own limit
 
 
 @dataclass(frozen=True)

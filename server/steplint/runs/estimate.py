@@ -6,7 +6,7 @@ from typing import Any
 from steplint.frameworks.registry import framework_for
 from steplint.measure.origins import MeasureOrigin
 from steplint.memory import modules, states
-from steplint.memory.networks import labels, network_of, requested_type
+from steplint.memory.networks import labels, most_tokens, network_of, requested_type
 from steplint.memory.origins import Caveat, MemoryOrigin, UnmodelledError, need
 from steplint.memory.peak import peak
 from steplint.memory.setup import Head, Network, Sharding, Step
@@ -16,6 +16,7 @@ from steplint.model.origin import Origin
 from steplint.model.release import Release
 from steplint.model.run import Run
 from steplint.model.value import Certainty, Value, exact, unknown
+from steplint.python.libraries.origins import LibraryOrigin
 
 LOADS_SAVED_TYPE = Release(5, 0, 0)
 TRL_HALVES_ADAPTERS = Release(0, 25, 0)
@@ -107,6 +108,9 @@ class Estimate:
             return supplied
         if longest and not (cap and cap.value and cap.value < longest):
             return exact(longest, MeasureOrigin.MEASURED())
+        is_own_limit = name == "length" and cap and cap.origin.kind is LibraryOrigin.NOT_TRUNCATED
+        if is_own_limit and self._workload.padded and (most := most_tokens(self._found.config)):
+            return exact(most, MemoryOrigin.POSITIONS(), self._workload.length.span)
         return cap or unknown(MemoryOrigin.NO_TARGET(), self._workload.length.span)
 
     def _counts(self, network: Network) -> tuple[Value[int], Value[int]]:

@@ -82,12 +82,14 @@ def _truncation(call: Call) -> Truncation:
     limit, truncation, padding = (call.get(None, name) for name in ("max_length", "truncation", "padding"))
     # Given only a length, a tokenizer truncates to it and warns.
     truncates = padding.truth() is False if is_none(truncation) else truncation.truth()
-    if is_none(limit) or not truncates or constant_of(truncation) == "do_not_truncate":
-        return Truncation(unknown(LibraryOrigin.NOT_TRUNCATED(), call.span))
+    truncates = truncates and constant_of(truncation) != "do_not_truncate"
+    padded = bool(truncates) and constant_of(padding) == "max_length"
+    if is_none(limit) or not truncates:
+        return Truncation(unknown(LibraryOrigin.NOT_TRUNCATED(), call.span), padded)
     value = limit.to_value()
     is_length = not value.known or (type(value.value) is int and value.value > 0)
     length = value if is_length else unknown(LibraryOrigin.BAD_ARGUMENT("max_length"), call.span)
-    return Truncation(length, padded=constant_of(padding) == "max_length")
+    return Truncation(length, padded)
 
 
 def tokenised(data: Dataset, row: AbstractValue, interpreter: Interpreter) -> Dataset:
