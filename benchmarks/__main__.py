@@ -26,103 +26,128 @@ from benchmarks.editing import (
     RUFF,
     STEPLINT,
     TY,
+    Latency,
     Session,
+    busy_percent,
     keystroke_ms,
+    opened,
     program,
     resident_mib,
     start_ms,
 )
+from benchmarks.protocol import Client
 
 ROUNDS = 7
 WORK = Path(tempfile.gettempdir(), "steplint-benchmarks")
 CACHE = WORK / "cache"
 
+Figure = float | Latency
+
 
 class Row(NamedTuple):
     work: str
-    ours: float
+    ours: Figure
     unit: str
     peer: str
-    theirs: float
+    theirs: Figure
     target: float | None = None  # the highest ratio that is good enough
-    p95: tuple[float, float] | None = None  # ours and theirs
+    ruff: Figure | None = None
 
     def __str__(self) -> str:
-        ratio = self.ours / self.theirs
+        ratio = _median(self.ours) / _median(self.theirs)
         verdict = (
             "" if self.target is None else f"{self.target:g}: {'met' if ratio <= self.target else 'missed'}"
         )
-        ours, theirs = (f"{figure:,.1f} {self.unit}" for figure in (self.ours, self.theirs))
-        if self.p95:
-            ours, theirs = f"{ours} ({self.p95[0]:,.1f})", f"{theirs} ({self.p95[1]:,.1f})"
-        return f"| {self.work} | {ours} | {self.peer}: {theirs} | {ratio:.2f} | {verdict} |"
+        ours, theirs, ruff = map(self._shown, (self.ours, self.theirs, self.ruff))
+        return f"| {self.work} | {ours} | {self.peer}: {theirs} | {ratio:.2f} | {verdict} | {ruff} |"
+
+    def _shown(self, figure: Figure | None) -> str:
+        if figure is None:
+            return ""
+        tail = f" ({figure.p95:,.1f})" if isinstance(figure, Latency) else ""
+        return f"{_median(figure):,.{int(_median(figure) < 100)}f} {self.unit}{tail}"
 
 
-def _typing(work: str, ours: Session, *peers: tuple[Session, float | None]) -> Iterator[Row]:
-    """Each peer comes with our target against it, which holds for the median."""
-    mine, *theirs = keystroke_ms(ours, *(peer for peer, _ in peers))
-    for (peer, target), time_ms in zip(peers, theirs, strict=True):
-        yield Row(work, mine.median, "ms", peer.server.name, time_ms.median, target, (mine.p95, time_ms.p95))
+def _median(figure: Figure) -> float:
+    return figure.median if isinstance(figure, Latency) else figure
+
+
+def _typing(work: str, ours: Session, peer: Session, target: float | None = None) -> Row:
+    mine, theirs = keystroke_ms(ours, peer)
+    return Row(work, mine, "ms", peer.server.name, theirs, target)
+
+
+def _beside_ty_and_ruff(work: str, ours: Session, target: float) -> Row:
+    mine, ty, ruff = keystroke_ms(ours, ours._replace(server=TY), ours._replace(server=RUFF))
+    return Row(work, mine, "ms", TY.name, ty, target, ruff)
+
+
+def real(options: argparse.Namespace) -> Iterator[Row]:
+    server = STEPLINT._replace(proof="{:,} step".format)
+    for root, name in options.real:
+        session = Session(server, Path(root).resolve(), workloads.real_script(Path(root, name)), name, 15)
+        script = f"`{Path(name).name}`"
+        yield _beside_ty_and_ruff(f"Typing in {script}", session, 1)
+        yield Row(f"Memory, {script}", resident_mib(session)[0], "MiB", "the limit", 70, 1)
 
 
 def keystrokes(_: argparse.Namespace) -> Iterator[Row]:
-    root = workloads.project(WORK / "small")
+    root, launched = workloads.project(WORK / "small"), workloads.launched_project(WORK / "launched", 12)
     tuned = Session(STEPLINT, root, workloads.tuned_script())
-    ty_tuned = tuned._replace(server=TY._replace(proof=lambda number: f'"{number}"'))
-    yield from _typing("Typing a number, 300 lines", tuned, (ty_tuned, 0.75))
+    ty_tuned = tuned._replace(server=TY._replace(proof='"{}"'.format))
+    yield _typing("Typing a number, 300 lines", tuned, ty_tuned, 0.75)
     for work, (folder, script), target in (
         ("300 lines", (root, workloads.SCRIPT), 0.75),
-        ("1,000 lines, 12 launchers", workloads.launched_project(WORK / "launched", 12), 1),
+        ("1,000 lines, 12 launchers", launched, 1),
         ("settings from 10 modules", workloads.modular_project(WORK / "modular"), 1),
     ):
-        ours, ty, ruff = (Session(server, folder, script) for server in (STEPLINT, TY, RUFF))
-        yield from _typing(f"Typing code, {work}", ours, (ty, target), (ruff, None))
+        yield _beside_ty_and_ruff(f"Typing code, {work}", Session(STEPLINT, folder, script), target)
+    ours, ty = (busy_percent(Session(server, *launched), 10) for server in (STEPLINT, TY))
+    yield Row("A core's use at ten keys a second, 12 launchers", ours, "%", TY.name, ty)
+
+
+def estimate(_: argparse.Namespace) -> Iterator[Row]:
+    with_model = Session(STEPLINT, *workloads.estimated_project(WORK / "estimated"))
+    with Client(STEPLINT.command, with_model.root) as client:
+        opened(client, with_model).wait_for("GiB")
+    without = Session(STEPLINT._replace(name="without"), workloads.project(WORK / "small"), with_model.text)
+    yield _typing("Typing code with a memory estimate", with_model, without, 1.05)
 
 
 def sizes(_: argparse.Namespace) -> Iterator[Row]:
     root = workloads.project(WORK / "small")
-    short, long = Session(STEPLINT, root), Session(STEPLINT, root, workloads.long_script(3000))
-    yield from _typing(
-        "Typing code, 300 lines", short, (Session(PYRIGHT, root), None), (Session(BARE, root), None)
-    )
-    yield from _typing("Typing code, 3,000 lines", long, (long._replace(server=TY), 1))
+    yield _typing("Typing code, 300 lines", Session(STEPLINT, root), Session(PYRIGHT, root))
+    long = Session(STEPLINT, root, workloads.long_script(3000))
+    yield _typing("Typing code, 3,000 lines", long, long._replace(server=TY), 1)
     notebook = Session(STEPLINT, root, workloads.notebook_cells(200))
     as_script = long._replace(server=TY._replace(name="ty on 3,000 lines"))
-    yield from _typing("Typing code, 200 cells", notebook, (as_script, 1))
-    plain = Session(STEPLINT._replace(proof=lambda _: ""), root, workloads.plain_module())
-    yield from _typing("Typing code, no training run", plain, (plain._replace(server=BARE), None))
+    yield _typing("Typing code, 200 cells", notebook, as_script, 1)
 
 
 def starts(_: argparse.Namespace) -> Iterator[Row]:
-    root, peers = workloads.project(WORK / "small"), (BARE, TY, RUFF)
-    explain, ours, *theirs = _in_turns(
+    root = workloads.project(WORK / "small")
+    explain, ours, bare, ruff = _in_turns(
         partial(_command_ms, [*COMMAND, "explain", "train.py"], root),
-        *(partial(start_ms, server, root) for server in (STEPLINT, *peers)),
+        *(partial(start_ms, server, root) for server in (STEPLINT, BARE, RUFF)),
     )
-    for peer, time_ms in zip(peers, theirs, strict=True):
-        yield Row("Start to first hint", ours, "ms", peer.name, time_ms, 1.3 if peer is BARE else None)
-    yield Row("`explain`, one file", explain, "ms", "bare pygls's start", theirs[0], 0.4)
+    yield Row("Start to first hint", ours, "ms", BARE.name, bare, 1.3, ruff)
+    yield Row("`explain`, one file", explain, "ms", "bare pygls's start", bare, 0.4)
 
 
 def memory(_: argparse.Namespace) -> Iterator[Row]:
-    small, launched = workloads.project(WORK / "small"), workloads.launched_project(WORK / "launched", 12)
-    ours = resident_mib(Session(STEPLINT, small))[0]
-    yield Row("Memory, 300 lines", ours, "MiB", "the limit", 70, 1)
-    yield Row("Memory, 300 lines", ours, "MiB", TY.name, resident_mib(Session(TY, small))[0])
-    yield Row(
-        "Memory, 12 launchers", resident_mib(Session(STEPLINT, *launched))[0], "MiB", "the limit", 70, 1
-    )
+    launched = Session(STEPLINT, *workloads.launched_project(WORK / "launched", 12))
+    before, after = resident_mib(Session(STEPLINT, workloads.project(WORK / "small")), 5_000)
+    for work, mib in (
+        ("300 lines", before),
+        ("after 5,000 more edits", after),
+        ("12 launchers", resident_mib(launched)[0]),
+    ):
+        yield Row(f"Memory, {work}", mib, "MiB", "the limit", 70, 1)
 
 
-def endurance(_: argparse.Namespace) -> Iterator[Row]:
-    before, after = resident_mib(Session(STEPLINT, workloads.project(WORK / "small")), 10_000)
-    yield Row("Memory after 10,000 edits", after, "MiB", "before them", before)
+def indexing(_: argparse.Namespace) -> Iterator[Row]:
     large = workloads.project(WORK / "large", modules=20_000)
-    ours, bare = _in_turns(partial(start_ms, STEPLINT, large), partial(start_ms, BARE, large))
-    yield Row("Start, 20,000 files", ours, "ms", BARE.name, bare, 1.3)
-    yield from _typing(
-        "Typing code while indexing them", Session(STEPLINT, large), (Session(TY, large), None)
-    )
+    yield _typing("Typing code while indexing 20,000 files", Session(STEPLINT, large), Session(TY, large))
 
 
 def checks(_: argparse.Namespace) -> Iterator[Row]:
@@ -157,13 +182,12 @@ def counting(_: argparse.Namespace) -> Iterator[Row]:
     _forget_counts()
     [idle] = keystroke_ms(Session(STEPLINT, workloads.project(WORK / "small")))
     [busy] = keystroke_ms(Session(STEPLINT, root))
-    yield Row("Typing code while counting it", busy.median, "ms", "when idle", idle.median)
-    _forget_counts()
-    yield Row("Memory while counting it", resident_mib(Session(STEPLINT, root))[0], "MiB", "the limit", 70)
+    yield Row("Typing code while counting it", busy, "ms", "when idle", idle)
 
 
 SUITES = {
-    suite.__name__: suite for suite in (keystrokes, starts, memory, sizes, endurance, checks, tree, counting)
+    suite.__name__: suite
+    for suite in (real, keystrokes, estimate, sizes, indexing, starts, memory, checks, tree, counting)
 }
 
 
@@ -173,6 +197,14 @@ def main() -> None:
     parser.add_argument(
         "--tree", type=Path, help="a checkout of transformers (default: its source distribution)"
     )
+    parser.add_argument(
+        "--real",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("REPOSITORY", "SCRIPT"),
+        help="type in it too",
+    )
     options = parser.parse_args()
     compileall.compile_dir(Path(steplint.__file__).parent, quiet=1)  # as installing a wheel does
     os.environ["XDG_CACHE_HOME"] = str(CACHE)
@@ -180,7 +212,7 @@ def main() -> None:
     print(
         f"Python {platform.python_version()} on {psutil.cpu_count()} {platform.machine()} cores; {peers}.\n"
     )
-    print("| Work | steplint | Compared with | Ratio | Target |\n|---|---|---|---|---|")
+    print("| Work | steplint | Compared with | Ratio | Target | Ruff |\n|---|---|---|---|---|---|")
     for name in options.only:
         for row in SUITES[name](options):
             print(row, flush=True)

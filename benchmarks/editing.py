@@ -17,7 +17,6 @@ BURSTS, EDITS_IN_A_BURST = 10, 10
 LARGEST_BATCH = 2_000  # beyond it, steplint shortens the hint that proves an answer fresh
 PAUSE_SECONDS = 0.03  # between keystrokes
 REST_SECONDS = 0.1  # between bursts, for what the other server does once typing stops
-INDEXING_SECONDS = 1  # in which a small project's launchers are found
 PATIENCE_SECONDS = 60
 
 HINTS, DIAGNOSTICS = "textDocument/inlayHint", "textDocument/diagnostic"
@@ -48,6 +47,8 @@ class Session(NamedTuple):
     server: Server
     root: Path
     text: str | list[str] = SCRIPT  # a script, or a notebook's cells
+    name: str = "train.py"
+    indexing_seconds: float = 1  # in which the project's launchers are found
 
 
 class Latency(NamedTuple):
@@ -117,21 +118,21 @@ class CellEditor(Editor):
 
 
 def opened(client: Client, session: Session) -> Editor:
-    server, root, text = session
+    server, root, text, name, _ = session
     if isinstance(text, str):
-        editor = Editor(server, client, (root / "train.py").as_uri(), text)
+        editor = Editor(server, client, (root / name).as_uri(), text)
     else:
         editor = CellEditor(server, client, root / "train.ipynb", text)
     editor.open()
     return editor
 
 
-def typing_ms(*editors: Editor) -> list[Latency]:
+def typing_ms(editors: Sequence[Editor], indexing_seconds: float) -> list[Latency]:
     """The editors take turns at a burst of typing, so that a slow spell of the machine falls on all alike."""
     times: dict[Editor, list[float]] = {editor: [] for editor in editors}
     for editor in editors:
         editor.wait_for(editor.server.proof(1))
-    time.sleep(INDEXING_SECONDS)
+    time.sleep(indexing_seconds)
     for _ in range(BURSTS):
         for editor in editors:
             time.sleep(REST_SECONDS)
@@ -141,8 +142,8 @@ def typing_ms(*editors: Editor) -> list[Latency]:
 
 def keystroke_ms(*sessions: Session) -> list[Latency]:
     with ExitStack() as stack:
-        clients = [stack.enter_context(Client(server.command, root)) for server, root, _ in sessions]
-        return typing_ms(*map(opened, clients, sessions))
+        clients = [stack.enter_context(Client(each.server.command, each.root)) for each in sessions]
+        return typing_ms(list(map(opened, clients, sessions)), sessions[0].indexing_seconds)
 
 
 def start_ms(server: Server, root: Path) -> float:
@@ -156,11 +157,23 @@ def resident_mib(session: Session, more_edits: int = 0) -> tuple[float, float]:
     """After a little typing, and after that many more edits."""
     with Client(session.server.command, session.root) as client:
         editor = opened(client, session)
-        typing_ms(editor)
+        typing_ms([editor], session.indexing_seconds)
         before = client.resident_mib()
         for _ in range(more_edits):
             editor.keystroke()
         return before, client.resident_mib()
+
+
+def busy_percent(session: Session, keys_per_second: int, seconds: int = 5) -> float:
+    """Of one core, with whatever the server does between the keys."""
+    with Client(session.server.command, session.root) as client:
+        editor = opened(client, session)
+        editor.wait_for(session.server.proof(1))
+        time.sleep(session.indexing_seconds)
+        began, used = time.perf_counter(), client.cpu_seconds()
+        for key in range(1, keys_per_second * seconds + 1):
+            editor.keystroke(max(began + key / keys_per_second - time.perf_counter(), 0))
+        return 100 * (client.cpu_seconds() - used) / (time.perf_counter() - began)
 
 
 def _item(uri: str, text: str) -> dict[str, object]:

@@ -51,6 +51,9 @@ class Client:
     def resident_mib(self) -> float:
         return sum(int(process.memory_info().rss) for process in self._processes()) / 2**20
 
+    def cpu_seconds(self) -> float:
+        return sum(float(sum(process.cpu_times()[:2])) for process in self._processes())
+
     def _processes(self) -> list[psutil.Process]:
         server = psutil.Process(self._process.pid)
         return [*server.children(recursive=True), server]

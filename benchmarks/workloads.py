@@ -1,5 +1,6 @@
 """The files that are measured. `NUMBER` in a text stands for what each edit changes."""
 
+import ast
 import json
 import re
 import subprocess
@@ -35,6 +36,22 @@ def tuned_script() -> str:
     return text.replace("    mark(1)\n", "    mark(1)\n    batch = NUMBER\n    size = batch\n")
 
 
+def real_script(path: Path) -> str:
+    """Somebody's script, with lines below its Trainer whose edits show in every server's answer."""
+    text = path.read_text(encoding="utf-8")
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.Assign) and (made := re.match(r"(\w+) = [\w.]*Trainer\(", ast.unparse(node))):
+            added = (
+                "def mark(edit_NUMBER): undefined_NUMBER",
+                "mark(1)",
+                f"{made[1]}.args.max_steps = NUMBER",
+            )
+            lines = text.split("\n")
+            lines[node.end_lineno : node.end_lineno] = [" " * node.col_offset + line for line in added]
+            return "\n".join(lines)
+    raise ValueError(f"{path} assigns no Trainer")
+
+
 def long_script(lines: int) -> str:
     """The script with renamed copies of its helpers."""
     copies = (lines - SCRIPT.count("\n")) // _HELPERS.count("\n") + 1
@@ -50,7 +67,7 @@ def notebook_cells(count: int) -> list[str]:
     return definitions.split("\n\n\n")[: count - len(steps)] + steps
 
 
-def plain_module() -> str:
+def _plain_module() -> str:
     """Ordinary code with no training run."""
     return "def mark(edit_NUMBER): ...\n" + re.sub("Trainer|trainer", "Runner", _helpers(0) + _helpers(1))
 
@@ -64,9 +81,16 @@ def project(folder: Path, data_bytes: int = 4_000_000, modules: int = 0) -> Path
         for number in range(modules):
             module = folder / f"package_{number // 100}" / f"module_{number}.py"
             module.parent.mkdir(exist_ok=True)
-            module.write_text(edited(plain_module(), number), encoding="utf-8")
+            module.write_text(edited(_plain_module(), number), encoding="utf-8")
         (folder / "train.py").write_text(edited(SCRIPT, 1), encoding="utf-8")
     return folder
+
+
+def estimated_project(folder: Path) -> tuple[Path, str]:
+    """The script beside its model's config, and with all else that an estimate of its memory needs."""
+    script = SCRIPT.replace("bf16=has_bf16", "bf16=True")
+    config = json.dumps({"model_type": "distilbert"})
+    return _with_files(folder, {"distilbert-base-uncased/config.json": config}), script
 
 
 def launched_project(folder: Path, launchers: int) -> tuple[Path, str]:
