@@ -30,12 +30,11 @@ class _Tree(NamedTuple):
 class Unit:
     """Whole top-level statements, and where they stand in their source."""
 
-    __slots__ = ("_ascii", "_shift", "body", "gave_up", "is_mended", "source")
+    __slots__ = ("_ascii", "_shift", "body", "gave_up", "source")
 
     def __init__(self, source: Source, line: int, tree: _Tree, is_ascii: bool) -> None:
         self.source = source
         self.body, self.gave_up = tree.body, tree.gave_up
-        self.is_mended = tree.first_line != 1
         self._shift = line - tree.first_line
         self._ascii = is_ascii
 
