@@ -107,10 +107,13 @@ def keystrokes(_: argparse.Namespace) -> Iterator[Row]:
 
 
 def estimate(_: argparse.Namespace) -> Iterator[Row]:
-    with_model = Session(STEPLINT, *workloads.estimated_project(WORK / "estimated"))
-    with Client(STEPLINT.command, with_model.root) as client:
+    root, script = workloads.estimated_project(WORK / "estimated")
+    with_model = Session(STEPLINT, root, script)
+    with Client(STEPLINT.command, root) as client:
         opened(client, with_model).wait_for("GiB")
-    without = Session(STEPLINT._replace(name="without"), workloads.project(WORK / "small"), with_model.text)
+    # Most of the cost is following the mapped function to where it cuts the examples.
+    uncut = script.replace("max_length=", "stride=")
+    without = Session(STEPLINT._replace(name="without"), workloads.project(WORK / "small"), uncut)
     yield _typing("Typing code with a memory estimate", with_model, without, 1.05)
 
 
