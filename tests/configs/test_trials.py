@@ -71,3 +71,25 @@ def test_the_keys_must_fit(workspace, code, keys, fits):
     workspace.save("requirements.txt", "").save("train.py", code).save("configs/a.yaml", keys)
     runs = workspace.analyse("configs/a.yaml")[0].runs
     assert any(run.declaration.trainer for run in runs) == fits
+
+
+MODULE = """
+import yaml
+from transformers import Trainer, TrainingArguments
+def fit(text):
+    size = yaml.safe_load(text)["batch_size"]
+    Trainer(args=TrainingArguments("o", per_device_train_batch_size=size)).train()
+"""
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "@click.command()\n@click.option('--config')\ndef main(config): fit(open(config))\nmain()",
+        "def main(config: Path = typer.Option(..., '--config')): fit(config.read_text())\ntyper.run(main)",
+    ],
+)
+def test_an_entry_script_may_leave_the_trainer_to_a_module(workspace, entry):
+    imports = "import click, typer\nfrom pathlib import Path\nfrom package.fitting import fit\n"
+    workspace.save("main.py", imports + entry).save("package/fitting.py", MODULE)
+    assert batches(workspace.save("configs/a.yaml", "batch_size: 6\n"), "configs/a.yaml") == [6]

@@ -1,6 +1,7 @@
 """The code that may read a config which no traced run reads."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -86,4 +87,10 @@ def _scripts_in(folder: str, files: Files) -> list[Document]:
 
 def _script_at(path: str, files: Files) -> Document | None:
     document = files.read(path)
-    return document if isinstance(document, Document) and scan.may_start_run(document) else None
+    if not isinstance(document, Document):
+        return None
+    # A package's entry script takes the config, and leaves the Trainer to a module.
+    is_entry = (
+        re.search("train|tun[ei]|main|run", os.path.basename(path)) and "--config" in document.source().text
+    )
+    return document if is_entry or scan.may_start_run(document) else None
