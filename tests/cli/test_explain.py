@@ -98,7 +98,7 @@ def test_a_files_text_cannot_become_a_terminal_escape(workspace):
 def test_as_a_module_on_a_plain_console_it_loads_no_protocol_library(workspace):
     command = [sys.executable, "-X", "importtime", "-m", "steplint", "explain", FORUM / "steps_545.py"]
     environment = os.environ | {"PYTHONIOENCODING": "ascii"}
-    done = subprocess.run(command, capture_output=True, text=True, env=environment, check=True)
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment, check=True)
     assert "545" in done.stdout
     assert "argparse" in done.stderr
     assert "lsprotocol" not in done.stderr
@@ -108,7 +108,7 @@ def test_as_a_module_it_imports_nothing_from_the_working_directory(workspace):
     for name in ("yaml", "argparse", "json"):
         workspace.save(f"{name}.py", "raise SystemExit('the project was imported')\n")
     command = [sys.executable, "-m", "steplint", "explain", FORUM / "steps_545.yaml"]
-    assert "545" in subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "545" in subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
 
 
 PARSING = """

@@ -20,7 +20,7 @@ def test_a_pipe_gets_utf_8_whatever_the_code_page(workspace):
     assert "4 × 16" in done.stdout.decode("utf-8")
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 @pytest.mark.parametrize("redirection", [">/dev/full", ">&-"])
 def test_a_full_or_closed_output_gets_one_line(workspace, redirection):
     workspace.write(SCRIPT)

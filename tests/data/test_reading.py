@@ -93,6 +93,7 @@ def test_limits_hold_for_saved_and_unsaved_text(workspace):
     assert isinstance(disk.read(workspace.path("a.json")), Document)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs pipes and links")
 def test_what_is_not_an_ordinary_file_is_refused_at_once(workspace):
     os.mkfifo("pipe.py")
     os.symlink(os.devnull, "device.py")

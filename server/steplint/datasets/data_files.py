@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
 from glob import escape
 
 from steplint.datasets.origins import DataOrigin, Explained
@@ -68,7 +69,12 @@ def _matches(pattern: object, directory: str, files: Files) -> Sequence[str]:
     if not any(special in pattern for special in "*?["):
         return [locate(pattern, directory, files)]
     for folder in working_folders(directory, files):
-        if found := _data_among(files.glob(absolute(pattern, escape(folder), files)), pattern, folder, files):
+        # Unlike Python's glob, `datasets` minds the case on Windows too.
+        paths = files.glob(absolute(pattern, escape(folder), files))
+        named = [
+            path for path in paths if fnmatchcase(os.path.basename(path), os.path.basename(pattern) or "*")
+        ]
+        if found := _data_among(named, pattern, folder, files):
             return found
     return ()
 
