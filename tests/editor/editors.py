@@ -6,6 +6,7 @@ import sys
 from contextlib import asynccontextmanager
 
 from lsprotocol import converters, types
+from pygls.uris import to_fs_path
 from pytest_lsp import ClientServerConfig, make_test_lsp_client
 
 from steplint.text.source import LINE_END
@@ -84,6 +85,10 @@ async def eventually(probe, expected=True):
             break
         await asyncio.sleep(0.02)
     assert found == expected, found
+
+
+def _path(uri):
+    return to_fs_path(uri) or uri  # a cell or an untitled buffer has none
 
 
 def label(hint):
@@ -202,7 +207,10 @@ class Editor:
         return list((await self.client.text_document_diagnostic_async(params)).items)
 
     def pushed(self, name):
-        return [diagnostic.code for diagnostic in self.client.diagnostics.get(self.uri(name), ())]
+        """By path, as the server and pathlib spell a Windows drive differently."""
+        wanted = _path(self.uri(name))
+        pushed = (each for uri, each in self.client.diagnostics.items() if _path(uri) == wanted)
+        return [diagnostic.code for each in pushed for diagnostic in each]
 
     async def actions(self, name, word, only=None, trigger=None):
         at = self.position_of(name, word)
