@@ -1,12 +1,11 @@
 """What is known of a dataset without loading it."""
 
-from dataclasses import dataclass
-
+from steplint.model.record import record
 from steplint.model.value import Value
 from steplint.text.span import Span
 
 
-@dataclass(frozen=True)
+@record
 class HubSplit:
     """A split of a dataset on the Hugging Face Hub."""
 
@@ -20,7 +19,7 @@ class HubSplit:
         return f"hf://datasets/{self.name}"
 
 
-@dataclass(frozen=True)
+@record
 class HubModel:
     """A model on the Hub, of which only the config is ever asked for."""
 
@@ -31,7 +30,7 @@ class HubModel:
         return f"hf://models/{self.name}"
 
 
-@dataclass(frozen=True)
+@record
 class Truncation:
     """How a tokenizer call cuts the examples."""
 
@@ -39,7 +38,7 @@ class Truncation:
     padded: bool = False  # every example is filled up to it, or else to the tokenizer's own limit
 
 
-@dataclass(frozen=True)
+@record
 class Dataset:
     rows: Value[int]
     identity: str = ""  # differs between visibly different data; empty when nothing is visible

@@ -1,12 +1,13 @@
 """What a run's files say, before any framework has interpreted it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
 
 from steplint.model.arguments import Argument, Arguments
 from steplint.model.dataset import Dataset, Truncation
 from steplint.model.launch import Launch
+from steplint.model.record import record
 from steplint.model.value import Value
 from steplint.text.span import Span
 
@@ -19,7 +20,7 @@ class Role(IntEnum):
     LAUNCHER = 2
 
 
-@dataclass(frozen=True)
+@record
 class Site:
     """Where a run is listed in one file."""
 
@@ -28,7 +29,7 @@ class Site:
     extent: Span  # the whole call, YAML document or command
 
 
-@dataclass(frozen=True)
+@record
 class TrainerCall:
     """Library classes are named by package and class alone, as in `trl.SFTTrainer`."""
 
@@ -46,20 +47,20 @@ class TrainerCall:
     reads: Mapping[str, tuple[Span, ...]] = field(default_factory=dict)  # attributes that the code reads
 
 
-@dataclass(frozen=True)
+@record
 class Signature:
     parameters: tuple[str, ...]  # in order, from `self`; with their stars, as in `**kwargs`
     span: Span  # the method's name
 
 
-@dataclass(frozen=True)
+@record
 class LibraryCall:
     name: str  # package and class or function, as in `peft.LoraConfig`
     keywords: Arguments
     span: Span
 
 
-@dataclass(frozen=True)
+@record
 class Model:
     """The model that reaches the Trainer. A config object among `keywords` has its own as `nested`."""
 
@@ -75,7 +76,7 @@ class Model:
     changed: Value[object] | None = None  # an unknown: code that may have frozen, cast or replaced parts
 
 
-@dataclass(frozen=True)
+@record
 class Declaration:
     sites: tuple[Site, ...]
     arguments: Arguments

@@ -1,16 +1,17 @@
 """The facts that files rarely hold: as someone supplies them, and as settled for a run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from steplint.model.launch import Parallel
 from steplint.model.measurement import Sampling
+from steplint.model.record import record
 from steplint.model.release import Release
 from steplint.model.resume import Resume
 from steplint.model.value import Value
 
 
-@dataclass(frozen=True)
+@record
 class Supplied:
     """The facts that one source has: flags, comments, a settings table."""
 
@@ -37,7 +38,7 @@ class Supplied:
         return self.beside(replace(weaker, parallel=None) if self.devices else weaker)
 
 
-@dataclass(frozen=True)
+@record
 class Facts:
     examples: Value[int]
     devices: Value[int]  # data-parallel workers

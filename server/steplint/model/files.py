@@ -1,23 +1,23 @@
 """The one interface through which analysis reaches the world. `host` implements it."""
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from steplint.model.dataset import HubSplit
+from steplint.model.record import record
 from steplint.model.value import Value
 from steplint.text.source import Document
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@record
 class Unreadable:
     path: str
     cause: str  # "no such file", "it is a pipe", "larger than 50 MB"
 
 
-@dataclass(frozen=True)
+@record
 class DataFile:
     """A file of rows, and how its loader would read it."""
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from steplint.model.arguments import Arguments
@@ -15,7 +15,7 @@ Parallel = Literal["ddp", "dp"]
 HOLE = "\ufffc"  # in a command's text, a stretch that is unknown
 
 
-@dataclass(frozen=True)
+@record
 class Workers:
     """What a run's own files say of its devices."""
 
@@ -42,7 +42,7 @@ class Word:
         return Word(self.value.carrying(name), self.span), Word(self.value.carrying(value), self.span)
 
 
-@dataclass(frozen=True)
+@record
 class Launch:
     """`torchrun --nproc_per_node 4 train.py a.yaml --seed 1`, taken apart."""
 

@@ -1,13 +1,14 @@
 """What `steplint measure` saw of a run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from steplint.model.origin import Origin
+from steplint.model.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Measurement:
     """An entry of `steplint.lock`. Its paths start at that file's folder."""
 

@@ -1,12 +1,11 @@
 """A run that goes on from a checkpoint."""
 
-from dataclasses import dataclass
-
 from steplint.model.arguments import Argument
+from steplint.model.record import record
 from steplint.model.value import Value
 
 
-@dataclass(frozen=True)
+@record
 class SavedState:
     """What a checkpoint's `trainer_state.json` says. Older releases leave some of it out."""
 
@@ -19,7 +18,7 @@ class SavedState:
     logging_steps: int | None = None
 
 
-@dataclass(frozen=True)
+@record
 class Resume:
     state: Value[SavedState]  # unknown where the checkpoint cannot be found or read
     argument: Argument | None = None  # what asks for it; None when a framework resumes by itself

@@ -1,7 +1,7 @@
 """A resolved run, and all that is known of one file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from steplint.model.arguments import Argument
@@ -12,6 +12,7 @@ from steplint.model.finding import Finding
 from steplint.model.measurement import Measured
 from steplint.model.memory import MemoryFiles
 from steplint.model.plan import Plan
+from steplint.model.record import record
 from steplint.model.settings import Settings
 from steplint.model.spec import RunSpec
 from steplint.text.source import Document
@@ -26,7 +27,7 @@ class Start(NamedTuple):
     trainer: int  # its place among those of the same command
 
 
-@dataclass(frozen=True)
+@record
 class Run:
     id: str
     framework: str
@@ -38,7 +39,7 @@ class Run:
     keys: Mapping[str, str]  # the framework's name for a Trainer argument, where it differs
     comments: Mapping[str, Span] = field(default_factory=dict)  # by fact: the comment value in force
     findings: tuple[Finding, ...] = ()  # comments that its own files contradict
-    start: Start = Start("", 0, 0)  # noqa: RUF009
+    start: Start = Start("", 0, 0)
     measurement: Measured | None = None
     memory_files: MemoryFiles | None = None
     choice: str | None = None  # the id of its launch, which the command's other runs share
@@ -49,7 +50,7 @@ class Run:
         return self.declaration.arguments.given.get(self.keys.get(trainer_name, trainer_name))
 
 
-@dataclass(frozen=True)
+@record
 class Comment:
     """A `# steplint:` comment."""
 
@@ -60,7 +61,7 @@ class Comment:
     ignores_file: bool = False
 
 
-@dataclass(frozen=True)
+@record
 class Choice:
     """A command that launches the open script."""
 
@@ -71,7 +72,7 @@ class Choice:
     script: str  # what it launches, which has one choice at a time
 
 
-@dataclass(frozen=True)
+@record
 class Analysis:
     document: Document
     settings: Settings

@@ -1,11 +1,12 @@
 """Settings, from flags, `[tool.steplint]` or the editor."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from steplint.model.facts import Supplied
+from steplint.model.record import record
 
 
-@dataclass(frozen=True)
+@record
 class Settings:
     facts: Supplied = field(default_factory=Supplied)
     select: tuple[str, ...] | None = None  # None for the default rules

@@ -1,14 +1,13 @@
 """The inputs of the arithmetic, with every default applied."""
 
-from dataclasses import dataclass
-
 from steplint.model.launch import Parallel
+from steplint.model.record import record
 from steplint.model.release import Release
 from steplint.model.resume import SavedState
 from steplint.model.value import Value
 
 
-@dataclass(frozen=True)
+@record
 class Loader:
     """One epoch of a framework's own data loader, over all devices."""
 
@@ -20,7 +19,7 @@ class Loader:
     yielded: int | None = None  # where iteration ends before `batches`
 
 
-@dataclass(frozen=True)
+@record
 class Interval:
     """When the Trainer evaluates, saves or logs."""
 
@@ -28,7 +27,7 @@ class Interval:
     steps: Value[float]  # below 1, a share of the total
 
 
-@dataclass(frozen=True)
+@record
 class RunSpec:
     transformers: Value[Release]
     per_device_batch_size: Value[int]

@@ -1,7 +1,7 @@
 """A value with how sure it is and where it came from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
 from typing import Any, Generic, TypeVar
 
@@ -49,7 +49,7 @@ class Value(Generic[T_co]):
         return Value(value, self.certainty, self.origin, self.span, self.assumes, self.candidates)
 
 
-@dataclass(frozen=True)
+@record
 class Opaque:
     """An object that steplint cannot look inside, such as a model or a callback."""
 
