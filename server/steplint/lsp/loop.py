@@ -95,8 +95,8 @@ class Loop:
 
 def _collect_garbage() -> None:
     """In the middle of an evaluation, that would delay a hint and make its objects old, with their trees."""
-    objects, _, collections = gc.get_count()
-    if objects > OBJECTS_BETWEEN_COLLECTIONS:
+    objects, unasked, collections = gc.get_count()
+    if objects > OBJECTS_BETWEEN_COLLECTIONS or unasked:
         gc.collect(2 if collections > COLLECTIONS_BETWEEN_FULL_ONES else 1)
 
 

@@ -7,7 +7,7 @@ from importlib import import_module
 # How long a thread that counts rows may keep a keystroke waiting, each time that it has the interpreter.
 SWITCH_SECONDS = 0.0005
 # The loop collects garbage in its pauses. These are for when it has none.
-COLLECTION_THRESHOLDS = (100_000, 10, 100)
+COLLECTION_THRESHOLDS = (15_000, 30, 100)
 
 
 def serve() -> int:
