@@ -94,7 +94,7 @@ def test_only_a_missing_length_is_asked_for(workspace):
 def test_an_unknown_peak_has_its_reason_and_the_known_parts(workspace):
     workspace.write(GPT2_SCRIPT.replace("fp16", "use_liger_kernel"))
     for text in (hover(workspace, '"gpt2"').replace("| ", "").replace("\\", ""), plan_text(workspace)):
-        assert "use_liger_kernel changes what a step computes" in text
+        assert "a step with use_liger_kernel is not modelled" in text
         assert "Optimizer ≈949 MiB" in text
         assert "Activations" not in text
 

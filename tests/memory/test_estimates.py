@@ -166,3 +166,15 @@ def test_precision_that_follows_the_gpu_is_mixed(project):
 
     assert peak("fp16=torch.cuda.is_available()") == peak("fp16=True") != peak("fp16=False")
     assert peak("fp16=outside()") is None
+
+
+def test_the_deepspeed_configs_that_ms_swift_ships(project):
+    def peak(config):
+        command = (
+            f"NPROC_PER_NODE=4 swift sft --model base --dataset a/b --max_length 64 --deepspeed {config}"
+        )
+        return project.save("run.sh", command).run()["peak_memory"]["value"]
+
+    project.save("own.json", json.dumps({"zero_optimization": {"stage": 3}}))
+    assert peak("zero3") == peak("own.json") < peak("zero2")
+    assert peak("zero3_offload") is None

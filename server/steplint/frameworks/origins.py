@@ -81,5 +81,5 @@ class Resumed(OriginKind):
 
 class Step(OriginKind):
     NO_LENGTH = "nothing in sight cuts the examples to a length"
-    NOT_PLAIN = "{0} changes what a step computes"
+    NOT_PLAIN = "a step with {0} is not modelled"
     OWN_TUNING = "{0} decides which weights are trained"

@@ -16,7 +16,7 @@ class MemoryOrigin(OriginKind):
     CHECKPOINT = "the trained weights and the optimizer's states"
     MODEL_ONLY = "the trained weights"
     DISK = "{0:count checkpoint} kept"
-    CONFIG = "the model's config.json"
+    CONFIG = "counted from the model's config"
     POSITIONS = "padded to the most that the model takes"
 
     NO_MODEL = "the loading of the model is not in sight"

@@ -73,10 +73,8 @@ def sharding_of(run: Run, deepspeed: Arguments, arguments: Arguments) -> Shardin
 
 
 def _zero(sharding: Sharding, config: Arguments, options: Arguments, arguments: Arguments) -> Sharding:
-    zero, made = (
-        config.section("zero_optimization"),
-        options.section("deepspeed_config").overridden_by(options),
-    )
+    zero, made = config.section("zero_optimization"), options.section("deepspeed_config")
+    made = arguments if "zero_stage" in arguments else made.overridden_by(options)
 
     def offloads(what: str) -> bool:
         devices = (zero.section(f"offload_{what}").text("device"), made.text(f"offload_{what}_device"))

@@ -26,6 +26,12 @@ OWN_TUNING = (
     *("target_regex", "target_parameters"),
 )
 ATTENTION = {"flash_attn": "flash_attention_2"}
+# The DeepSpeed configs that it ships, in accelerate's words.
+ZERO: dict[str | None, dict[str, object]] = {
+    **{f"zero{stage}": {"zero_stage": stage} for stage in range(4)},
+    "zero2_offload": {"zero_stage": 2, "offload_optimizer_device": "cpu"},
+    "zero3_offload": {"zero_stage": 3, "offload_optimizer_device": "cpu", "offload_param_device": "cpu"},
+}
 
 
 def recipe_workload(plain: Workload, declaration: Declaration) -> Workload:
@@ -58,6 +64,7 @@ def recipe_workload(plain: Workload, declaration: Declaration) -> Workload:
     why = plain.unmodelled or changing(arguments, (*STEP_CHANGERS, *unusual))
     # Mixed precision follows the weights, and is fp16 for float32. Most models are saved in bfloat16.
     is_bf16 = dtype.value in ("auto", "bfloat16")
-    defaults = {CHECKPOINTING: True, "bf16": is_bf16, "fp16": not is_bf16}
+    zero = ZERO.get(arguments.text("deepspeed").value, {})
+    defaults = {CHECKPOINTING: True, "bf16": is_bf16, "fp16": not is_bf16, **zero}
     given = with_defaults(plain.arguments, {name: default(value, TITLE) for name, value in defaults.items()})
     return Workload(model, length_of(arguments, "max_length"), given, unmodelled=why)
