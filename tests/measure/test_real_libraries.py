@@ -146,6 +146,7 @@ def test_a_script_for_gpus_and_a_large_model(workspace, model):
             "large", quantization_config=BitsAndBytesConfig(load_in_4bit=True), dtype=torch.bfloat16
         ).cuda()
         model.resize_token_embeddings(32001)
+        class_weights = torch.tensor([1.0, 2.0], device="cuda")
         model = get_peft_model(prepare_model_for_kbit_training(model), LoraConfig(task_type="CAUSAL_LM"))
         data = Dataset.from_dict({"input_ids": [[1] * n for n in range(100)]})
         data = data.filter(lambda row: sum(row["input_ids"]) >= 36)

@@ -42,6 +42,15 @@ def _without_gpu(torch: Any) -> None:
         wrap(kind, "to")(move)
         wrap(kind, "cuda")(lambda original, owner, *args, **kwargs: owner)
 
+    # For `torch.zeros(2, device="cuda")`. Wrapping such functions would hide them from the meta device.
+    class OnCpu(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+        def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+            if kwargs and "device" in kwargs:
+                kwargs = {**kwargs, "device": on_cpu(kwargs["device"])}
+            return function(*args, **kwargs or {})
+
+    OnCpu().__enter__()
+
     # Only the user's own code hears of a GPU. The libraries would go on to use it.
     def tell(names: str, result: object) -> None:
         @wrap(torch.cuda, *names.split())
