@@ -155,10 +155,10 @@ def indexing(_: argparse.Namespace) -> Iterator[Row]:
 
 def checks(_: argparse.Namespace) -> Iterator[Row]:
     """Each is run once, as it takes seconds."""
-    check, ruff = [*COMMAND, "check"], [program("ruff"), "check", "--no-cache"]
+    check = [*COMMAND, "check"]
     root = workloads.notebooks(WORK / "notebooks", 1_200)
-    ours, theirs = _command_ms(check, root), _command_ms(ruff, root)
-    yield Row("`check`, 1,200 notebooks", ours / 1000, "s", "`ruff check --no-cache`", theirs / 1000)
+    ours, theirs = _command_ms(check, root), _command_ms([*check, "notebooks/0.ipynb"], root)
+    yield Row("`check`, 1,200 notebooks", ours / 1000, "s", "one of them", theirs / 1000)
     root = workloads.sweep_project(WORK / "sweep", 2_000)
     ours, theirs = _command_ms(check, root), _command_ms([*check, "scripts/run_0000.sh"], root)
     yield Row("`check`, 2,000 launchers", ours / 1000, "s", "one of them", theirs / 1000)
