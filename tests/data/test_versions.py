@@ -273,3 +273,21 @@ def test_the_interpreter_is_the_setting_else_the_projects_else_that_on_path(work
     install(workspace, ".venv/lib/python3.12/site-packages", "transformers-4.40.0")
     assert interpreter() == interpreter(".venv") == ".venv/bin/python"
     assert (interpreter("python3.11"), interpreter("gone/python")) == ("usr/bin/python3.11", "gone/python")
+
+
+@pytest.mark.parametrize(
+    ("command", "certainty"),
+    [
+        ("python", "exact"),
+        (".venv/bin/python", "exact"),
+        ("docker run image python", "assumed"),
+        ("conda run -n old python", "assumed"),
+        ("/opt/old/bin/python", "assumed"),
+    ],
+)
+def test_a_command_may_run_in_another_environment_than_the_projects(workspace, command, certainty):
+    install(workspace, ".venv/lib/python3.13/site-packages", "transformers-4.57.1")
+    workspace.write("import transformers\ntransformers.TrainingArguments('o', evaluation_strategy='epoch')\n")
+    workspace.save("run.sh", f"{command} train.py\n")
+    assert ("transformers" in workspace.run()["assumes"]) == (certainty == "assumed")
+    assert any(each["severity"] == "error" for each in workspace.findings()) == (certainty == "exact")

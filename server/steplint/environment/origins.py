@@ -17,6 +17,7 @@ class ReleaseOrigin(OriginKind):
     NEWEST_ALLOWED = "the newest that {0} allows with {1}"
     CONTRADICTED = "{0}, although {1} asks for {2}"
     OWN_INSTALL = "{0} installs it"
+    ELSEWHERE = "{0}, but the command starts it through {1:short}"
     HOSTED = "{0}, but the notebook was saved on {1}"
     OTHER_KERNEL = "{0}, but the notebook's kernel is {1:short}"
     OTHER_PYTHON = "{0}, but the notebook last ran on Python {1}"

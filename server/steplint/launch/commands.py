@@ -200,6 +200,8 @@ class _Reader:
         fields = self._with_deepspeed_config(parts.words, directory)
         words = words_of(fields, command.passes_arguments)
         own = parse_flags(fields, words)
+        first = process.words[0]
+        elsewhere = process.elsewhere or (first if re.match(r"[/~].*/bin/", first.text) else None)
         return Launch(
             span=command.place.span,
             launcher=parts.launcher,
@@ -219,6 +221,7 @@ class _Reader:
             installs=tuple(
                 found for each in process.installs for found in _requirements(*each, directory, files)
             ),
+            elsewhere=elsewhere and word_of(elsewhere, "the program").value,
             rewritten={
                 os.path.normpath(
                     os.path.join(directory, os.path.relpath(path, process.directory))

@@ -60,6 +60,7 @@ class Launch:
     program_span: Span | None = None  # the launcher's options end here
     entry_point: str | None = None  # `module:function`, for a command that the project installs
     installs: tuple[Value[str], ...] = ()  # requirements for this command alone, as from `uv run --with`
+    elsewhere: Value[str] | None = None  # a container or an interpreter that the command names
     rewritten: Mapping[str, Span] = field(default_factory=dict)  # by path, what may write it beforehand
     sweep: Arguments | None = None  # the parameters of the W&B sweep that starts it
     tried: bool = False  # no file has this command: it tries a config through a script that takes one

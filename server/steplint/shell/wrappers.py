@@ -21,6 +21,7 @@ _TRANSPARENT = re.compile(
 _RUNNERS = re.compile(
     r"uv|poetry|pipenv|pdm|hatch|pixi|rye|conda|mamba|micromamba|docker|podman"
 )  # with `run`
+_CONTAINERS = ("docker", "podman", "singularity", "apptainer")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 # Options whose value may look like a command.
 _NAMING = re.compile(r"-[nJpow]|--(name|job-name|partition|python|with|from|extra|group|output|entrypoint)")
@@ -34,6 +35,7 @@ class Process(NamedTuple):
     directory: str | None
     is_spread: bool = False  # something may start several copies of it
     installs: tuple[tuple[str, Field], ...] = ()  # for this command alone: "with", or "with-requirements"
+    elsewhere: Field | None = None  # the word that puts it in a container, or in an environment by name
 
     def moved(self, path: str | None) -> "Process":
         known = path and HOLE not in path and (self.directory is not None or os.path.isabs(path))
@@ -53,6 +55,8 @@ def unwrapped(process: Process, programs: Container[str]) -> Process:
     options, inner = words[1:at], process._replace(words=words[at:])
     if name in _EFFECTS:
         inner = _EFFECTS[name](inner, options)
+    if name in _CONTAINERS or (_RUNNERS.fullmatch(name) and _has(options, "-n", "--name", "--prefix")):
+        inner = inner._replace(elsewhere=words[0])
     assigned = {found[1]: word.cut(found.end()).string for word in options if (found := _assignment(word))}
     inner = inner._replace(
         environment=inner.environment | assigned, is_spread=inner.is_spread or name == HOLE

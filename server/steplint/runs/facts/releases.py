@@ -46,7 +46,9 @@ def find_releases(
         if notebook:
             found = _in_notebook(library, notebook, declaration, python, files)
         else:
-            found = _in_project(library, folder, python, files) or inline
+            found = (
+                _where_it_runs(_in_project(library, folder, python, files), library, declaration) or inline
+            )
             named = _named_by_run(library, declaration, files)
             found = named if named and not (found and found.value == named.value) else found
         if found := _narrowed(found, library, declaration, files) or found:
@@ -71,6 +73,15 @@ def _in_project(library: Library, folder: str, python: str | None, files: Files)
         return project_version(library, folder, find_environment(library.name, folder, python, files), files)
 
     return files.cached(("version", library.name, folder, python), discover)
+
+
+def _where_it_runs(found: _Found, library: Library, declaration: Declaration) -> _Found:
+    """What is installed here need not be in a container, or beside another interpreter."""
+    other = declaration.launch and declaration.launch.elsewhere
+    if not (other and found and found.value and found.origin.find(ReleaseOrigin.INSTALLED)):
+        return found
+    why = ReleaseOrigin.ELSEWHERE(found.origin, other.value or "another interpreter")
+    return assumed(found.value, library.name, why, other.span)
 
 
 def _named_by_run(library: Library, declaration: Declaration, files: Files) -> _Found:
