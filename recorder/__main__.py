@@ -1,4 +1,4 @@
-"""`python -m recorder` records again what the tests replay. See docs/recordings.md."""
+"""`python -m recorder` records again what the tests replay. See docs/contributing/recordings.md."""
 
 import argparse
 from importlib import import_module
