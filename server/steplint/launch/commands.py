@@ -221,7 +221,7 @@ class _Reader:
             installs=tuple(
                 found for each in process.installs for found in _requirements(*each, directory, files)
             ),
-            elsewhere=elsewhere and word_of(elsewhere, "the program").value,
+            elsewhere=word_of(elsewhere, "the program").value if elsewhere else None,
             rewritten={
                 os.path.normpath(
                     os.path.join(directory, os.path.relpath(path, process.directory))

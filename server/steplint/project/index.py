@@ -30,7 +30,7 @@ class Index:
         """Returns whether anything differs from before. `document` is None for a file that is gone."""
         before = (path in self.starters, self._imports.pop(path, ""), self._loads.pop(path, frozenset()))
         lines = scan.import_lines(document) if document else ""
-        loads = scan.configs_loaded(document) if document else frozenset()
+        loads = scan.configs_loaded(document, lines) if document else frozenset()
         (self.starters.add if starts else self.starters.discard)(path)
         if lines:
             self._imports[path] = lines

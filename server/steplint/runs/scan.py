@@ -40,8 +40,9 @@ _CODE_SIGNS = (
     # An ending such as `Config` says nothing, so there it is the import that counts.
     *((each.package, rf"\b(?:from|import) {each.package}\b") for each in _CLASSES if each.suffix == "Config"),
 )
+_CODE_WORDS = {word for word, _ in _CODE_SIGNS}
 
-_CONFIG_LIBRARIES = ("draccus", "pyrallis", "jsonargparse", "configargparse", "dynaconf", "yacs", "srsly")
+_CONFIG_LIBRARY = r"\b(?:from|import) (?:draccus|pyrallis|jsonargparse|configargparse|dynaconf|yacs|srsly)\b"
 _LOADER_SIGNS = (
     (Language.YAML, "yaml", r"yaml\.\w*load|from (?:ruamel\.)?yaml import"),
     (Language.YAML, "OmegaConf.load", ""),
@@ -50,11 +51,6 @@ _LOADER_SIGNS = (
     (Language.JSON, "json.loads(", r"json\.loads\(.*\.read"),
     (Language.JSON, "OmegaConf.load", ""),
     (Language.YAML, "yaml", r"\b(?:from|load|read)_yaml\w*\(|\byaml_file\b|\bruamel\b"),
-    *(
-        (language, package, rf"\b(?:from|import) {package}\b")
-        for package in _CONFIG_LIBRARIES
-        for language in (Language.YAML, Language.JSON)
-    ),
 )
 # What the Trainer's state and its arguments hold once a run has made them, and nobody writes.
 _DUMP_KEYS = (
@@ -102,8 +98,10 @@ def names_trainer(code: str) -> bool:
     return _has_any(code, ("TrainingArguments", "Trainer", *_PARSERS))
 
 
-def configs_loaded(document: Document) -> frozenset[Language]:
+def configs_loaded(document: Document, imports: str | None = None) -> frozenset[Language]:
     """The kinds of config that code may load by itself, and not through a parser of arguments."""
+    if re.search(_CONFIG_LIBRARY, import_lines(document) if imports is None else imports):
+        return frozenset((Language.YAML, Language.JSON))
     texts = [source.text for source in document.sources if source.language is Language.PYTHON]
     return frozenset(
         language
@@ -129,8 +127,9 @@ def _is_dump(document: Document) -> bool:
 
 
 def _code_may_train(code: str) -> bool:
+    present = {word for word in _CODE_WORDS if word in code}
     return any(
-        word in code and (len(code) > MAX_SEARCHED_LENGTH or re.search(use, code))
+        word in present and (len(code) > MAX_SEARCHED_LENGTH or re.search(use, code))
         for word, use in _CODE_SIGNS
     )
 

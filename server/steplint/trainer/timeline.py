@@ -22,7 +22,6 @@ class Timeline(NamedTuple):
 
     total: int
     steps_run: int
-    resumed_at: int  # the checkpoint's step, or 0
 
     warmup_end: float | None  # None without a warmup, or under a scheduler that ignores it
     epoch_ends: tuple[int, ...]  # of the epochs that are finished
@@ -43,7 +42,6 @@ def timeline(spec: RunSpec, plan: Plan) -> Timeline | None:
     return Timeline(
         total=total,
         steps_run=total if plan.steps_run.value is None else plan.steps_run.value,
-        resumed_at=run.peek(steps.resumed_step) or 0,
         warmup_end=warmup if warmup and spec.scheduler.value not in IGNORE_WARMUP else None,
         epoch_ends=run.peek(_epoch_ends) or (),
         evaluations=run.peek(_marks(events.evaluation_occasions)) or (),

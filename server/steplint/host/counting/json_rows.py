@@ -146,7 +146,7 @@ def _object_on_each_line(blocks: Blocks, finite: bool) -> Count | None:
                 return None
             for line in lines if not index else () if index % _SAMPLE_EVERY_BLOCKS else lines[:1]:
                 json.loads(line.decode())
-            if finite and (b"NaN" in block or b"Infinity" in block):  # mostly as words of a text
+            if finite and max(block.rfind(b"NaN"), block.rfind(b"Infinity")) >= 0:  # mostly words of a text
                 for line in lines:
                     json.loads(line.decode(), parse_constant=int)  # which raises for both
             rows, last = rows + len(lines), lines[-1] if lines else last

@@ -55,11 +55,15 @@ def _tested_for(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"""hasattr\([^,\n]*, *["'](\w+)""", text))
 
 
+def _is_tried(node: ast.Attribute, unit: Unit) -> bool:
+    return any(node.lineno in lines for statement in unit.body for lines in _tried_lines(statement, unit))
+
+
 @summary
-def _is_tried(node: Any, unit: Unit) -> bool:
-    around = [statement for statement in unit.body if "try" in unit.lines(statement)]
-    tries = (each for statement in around for each in ast.walk(statement) if isinstance(each, ast.Try))
-    return any(each.handlers and each.lineno <= node.lineno < each.handlers[0].lineno for each in tries)
+def _tried_lines(statement: Any, unit: Unit) -> list[range]:
+    nodes = ast.walk(statement) if "try" in unit.lines(statement) else ()
+    tries = (node for node in nodes if isinstance(node, ast.Try) and node.handlers)
+    return [range(each.lineno, each.handlers[0].lineno) for each in tries]
 
 
 def text_after(train: Span, interpreter: Interpreter) -> str:
