@@ -5,9 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from steplint.frameworks.framework import (
-    NOT_SET,
-)
+from steplint.frameworks.framework import NOT_SET
 from steplint.frameworks.origins import FrameworkOrigin, Sampled
 from steplint.frameworks.recognition import ACCUMULATION, BATCH
 from steplint.frameworks.violations import Violation, violation

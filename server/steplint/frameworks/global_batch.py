@@ -3,10 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from steplint.frameworks.framework import (
-    Framework,
-    without_steps,
-)
+from steplint.frameworks.framework import Framework, without_steps
 from steplint.frameworks.origins import FrameworkOrigin
 from steplint.frameworks.recognition import BATCH
 from steplint.frameworks.vocabulary import Vocabulary

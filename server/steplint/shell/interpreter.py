@@ -10,14 +10,7 @@ from steplint.shell.conditions import tested
 from steplint.shell.dependence import Dependence, names_in
 from steplint.shell.fields import Field
 from steplint.shell.origins import ShellOrigin
-from steplint.shell.pieces import (
-    Place,
-    Script,
-    String,
-    computed,
-    hole,
-    known_text,
-)
+from steplint.shell.pieces import Place, Script, String, computed, hole, known_text
 from steplint.shell.processes import MAX_EFFORT, Processes, Started, Surroundings, parsed
 from steplint.shell.rewritten import Rewritten
 from steplint.shell.slurm import job_variables

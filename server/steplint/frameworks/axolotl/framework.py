@@ -17,11 +17,7 @@ from steplint.frameworks.axolotl.schedule import (
     with_warmup,
 )
 from steplint.frameworks.axolotl.workload import recipe_workload
-from steplint.frameworks.framework import (
-    Framework,
-    Invocation,
-    Versions,
-)
+from steplint.frameworks.framework import Framework, Invocation, Versions
 from steplint.frameworks.generation import Generation
 from steplint.frameworks.origins import Devices, FrameworkOrigin
 from steplint.frameworks.recognition import ACCUMULATION, BATCH, command_of, recipe_operand

@@ -4,10 +4,7 @@ import math
 from dataclasses import replace
 
 from steplint.frameworks.axolotl.origins import AxolotlOrigin
-from steplint.frameworks.framework import (
-    NOT_SET,
-    with_either_warmup,
-)
+from steplint.frameworks.framework import NOT_SET, with_either_warmup
 from steplint.frameworks.origins import FrameworkOrigin
 from steplint.model.arguments import Arguments
 from steplint.model.origin import DEFAULT

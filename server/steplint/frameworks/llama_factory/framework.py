@@ -4,12 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from steplint.configs.overrides import overridden
-from steplint.frameworks.framework import (
-    Framework,
-    Invocation,
-    Versions,
-    without_steps,
-)
+from steplint.frameworks.framework import Framework, Invocation, Versions, without_steps
 from steplint.frameworks.global_batch import GlobalBatchEngine
 from steplint.frameworks.llama_factory.data import recipe_dataset
 from steplint.frameworks.llama_factory.manifest import LLAMA_FACTORY, MANIFEST

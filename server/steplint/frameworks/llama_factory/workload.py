@@ -4,14 +4,7 @@ from dataclasses import replace
 
 from steplint.frameworks.origins import Step
 from steplint.frameworks.placement import as_arguments
-from steplint.frameworks.workload import (
-    CHECKPOINTING,
-    changing,
-    default,
-    length_of,
-    names_in,
-    recipe_model,
-)
+from steplint.frameworks.workload import CHECKPOINTING, changing, default, length_of, names_in, recipe_model
 from steplint.model.declaration import Declaration
 from steplint.model.workload import Workload
 from steplint.trainer.values import resting_on

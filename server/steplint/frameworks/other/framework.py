@@ -2,10 +2,7 @@
 
 from dataclasses import replace
 
-from steplint.frameworks.framework import (
-    Framework,
-    without_steps,
-)
+from steplint.frameworks.framework import Framework, without_steps
 from steplint.frameworks.origins import FrameworkOrigin
 from steplint.frameworks.vocabulary import Vocabulary
 from steplint.frameworks.workload import not_plain

@@ -4,11 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from steplint.datasets.operations import concatenate
-from steplint.frameworks.framework import (
-    Framework,
-    Versions,
-    with_either_warmup,
-)
+from steplint.frameworks.framework import Framework, Versions, with_either_warmup
 from steplint.frameworks.recognition import BATCH, is_trainer_recipe
 from steplint.frameworks.sentence_transformers.manifest import MANIFEST, SENTENCE_TRANSFORMERS
 from steplint.frameworks.sentence_transformers.origins import SamplerOrigin

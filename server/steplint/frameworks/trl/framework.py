@@ -6,12 +6,7 @@ from dataclasses import replace
 from typing import ClassVar
 
 from steplint.frameworks import generation
-from steplint.frameworks.framework import (
-    Framework,
-    Invocation,
-    Versions,
-    without_steps,
-)
+from steplint.frameworks.framework import Framework, Invocation, Versions, without_steps
 from steplint.frameworks.generation import Generation
 from steplint.frameworks.origins import FrameworkOrigin
 from steplint.frameworks.recognition import BATCH, command_of, flag_word, is_trainer_recipe

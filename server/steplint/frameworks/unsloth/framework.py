@@ -4,11 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from steplint.datasets.operations import obscured
-from steplint.frameworks.framework import (
-    STEPS_TAKE_A_SHARE,
-    Versions,
-    with_either_warmup,
-)
+from steplint.frameworks.framework import STEPS_TAKE_A_SHARE, Versions, with_either_warmup
 from steplint.frameworks.generation import GENERATION_BATCH_IS_SETTABLE, GENERATIONS, Generation
 from steplint.frameworks.origins import Devices, FrameworkOrigin
 from steplint.frameworks.recognition import BATCH

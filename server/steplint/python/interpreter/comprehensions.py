@@ -10,11 +10,7 @@ from steplint.model.arguments import Syntax
 from steplint.python.analysis.summaries import summary
 from steplint.python.interpreter.flow import for_each, fork, listed_members
 from steplint.python.interpreter.scopes import Frame, Scope
-from steplint.python.values.base import (
-    AbstractValue,
-    Binding,
-    Unknown,
-)
+from steplint.python.values.base import AbstractValue, Binding, Unknown
 from steplint.python.values.mappings import DictValue, entry_for
 from steplint.python.values.sequences import SequenceValue
 from steplint.syntax.python.parser import Unit

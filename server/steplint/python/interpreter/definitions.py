@@ -12,15 +12,7 @@ from steplint.python.interpreter.external import ExternalName, ExternalResult, c
 from steplint.python.interpreter.functions import Function
 from steplint.python.interpreter.scopes import Frame, Scope
 from steplint.python.origins import PythonOrigin
-from steplint.python.values.base import (
-    AbstractValue,
-    Binding,
-    Call,
-    Const,
-    Method,
-    Union,
-    run_unknown_code,
-)
+from steplint.python.values.base import AbstractValue, Binding, Call, Const, Method, Union, run_unknown_code
 from steplint.python.values.heap import HeapObject
 from steplint.syntax.python.nodes import spelled
 

@@ -19,12 +19,7 @@ from steplint.python.interpreter.functions import Function
 from steplint.python.interpreter.imports import Module
 from steplint.python.interpreter.scopes import Deferred, Frame, Scope
 from steplint.python.origins import PythonOrigin
-from steplint.python.values.base import (
-    AbstractValue,
-    Binding,
-    Const,
-    Unknown,
-)
+from steplint.python.values.base import AbstractValue, Binding, Const, Unknown
 from steplint.python.values.mappings import holder_of
 from steplint.python.values.state import MAX_STEPS
 from steplint.syntax.python.parser import Unit

@@ -13,14 +13,7 @@ from steplint.model.paths import starting_points
 from steplint.python.interpreter.external import ExternalName, external
 from steplint.python.interpreter.scopes import Deferred, Frame, Namespace, Scope
 from steplint.python.origins import PythonOrigin
-from steplint.python.values.base import (
-    AbstractValue,
-    Binding,
-    Call,
-    Const,
-    Unknown,
-    invalidate,
-)
+from steplint.python.values.base import AbstractValue, Binding, Call, Const, Unknown, invalidate
 from steplint.python.values.state import MAX_STEPS, Interpreter
 from steplint.syntax.python.parser import parse_python, too_large
 from steplint.text.source import Source

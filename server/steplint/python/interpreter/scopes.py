@@ -8,15 +8,7 @@ from typing import Any
 
 from steplint.python.interpreter.external import ExternalName, external
 from steplint.python.origins import PythonOrigin
-from steplint.python.values.base import (
-    AbstractValue,
-    Binding,
-    Call,
-    Const,
-    Unknown,
-    constant_of,
-    escape,
-)
+from steplint.python.values.base import AbstractValue, Binding, Call, Const, Unknown, constant_of, escape
 from steplint.python.values.heap import ABSENT, Changes, HeapObject
 from steplint.python.values.state import Interpreter
 from steplint.syntax.python.parser import Unit

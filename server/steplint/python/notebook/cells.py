@@ -14,10 +14,7 @@ from steplint.python.notebook import magics
 from steplint.python.notebook.outputs import Shown, learn_sizes, note_banner, peek, shown_by
 from steplint.python.notebook.slicing import run_unless_idle
 from steplint.python.origins import PythonOrigin
-from steplint.python.values.base import (
-    NONE,
-    Unknown,
-)
+from steplint.python.values.base import NONE, Unknown
 from steplint.python.values.state import Interpreter
 from steplint.syntax.python.parser import Unit, parse_python
 from steplint.text.source import Language, Source

@@ -12,13 +12,7 @@ from steplint.model.origin import WRITTEN
 from steplint.model.value import Certainty, Value, exact
 from steplint.python.interpreter.scopes import Frame
 from steplint.python.origins import PythonOrigin
-from steplint.python.values.base import (
-    Binding,
-    Const,
-    Unknown,
-    as_text,
-    invalidate,
-)
+from steplint.python.values.base import Binding, Const, Unknown, as_text, invalidate
 from steplint.python.values.mappings import environment_of
 from steplint.python.values.state import MAX_PER_FILE, Interpreter
 from steplint.syntax.python.nodes import Magic

@@ -13,10 +13,7 @@ from steplint.model.value import Certainty, assumed, exact
 from steplint.python.interpreter.expressions import evaluate
 from steplint.python.interpreter.scopes import Frame
 from steplint.python.origins import PythonOrigin
-from steplint.python.values.base import (
-    AbstractValue,
-    Const,
-)
+from steplint.python.values.base import AbstractValue, Const
 from steplint.python.values.datasets import DatasetValue
 from steplint.python.values.mappings import DictValue
 from steplint.python.values.state import Interpreter

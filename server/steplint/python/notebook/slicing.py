@@ -16,9 +16,7 @@ from steplint.python.interpreter.functions import Function
 from steplint.python.interpreter.scopes import Frame
 from steplint.python.interpreter.skimming import give_up
 from steplint.python.origins import PythonOrigin
-from steplint.python.values.base import (
-    Unknown,
-)
+from steplint.python.values.base import Unknown
 from steplint.python.values.mappings import DictValue
 from steplint.python.values.sequences import SequenceValue
 from steplint.python.values.state import Interpreter

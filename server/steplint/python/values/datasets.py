@@ -8,10 +8,7 @@ from typing import Any
 from steplint.model.dataset import Dataset
 from steplint.model.origin import WRITTEN
 from steplint.model.value import Certainty, Opaque, Value, exact
-from steplint.python.values.base import (
-    AbstractValue,
-    constant_of,
-)
+from steplint.python.values.base import AbstractValue, constant_of
 from steplint.python.values.state import Interpreter
 
 

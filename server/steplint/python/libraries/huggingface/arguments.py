@@ -18,15 +18,7 @@ from steplint.python.libraries.huggingface.signatures import SET_BY_KEYWORD, SET
 from steplint.python.libraries.origins import LibraryOrigin
 from steplint.python.libraries.support import unread, words
 from steplint.python.origins import PythonOrigin
-from steplint.python.values.base import (
-    NONE,
-    AbstractValue,
-    Binding,
-    Call,
-    Const,
-    Method,
-    Unknown,
-)
+from steplint.python.values.base import NONE, AbstractValue, Binding, Call, Const, Method, Unknown
 from steplint.python.values.mappings import DictValue, environment_of
 from steplint.python.values.state import Interpreter
 from steplint.text.span import Span
