@@ -40,6 +40,8 @@ def plan(
     max_steps: int | None = None,
     devices: int | None = None,
     parallel: Literal["ddp", "dp"] = "ddp",
+    gpu_memory: float | None = None,
+    length: int | None = None,
     transformers: str | None = None,
     drop_last: bool = False,
     warmup_steps: float | None = None,
@@ -58,7 +60,7 @@ def plan(
 
     A setting that is left out has the Trainer's default. Without `devices` or `transformers`, one
     device and the newest known release are assumed; without `examples`, what needs them is unknown.
-    Other libraries' `versions` are accepted, and change nothing for the plain Trainer.
+    `gpu_memory`, `length` and other libraries' `versions` are accepted, and change none of these numbers.
     Raises TypeError or ValueError for a keyword, a type or a range that is wrong.
 
     >>> total = plan(examples=7000, per_device_batch_size=4, gradient_accumulation_steps=16,
@@ -91,6 +93,8 @@ def plan(
     for library, version in versions.items():
         _release(library, version)
     _choice("parallel", parallel, "ddp", "dp")
+    _real("gpu_memory", gpu_memory)
+    _whole("length", length, 1)
     size, count = _whole("examples", examples, 1), _whole("devices", devices, 1)
     facts = Facts(
         examples=exact(size, _GIVEN) if size else unknown(_Origin.NO_SIZE()),

@@ -27,6 +27,9 @@ class Value(Generic[T_co]):
         return self.certainty is not Certainty.UNKNOWN
 
 
+_NO_MODEL: Value[int] = Value(None, Certainty.UNKNOWN, "steplint.plan is given no model")
+
+
 @dataclass(frozen=True)
 class Plan:
     per_device_batch_size: Value[int]
@@ -55,10 +58,14 @@ class Plan:
     remainder: Value[Remainder]  # None when the examples divide evenly
     prompts_per_step: Value[float] | None = None
     tokens_per_step: Value[int] | None = None
+    parameters: Value[int] = _NO_MODEL
+    trainable_parameters: Value[int] = _NO_MODEL
+    peak_memory: Value[int] = _NO_MODEL
+    checkpoint_size: Value[int] = _NO_MODEL
 
 
 def worded(result: plan.Plan) -> Plan:
-    found = {field.name: getattr(result, field.name) for field in fields(Plan)}
+    found = {field.name: getattr(result, field.name) for field in fields(Plan) if field.default != _NO_MODEL}
     return Plan(**{name: each and _worded(each) for name, each in found.items()})
 
 

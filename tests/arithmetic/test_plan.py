@@ -167,8 +167,16 @@ def test_bad_input(settings, error, message):
         plan(**settings)
 
 
-def test_other_libraries_versions_are_accepted():
-    assert plan(**FORUM, trl="0.24", ms_swift="4.6") == plan(**FORUM)
+def test_every_fact_is_accepted():
+    assert plan(**FORUM, trl="0.24", ms_swift="4.6", gpu_memory=24, length=512) == plan(**FORUM)
+
+
+def test_it_has_every_number_of_the_report(workspace):
+    [run] = workspace.report("why", "--examples", 70)["runs"]
+    numbers = {
+        name: each["value"] for name, each in run.items() if isinstance(each, dict) and "value" in each
+    }
+    assert {name: getattr(plan(examples=70), name).value for name in numbers} == numbers
 
 
 def test_the_package_loads_nothing_until_it_is_asked():
