@@ -138,6 +138,8 @@ export class Window {
     await this.page.keyboard.press("Escape");
     for (let open = await tabs.count(); open > 0; open--) {
       await tabs.first().click();
+      // For 800 ms after a change, VS Code cuts the hints before the cursor, even in the next file.
+      await this.page.keyboard.press("ControlOrMeta+Home");
       await this.command("View: Revert and Close Editor");
       await tabs.nth(open - 1).waitFor({ state: "detached" });
     }
