@@ -3,14 +3,17 @@
 Run it with atheris installed: `python fuzz/edits.py -max_total_time=60 -max_len=16`.
 """
 
+import os
 import sys
+import tempfile
 from itertools import count
 
 import atheris
 
 with atheris.instrument_imports(include=["steplint.python", "steplint.syntax", "steplint.text"]):
-    from python import Nothing
-
+    from steplint.frameworks.manifests import MANIFESTS
+    from steplint.host.disk import Disk
+    from steplint.project.cache import QueryCache
     from steplint.python.program import evaluate_python
     from steplint.text.source import Document
 
@@ -41,20 +44,21 @@ main()
 """
 TYPED = (*"0123456789.e_ x#\n\t\\;:,=()'\"-é", "    ", "\n\n", "pass", "N = 0", "return", "else:")
 _copies = count()
+folder = tempfile.TemporaryDirectory()
 
 
-def read(name: str, text: str) -> str:
-    evaluation = evaluate_python(Document.of_text(f"/project/{name}.py", text), Nothing())
-    return repr(evaluation).replace(f"/{name}.py", "")
+def read(name: str, text: str, files: QueryCache) -> str:
+    document = Document.of_text(os.path.join(folder.name, f"{name}.py"), text)
+    return repr(evaluate_python(document, files, manifests=MANIFESTS)).replace(f"{name}.py", "")
 
 
 def check(data: bytes) -> None:
-    text = SCRIPT
-    read("edited", text)
+    text, files = SCRIPT, QueryCache(Disk())
+    read("edited", text, files)
     for high, low, removed, typed in zip(*[iter(data)] * 4, strict=False):
         at = (high * 256 + low) % (len(text) + 1)
         text = text[:at] + "".join(TYPED[typed % 64 :][:1]) + text[at + removed % 3 :]
-        assert read("edited", text) == read(f"fresh{next(_copies)}", text), text
+        assert read("edited", text, files) == read(f"fresh{next(_copies)}", text, QueryCache(Disk())), text
 
 
 if __name__ == "__main__":
