@@ -174,14 +174,11 @@ class Function(AbstractValue):
         self._bind(call, frame.scope)
         if self.owner and call.positional:
             frame.method = (self.owner, call.positional[0].value)
-        outer = interpreter.called_at
-        interpreter.called_at = call.span if call.span.path == interpreter.document.path else outer
         interpreter.stack.append(self.node)
         try:
             goes_on = interpreter.walkers.run_block(self.body, frame)
         finally:
             interpreter.stack.pop()
-            interpreter.called_at = outer
         return self._result(frame, goes_on, call)
 
     def _result(self, frame: Frame, goes_on: bool, call: Call) -> AbstractValue:

@@ -17,7 +17,7 @@ from steplint.python.values.base import AbstractValue, Const
 from steplint.python.values.datasets import DatasetValue
 from steplint.python.values.mappings import DictValue
 from steplint.python.values.state import Interpreter
-from steplint.syntax.log import read_log, read_logs
+from steplint.syntax.log import read_log
 from steplint.text.source import Source
 from steplint.text.span import Span
 
@@ -128,22 +128,17 @@ def _letters(text: str) -> str:
 
 
 def note_banner(source: Source, interpreter: Interpreter) -> None:
-    """Pairs the runs that train in a cell with the logs in its output, if they match one to one."""
+    """For a cell in which exactly one run trains."""
     calls = [
         (record, span, dataset)
         for record in interpreter.observed.records
         for span, dataset in record.trainings()
         if span[:2] == (source.path, source.cell)
     ]
-    spans = [span for _, span in dict.fromkeys(call[:2] for call in calls)]
-    stale = interpreter.observed.stale_output or any(
-        _is_of_other_data(call[2], interpreter) for call in calls
-    )
-    if not spans or stale or spans != sorted(set(spans)):
+    if len({call[:2] for call in calls}) != 1 or interpreter.observed.stale_output:
         return
-    logs = read_logs(source.output) if spans[1:] else [read_log(source.output)]
-    for span, log in zip(spans, logs, strict=True) if len(logs) == len(spans) else ():
-        values = {name: exact(value, PythonOrigin.BANNER(), span) for name, value in recorded_in(log).items()}
-        interpreter.observed.logs[span] = values
-        if len(spans) == 1:
-            interpreter.observed.logs[source.cell or 0] = values
+    if not any(_is_of_other_data(call[2], interpreter) for call in calls):
+        fields = recorded_in(read_log(source.output))
+        interpreter.observed.logs[source.cell or 0] = {
+            name: exact(value, PythonOrigin.BANNER(), calls[0][1]) for name, value in fields.items()
+        }

@@ -94,7 +94,7 @@ class Observations:
     commands: list[Any] = field(default_factory=list)
     loaders: dict[str, str] = field(default_factory=dict)  # of the config files that were read, by path
     written: dict[str, Source] = field(default_factory=dict)  # a notebook's `%%writefile` cells, by path
-    logs: dict[object, Mapping[str, Value[int]]] = field(default_factory=dict)  # saved, by `train()` call
+    logs: dict[int, Mapping[str, Value[int]]] = field(default_factory=dict)  # saved banners, by cell
     stale_output: bool = False  # a saved size contradicts the code, so later outputs are of other code too
     measured: dict[Span, set[object]] = field(default_factory=dict)  # datasets that a place measures in vain
     reads_devices: bool = False
@@ -123,7 +123,6 @@ class Interpreter:
         self.environment = HeapObject(self.heap)  # the variables that the code sets
         self.patched = HeapObject(self.heap)  # the libraries' attributes that it sets, by dotted name
         self.stack: list[ast.AST] = []  # the functions being called
-        self.called_at: Span | None = None  # the innermost of their calls that the document itself has
         self.risks = 0  # counts the operations that may have raised
         self.unreachable = 0  # inside code that this run does not reach
         self.uncalled = False  # inside a function that nothing in sight calls
