@@ -2,16 +2,9 @@ import json
 
 import pytest
 
+from tests.editor.samples import GPT2
 from tests.rules.offers import action, apply
 
-CONFIG = {
-    "model_type": "gpt2",
-    "vocab_size": 50257,
-    "n_positions": 1024,
-    "n_embd": 768,
-    "n_layer": 12,
-    "n_head": 12,
-}
 SCRIPT = """
     # steplint: examples=6400 length=1024 devices=1 transformers=5.17 {facts}
     from transformers import AutoModelForCausalLM, Trainer, TrainingArguments
@@ -22,7 +15,7 @@ SCRIPT = """
 
 
 def project(workspace, facts="", batch=32, steps=1):
-    workspace.save("gpt2/config.json", json.dumps(CONFIG))
+    workspace.save("gpt2/config.json", json.dumps(GPT2))
     return workspace.write(SCRIPT.format(facts=facts, batch=batch, steps=steps))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import partial
 from typing import NamedTuple
 
 MAX_SIZE = 2**24
@@ -41,6 +42,10 @@ class Architecture:
     is_encoder: bool = False
     has_pooler: bool = False  # in a sequence classifier; else its head has that dense layer
     has_decoder: bool = False  # beside an encoder
+
+    def setting(self, config: Mapping[str, object], name: str) -> object:
+        """By Llama's name for it."""
+        return config.get(self.keys.get(name, name), self.defaults.get(name))
 
 
 _LLAMA = Projections(
@@ -197,8 +202,7 @@ class MalformedConfigError(Exception):
 
 
 def shape_of(architecture: Architecture, config: Mapping[str, object]) -> Shape:
-    def get(name: str) -> object:
-        return config.get(architecture.keys.get(name, name), architecture.defaults.get(name))
+    get = partial(architecture.setting, config)
 
     def size(name: str, otherwise: int | None = None, most: int = MAX_SIZE) -> int:
         if (value := get(name)) is None and otherwise is not None:

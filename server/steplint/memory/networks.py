@@ -77,8 +77,7 @@ def most_tokens(config: Config) -> int | None:
     kind = str(entries.get("model_type"))
     if not (architecture := ARCHITECTURES.get(kind)) or not architecture.learns_positions:
         return None
-    name = "max_position_embeddings"
-    positions = entries.get(architecture.keys.get(name, name), architecture.defaults[name])
+    positions = architecture.setting(entries, "max_position_embeddings")
     # RoBERTa's positions start after its padding token's.
     return positions - 2 * ("roberta" in kind) if type(positions) is int else None
 

@@ -4,14 +4,13 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 
 from steplint.frameworks.placement import options_of
+from steplint.frameworks.recognition import ACCUMULATION, BATCH
 from steplint.ide.actions.facts import set_fact
 from steplint.launch.edits import device_count_edits, device_setting, visible_in_code_edits
 from steplint.model.finding import Fix
 from steplint.model.run import Run
 from steplint.rules.proof import Prover, UnprovenError
 from steplint.rules.support.splits import (
-    ACCUMULATION,
-    BATCH,
     Edits,
     argument_edits,
     changed_values,

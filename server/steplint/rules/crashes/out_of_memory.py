@@ -34,10 +34,11 @@ Trainer(model, args, train_dataset=train).train()
 
 from dataclasses import replace
 
+from steplint.frameworks.recognition import BATCH
 from steplint.memory.origins import Caveat
 from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext
-from steplint.rules.support.splits import BATCH, fit_fix
+from steplint.rules.support.splits import fit_fix
 from steplint.runs.memory import cannot_fit, fitting, memory_of, savings
 from steplint.text.phrases import number, size
 

@@ -29,6 +29,7 @@ Trainer(model=model, args=args, train_dataset=train).train(resume_from_checkpoin
 ```
 """
 
+from steplint.frameworks.recognition import BATCH
 from steplint.model.finding import Severity
 from steplint.rules.support.context import Findings, RuleContext, graded
 from steplint.rules.support.resumes import afresh, checkpoint_name, resume_marks
@@ -36,7 +37,6 @@ from steplint.text.phrases import number
 from steplint.trainer.origins import Derived
 
 INTERVALS = {"save_steps": "save_every", "eval_steps": "eval_every", "logging_steps": "log_every"}
-BATCH = "per_device_train_batch_size"
 
 
 def check(context: RuleContext) -> Findings:

@@ -196,6 +196,9 @@ class RuleContext:
         argument = self.trainer_keywords.given.get(name)
         return argument if argument and argument.value.value is not None else None
 
+    def is_trainer_keyword(self, argument: Argument) -> bool:
+        return self.trainer_keywords.given.get(argument.name) is argument
+
     def lacks_keyword(self, name: str) -> bool:
         value = self.trainer_keywords.get(name)
         return value.known and value.value is None

@@ -24,8 +24,7 @@ def may_be_read(context: RuleContext, argument: Argument, renamed: Collection[Sp
     if site is None:
         return context.in_own_layout
     trainer = declaration.trainer
-    is_keyword = trainer and context.trainer_keywords.given.get(argument.name) is argument
-    call = trainer.span if trainer and is_keyword else site.extent
+    call = trainer.span if trainer and context.is_trainer_keyword(argument) else site.extent
     documents = [context.files.read(path) for path in sorted({site.anchor.path, *declaration.modules})]
     if key and Language.of(key.path) in (Language.YAML, Language.JSON, Language.TOML):
         name = os.path.basename(key.path)

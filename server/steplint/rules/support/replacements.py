@@ -58,7 +58,9 @@ def moving(context: RuleContext, argument: Argument) -> Remedy | None:
 
 def renaming(context: RuleContext, argument: Argument, name: str, *, safe: bool = False) -> tuple[Fix, ...]:
     """Nothing if the same call or file has `name` already."""
-    is_taken = name in (context.trainer_keywords if _is_keyword(context, argument) else context.arguments)
+    is_taken = name in (
+        context.trainer_keywords if context.is_trainer_keyword(argument) else context.arguments
+    )
     return () if is_taken else _renamed(context, argument, name, safe)
 
 
@@ -74,7 +76,7 @@ def removal(context: RuleContext, *arguments: Argument, safe: bool = False) -> t
 
 def _renamed(context: RuleContext, argument: Argument, name: str, safe: bool) -> tuple[Fix, ...]:
     """Also where it is overridden, and where the code reads it back."""
-    declaration, is_keyword = context.declaration, _is_keyword(context, argument)
+    declaration, is_keyword = context.declaration, context.is_trainer_keyword(argument)
     chain = [argument]
     while (earlier := chain[-1].replaces) and earlier.key:
         chain.append(earlier)
@@ -98,10 +100,6 @@ def _renamed(context: RuleContext, argument: Argument, name: str, safe: bool) ->
             title, changes, safe and _needs_no_asking(context, argument, reads), {argument.name: None, **kept}
         ),
     )
-
-
-def _is_keyword(context: RuleContext, argument: Argument) -> bool:
-    return context.trainer_keywords.given.get(argument.name) is argument
 
 
 def _needs_no_asking(context: RuleContext, argument: Argument, renamed: Collection[Span] = ()) -> bool:

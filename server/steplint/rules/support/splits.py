@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from steplint.frameworks.deepspeed import AUTO, links
+from steplint.frameworks.recognition import ACCUMULATION, BATCH
 from steplint.frameworks.registry import framework_for
 from steplint.model.arguments import Argument
 from steplint.model.files import Files
@@ -14,8 +15,6 @@ from steplint.runs.memory import fitting
 from steplint.text.phrases import number
 from steplint.text.source import Edit, Language
 from steplint.text.span import Span
-
-BATCH, ACCUMULATION = "per_device_train_batch_size", "gradient_accumulation_steps"
 
 Edits = tuple[Edit, ...]
 

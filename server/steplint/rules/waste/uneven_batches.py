@@ -39,11 +39,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from math import log
 
+from steplint.frameworks.recognition import ACCUMULATION, BATCH
 from steplint.model.finding import Fix, Severity
 from steplint.model.plan import Leftover, Plan, Remainder
 from steplint.model.value import Certainty
 from steplint.rules.support.context import Findings, RuleContext, graded
-from steplint.rules.support.splits import ACCUMULATION, BATCH, split_fix
+from steplint.rules.support.splits import split_fix
 from steplint.text.phrases import counted, listed, number
 
 MATERIAL_SHARE = 0.01  # of the planned examples, never trained on
